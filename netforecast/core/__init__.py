@@ -1,0 +1,1 @@
+"""The model and link protocols, and the results that every model returns."""

@@ -1,0 +1,45 @@
+"""A pair of node codes as one integer, so that a set of pairs is a sorted array."""
+
+import numpy as np
+
+from netforecast.arrays import Ints, Mask, Pairs
+
+
+def pack(source: Ints, target: Ints) -> Pairs:
+    """Join codes into pairs that sort by source, then by target."""
+    return (np.asarray(source, np.int64) << 32) | np.asarray(target, np.int64)
+
+
+def unpack(pairs: Pairs) -> tuple[Ints, Ints]:
+    """Split pairs into their source and target codes."""
+    return pairs >> 32, pairs & 0xFFFFFFFF
+
+
+def locate(pairs: Pairs, within: Pairs) -> tuple[Ints, Mask]:
+    """Return each pair's position in the sorted `within`, and whether it is there at all."""
+    if len(within) == 0:
+        return np.zeros(len(pairs), np.int64), np.zeros(len(pairs), bool)
+    position = np.minimum(np.searchsorted(within, pairs), len(within) - 1)
+    return position, within[position] == pairs
+
+
+def contains(within: Pairs, pairs: Pairs) -> Mask:
+    """Tell which of the pairs are in the sorted `within`."""
+    return locate(pairs, within)[1]
+
+
+def lookup(pairs: Pairs, within: Pairs, values: np.ndarray, default: float = 0.0) -> np.ndarray:
+    """Return the value that the sorted `within` holds for each pair, or the default."""
+    position, found = locate(pairs, within)
+    result = np.full(len(pairs), default, np.float64)
+    result[found] = values[position[found]]
+    return result
+
+
+def union(*sets: Pairs) -> Pairs:
+    """Return the sorted, distinct pairs of all the sets."""
+    # Sorting is several times faster than the hash table behind np.unique.
+    pairs = np.sort(np.concatenate(sets))
+    first = np.ones(len(pairs), bool)
+    first[1:] = pairs[1:] != pairs[:-1]
+    return pairs[first]

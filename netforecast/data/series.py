@@ -1,0 +1,203 @@
+"""The one data type that every graph model reads."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, overload
+
+import numpy as np
+import pandas as pd
+
+from netforecast.arrays import Floats, Ints, Mask, Pairs
+from netforecast.data.keys import pack, unpack
+from netforecast.data.records import Records
+from netforecast.errors import DataError
+from netforecast.presentation import Presentable
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GraphSeries(Presentable):
+    """Snapshots of one network at equally spaced times, oldest first.
+
+    Attributes
+    ----------
+    times : the period of each snapshot.
+    step : what, added to a time, gives the next.
+    labels : each node's label, by code. Codes follow the first snapshot, then the label.
+    first_seen : the snapshot in which each node is first present; it never decreases.
+    records : each period's own events, also where the series is cumulative.
+    missing : the snapshots that were not recorded. They hold no events and are not zeros.
+    cumulative : whether a snapshot holds every edge up to its period.
+    directed : whether (a, b) differs from (b, a). Never set in a bipartite series.
+    sides : in a bipartite series, 0 for each source and 1 for each target.
+    absences : sorted `pack(snapshot, code)` of nodes that a list of graphs leaves out again.
+    attributes : node attributes, indexed by the snapshot from which they hold and by code.
+    partial_first : whether the data cover the first period only in part.
+    notes : what the reader set aside, a sentence each.
+    """
+
+    times: pd.Index
+    step: Any
+    labels: pd.Index
+    first_seen: Ints
+    records: Records
+    missing: Mask
+    cumulative: bool = False
+    directed: bool = False
+    sides: Ints | None = None
+    absences: Pairs | None = None
+    attributes: pd.DataFrame | None = None
+    partial_first: bool = False
+    notes: tuple[str, ...] = ()
+
+    @property
+    def n_nodes(self) -> int:
+        """The number of nodes ever seen."""
+        return len(self.labels)
+
+    @property
+    def weighted(self) -> bool:
+        """Whether edges carry amounts."""
+        return self.records.weights is not None
+
+    @property
+    def bipartite(self) -> bool:
+        """Whether sources and targets are separate sets."""
+        return self.sides is not None
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def __iter__(self) -> Iterator[nx.Graph]:
+        return (self[t] for t in range(len(self)))
+
+    @overload
+    def __getitem__(self, position: int) -> nx.Graph: ...
+    @overload
+    def __getitem__(self, position: slice) -> GraphSeries: ...
+    def __getitem__(self, position: int | slice) -> nx.Graph | GraphSeries:
+        if isinstance(position, slice):
+            return self._slice(position)
+        t = range(len(self))[position]
+        edges = self.edges_at(t)
+        present = self.present_at(t)
+        return self.to_graph(
+            self.labels,
+            present,
+            self.attributes_at(t).iloc[present],
+            edges.pairs,
+            {} if edges.weights is None else {"weight": edges.weights},
+        )
+
+    def _slice(self, positions: slice) -> GraphSeries:
+        start, stop, stride = positions.indices(len(self))
+        if stride != 1:
+            raise DataError("A slice of a series cannot skip snapshots; use a longer period.")
+        if start >= stop:
+            raise DataError(
+                f"That slice holds no snapshot: the series has {len(self)}, "
+                f"from {self.times[0]} to {self.times[-1]}."
+            )
+        n = self.known_at(stop - 1)
+        absences, attributes = self.absences, self.attributes
+        if absences is not None:
+            absences = absences[(absences >= start << 32) & (absences < stop << 32)] - (start << 32)
+        if attributes is not None:
+            since, code = (attributes.index.get_level_values(level) for level in (0, 1))
+            index = pd.MultiIndex.from_arrays([since - start, code], names=attributes.index.names)
+            attributes = attributes.set_axis(index)[(since < stop) & (code < n)]
+        if self.cumulative and start > 0:
+            records = self.records.between(0, stop).merged_through(start)
+        else:
+            records = self.records.between(start, stop)
+        return replace(
+            self,
+            times=self.times[start:stop],
+            labels=self.labels[:n],
+            first_seen=np.maximum(self.first_seen[:n] - start, 0),
+            records=records,
+            missing=self.missing[start:stop],
+            sides=None if self.sides is None else self.sides[:n],
+            absences=absences,
+            attributes=attributes,
+            partial_first=self.partial_first and start == 0,
+        )
+
+    def time_after(self, h: int) -> Any:
+        """Return the time h periods after the last snapshot."""
+        return self.times[-1] + h * self.step
+
+    def known_at(self, t: int) -> int:
+        """Count the nodes seen up to snapshot t, whose codes are the smallest."""
+        return int(np.searchsorted(self.first_seen, t, side="right"))
+
+    def present_at(self, t: int) -> Ints:
+        """Return the codes of the nodes present in snapshot t."""
+        codes = np.arange(self.known_at(t))
+        if self.absences is None:
+            return codes
+        snapshot, absent = unpack(self.absences)
+        return np.delete(codes, absent[snapshot == t])
+
+    def edges_at(self, t: int) -> Records:
+        """Return the edges of snapshot t, sorted by pair; a cumulative one has all up to t."""
+        if self.cumulative:
+            return self.records.between(0, t + 1).merged_through(t)
+        return self.records.between(t, t + 1)
+
+    def attributes_at(self, t: int) -> pd.DataFrame:
+        """Return the attributes last recorded up to snapshot t, a row for every code."""
+        codes = pd.RangeIndex(self.n_nodes)
+        if self.attributes is None:
+            return pd.DataFrame(index=codes)
+        known = self.attributes[self.attributes.index.get_level_values(0) <= t].droplevel(0)
+        return known[~known.index.duplicated(keep="last")].reindex(codes)
+
+    def pair(self, source: Ints, target: Ints) -> Pairs:
+        """Pack codes as this series stores pairs: if undirected, with the smaller code first."""
+        if self.directed:
+            return pack(source, target)
+        return pack(np.minimum(source, target), np.maximum(source, target))
+
+    def count_pairs(self, n: int) -> int:
+        """Count the pairs that could be edges among the first n nodes."""
+        if self.sides is not None:
+            targets = int(self.sides[:n].sum())
+            return targets * (n - targets)
+        return n * (n - 1) // (1 if self.directed else 2)
+
+    def codes(self, nodes: Iterable[Hashable]) -> Ints:
+        """Return the codes of labels, and refuse those that the series has never seen."""
+        wanted = pd.Index(list(nodes), tupleize_cols=False, dtype=object)
+        codes = self.labels.astype(object).get_indexer(wanted)
+        if (codes < 0).any():
+            raise DataError(
+                f"Unknown node {wanted[codes < 0][0]!r}. The series has labels such as "
+                f"{', '.join(map(repr, self.labels[:3].tolist()))}."
+            )
+        return codes
+
+    def to_graph(
+        self,
+        labels: pd.Index,
+        codes: Ints,
+        node_data: pd.DataFrame,
+        pairs: Pairs,
+        edge_data: Mapping[str, Floats],
+    ) -> nx.Graph:
+        """Build a NetworkX graph of this series' kind, given a row of `node_data` for each code."""
+        import networkx as nx
+
+        graph = nx.DiGraph() if self.directed else nx.Graph()
+        graph.add_nodes_from(labels[codes].tolist())
+        for name, column in node_data.set_axis(labels[codes]).items():
+            nx.set_node_attributes(graph, column.dropna().to_dict(), name)
+        ends = [labels[end].tolist() for end in unpack(pairs)]
+        rows = zip(*(column.tolist() for column in edge_data.values()), strict=True)
+        data = [[dict(zip(edge_data, row, strict=True)) for row in rows]] if edge_data else []
+        graph.add_edges_from(zip(*ends, *data, strict=True))
+        return graph

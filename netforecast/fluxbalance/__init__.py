@@ -1,0 +1,1 @@
+"""Forecast degrees and totals, weight the candidate edges, then solve for the graph."""

@@ -1,0 +1,1 @@
+"""Candidate pairs of nodes and their features, shared by every link model."""

@@ -1,0 +1,49 @@
+"""A series seen pair by pair and node by node."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from netforecast.arrays import Floats, Ints, Pairs
+from netforecast.data.keys import unpack
+from netforecast.data.series import GraphSeries
+
+
+class History:
+    """The pairs that were ever linked, and the periods in which each had events.
+
+    Attributes
+    ----------
+    pairs : every pair with a record, sorted.
+    ids : for each of the series' records, the position of its pair in `pairs`.
+    """
+
+    def __init__(self, series: GraphSeries) -> None:
+        self.series = series
+        self.records = series.records
+        self.ids, self.pairs = pd.factorize(series.records.pairs, sort=True)
+
+    @cached_property
+    def first_linked(self) -> Ints:
+        """The snapshot of each pair's first record."""
+        first = np.full(len(self.pairs), len(self.series))
+        np.minimum.at(first, self.ids, self.records.snapshot)
+        return first
+
+    def total(self, by_snapshot: Floats, by_record: Floats | None = None) -> Floats:
+        """Sum a value of each snapshot, times a value of each record, over each pair's records."""
+        values = by_snapshot[self.records.snapshot]
+        if by_record is not None:
+            values = values * by_record
+        return np.bincount(self.ids, values, len(self.pairs))
+
+    def decayed(self, decay: float, by_record: Floats | None = None) -> Floats:
+        """Sum decay^age, times a value of each record, over each pair's records."""
+        return self.total(decay ** np.arange(len(self.series))[::-1], by_record)
+
+
+def node_sums(pairs: Pairs, n: int, values: Floats | None = None) -> Floats:
+    """Sum the values of the pairs at each of n nodes; without values, count degrees."""
+    source, target = unpack(pairs)
+    return np.bincount(source, values, n) + np.bincount(target, values, n)
