@@ -31,6 +31,19 @@ class History:
         np.minimum.at(first, self.ids, self.records.snapshot)
         return first
 
+    @cached_property
+    def first_links(self) -> Ints:
+        """The number of pairs linked for the first time in each snapshot."""
+        return np.bincount(self.first_linked, minlength=len(self.series))
+
+    @cached_property
+    def growing(self) -> bool:
+        """Whether no edge has ever gone, be the series declared cumulative or not."""
+        if self.series.cumulative:
+            return True
+        recorded_since = np.cumsum(~self.series.missing[::-1])[::-1]
+        return bool(self.first_links @ recorded_since == len(self.ids))
+
     def total(self, by_snapshot: Floats, by_record: Floats | None = None) -> Floats:
         """Sum a value of each snapshot, times a value of each record, over each pair's records."""
         values = by_snapshot[self.records.snapshot]

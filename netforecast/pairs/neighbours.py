@@ -1,0 +1,74 @@
+"""How close two nodes are through the neighbours that they share."""
+
+import numpy as np
+
+from netforecast.arrays import Floats, Ints, Pairs
+from netforecast.data.keys import pack, unpack
+from netforecast.data.series import GraphSeries
+from netforecast.pairs.sparse import (
+    adjacency,
+    entries,
+    pruned_product,
+    row_dots,
+    scale_columns,
+    strongest,
+)
+
+_NEIGHBOURS = 16
+_LEAST_PER_NODE = 4
+_MOST_PER_NODE = 24
+
+
+class Neighbourhoods:
+    """Each node's strongest neighbours in one weighted graph on the first n nodes of a series.
+
+    Directions are ignored. In a bipartite series, two steps lead back to the same side, so the
+    paths have three.
+    """
+
+    def __init__(self, series: GraphSeries, pairs: Pairs, weights: Floats, n: int) -> None:
+        self._series = series
+        self._graph = adjacency(pairs, weights, n)
+        self._last_step = strongest(self._graph, _NEIGHBOURS)
+        # A path through a hub says little about its two ends.
+        through = 1 / np.sqrt(1 + self._graph @ np.ones(n))
+        self._first_steps = scale_columns(self._last_step, through)
+        if series.bipartite:
+            similar = pruned_product(self._first_steps, self._last_step, _NEIGHBOURS)
+            self._first_steps = scale_columns(similar, through)
+
+    def similarity(self, pairs: Pairs) -> Floats:
+        """Sum w(u, z) w(z, v) / sqrt(1 + strength of z) over the paths that join each pair."""
+        forward = row_dots(self._first_steps, self._last_step, pairs)
+        if not self._series.bipartite:
+            return forward
+        source, target = unpack(pairs)
+        return forward + row_dots(self._first_steps, self._last_step, pack(target, source))
+
+    def closest(self, count: int) -> Pairs:
+        """Return up to about `count` unlinked pairs with the strongest paths, some repeated."""
+        per_node = np.clip(
+            4 * count // max(self._graph.shape[0], 1), _LEAST_PER_NODE, _MOST_PER_NODE
+        )
+        paths = pruned_product(self._first_steps, self._last_step, int(per_node), self._graph)
+        source, target, strength = entries(paths)
+        best = largest(np.where(source == target, 0.0, strength), count)
+        return both_ways(self._series, source[best], target[best])
+
+
+def largest(values: Floats, count: int) -> Ints:
+    """Return the rising positions of the largest positive values; ties go to the earliest."""
+    if count >= len(values) or count <= 0:
+        return np.flatnonzero(values > 0)[:count]
+    cut = np.partition(values, -count)[-count]
+    chosen = values > cut
+    if cut > 0:
+        chosen[np.flatnonzero(values == cut)[: count - chosen.sum()]] = True
+    return np.flatnonzero(chosen)
+
+
+def both_ways(series: GraphSeries, source: Ints, target: Ints) -> Pairs:
+    """Pack pairs of nodes, in each direction if the series has directions."""
+    if series.directed:
+        return np.concatenate([pack(source, target), pack(target, source)])
+    return series.pair(source, target)
