@@ -1,0 +1,86 @@
+"""How alike two nodes are in their attributes: categories, numbers or text."""
+
+from collections.abc import Callable, Hashable
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from netforecast.arrays import Floats, Ints, Pairs
+from netforecast.data.keys import unpack
+from netforecast.pairs.sparse import row_dots
+
+_WORDS_IN_A_TEXT = 4
+_RANK_SCALE = 0.2
+
+Measure = Callable[[Pairs], Floats]
+
+
+class Likeness:
+    """A similarity from 0 to 1 for each column of attributes, indexed by node code.
+
+    Numbers and dates give exp(-5 d), where d is the share of nodes that lie between the two
+    values. Strings of four words or more, on average, give the cosine of their TF-IDF vectors.
+    Anything else is a category, and gives 1 within a group. A missing value is like no other.
+
+    Attributes
+    ----------
+    names : the columns in use. One that sets no pair apart, such as unique names, is left out.
+
+    Examples
+    --------
+    >>> from netforecast.data.keys import pack
+    >>> people = pd.DataFrame({"name": list("abcd"), "team": ["x", "x", None, None]})
+    >>> Likeness(people)(pack([0, 0, 2], [1, 2, 3]))
+    {'team': array([1., 0., 0.])}
+    """
+
+    def __init__(self, attributes: pd.DataFrame) -> None:
+        measures = {name: _measure(column) for name, column in attributes.items()}
+        self._measures = {name: measure for name, measure in measures.items() if measure}
+        self.names = list(self._measures)
+
+    def __call__(self, pairs: Pairs) -> dict[Hashable, Floats]:
+        """Return each column's similarity on each pair; fastest when the pairs are sorted."""
+        return {name: measure(pairs) for name, measure in self._measures.items()}
+
+    def mean(self, pairs: Pairs) -> Floats:
+        """Average the columns' similarities; 0 where there is no column."""
+        return sum(self(pairs).values(), np.zeros(len(pairs))) / max(len(self.names), 1)
+
+
+def _measure(column: pd.Series) -> Measure | None:
+    column = column.infer_objects()
+    if column.dtype.kind in "iufmM":
+        if column.nunique() < 2:
+            return None
+        return partial(_close, column.rank(pct=True).to_numpy(float, na_value=np.nan))
+    declared = isinstance(column.dtype, pd.CategoricalDtype)
+    strings = column.astype("string").str.strip().replace("", pd.NA)
+    groups, values = pd.factorize(strings)
+    if len(values) < 2:
+        return None
+    if not declared and np.mean([len(value.split()) for value in values]) >= _WORDS_IN_A_TEXT:
+        vectors = _tfidf(strings.fillna("").tolist())
+        return None if vectors is None else partial(row_dots, vectors, vectors)
+    return partial(_same, groups) if len(values) < (groups >= 0).sum() else None
+
+
+def _close(ranks: Floats, pairs: Pairs) -> Floats:
+    source, target = unpack(pairs)
+    return np.nan_to_num(np.exp(-np.abs(ranks[source] - ranks[target]) / _RANK_SCALE))
+
+
+def _same(groups: Ints, pairs: Pairs) -> Floats:
+    source, target = (groups[end] for end in unpack(pairs))
+    return ((source == target) & (source >= 0)).astype(np.float64)
+
+
+def _tfidf(texts: list[str]) -> csr_array | None:
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    try:
+        return csr_array(TfidfVectorizer(sublinear_tf=True).fit_transform(texts))
+    except ValueError:  # No text holds a word.
+        return None
