@@ -1,0 +1,1 @@
+"""Forecasts of many plain series at once. Nothing here knows of graphs."""

@@ -1,0 +1,226 @@
+"""Estimation and the stepwise choice of an ARIMA model, compiled. The rules are fable's."""
+
+import math
+
+import numpy as np
+from numba import njit
+
+from netforecast.arrays import Floats, Ints
+from netforecast.timeseries.likelihood import (
+    MAX_ORDER,
+    OPTIONS,
+    Record,
+    evaluate,
+    internal,
+    roots_outside,
+)
+
+CHOOSE, ESTIMATE, FILTER = range(3)
+"""How much of a model the kernel has to find: all of it, its coefficients, or nothing."""
+
+KPSS_CRITICAL = 0.463  # at 5%
+LONGEST_EXACT_SEARCH = 150
+MAX_TERMS = 6
+ROOT_MARGIN = 1.01
+TOLERANCE = 1e-5
+NUDGE = 1e-7
+OPTIMISM = 4.0
+SLACK = 2.0
+
+# Changes of (p, q, constant). The first four are the starting models, counted from (0, 0);
+# the others lead to the neighbours of the best model so far, nearest first.
+STARTS = 4
+MOVES = np.array(
+    [
+        *[(0, 0, 0), (1, 0, 0), (0, 1, 0), (2, 2, 0)],
+        *[(-1, 0, 0), (0, -1, 0), (0, 0, 1), (0, 1, 0), (1, 0, 0)],
+        *[(-1, -1, 0), (-1, 0, 1), (-1, 1, 0), (0, -1, 1)],
+        *[(0, 1, 1), (1, -1, 0), (1, 0, 1), (1, 1, 0)],
+    ]
+)
+
+
+@internal
+def _kpss(series: Floats) -> float:
+    """Return the KPSS statistic against a constant level; NaN for a constant series."""
+    n, mean = len(series), 0.0
+    for t in range(n):
+        mean += series[t]
+    mean /= n
+    lags = int(4 * (n / 100) ** 0.25)
+    running = wander = long_run = 0.0
+    for t in range(n):
+        deviation = series[t] - mean
+        running += deviation
+        wander += running * running
+        long_run += deviation * deviation
+        for lag in range(1, (lags if lags < t else t) + 1):
+            long_run += 2 * (1 - lag / (lags + 1)) * deviation * (series[t - lag] - mean)
+    return wander / (n * long_run)
+
+
+@internal
+def _update_curvature(size: int, scratch: Record) -> None:
+    """Apply the BFGS update for the last step and the turn that the gradient took over it."""
+    inverse, step, turn, image = scratch.inverse_hessian, scratch.step, scratch.turn, scratch.origin
+    curvature = length = 0.0
+    for i in range(size):
+        total = 0.0
+        for j in range(size):
+            total += inverse[i, j] * turn[j]
+        image[i] = total
+        curvature += step[i] * turn[i]
+        length += total * turn[i]
+    if curvature > 0:
+        for i in range(size):
+            along = (1 + length / curvature) * step[i] - image[i]
+            for j in range(size):
+                inverse[i, j] += (along * step[j] - step[i] * image[j]) / curvature
+
+
+@internal
+def _minimise(
+    model: Record, series: Floats, errors: Floats, exact: bool, target: float, scratch: Record
+) -> float:
+    """Lower the deviance by BFGS, and give up once the target is clearly out of reach."""
+    p, size, coefficients = model.p, model.p + model.q, model.coefficients
+    inverse, gradient, step = scratch.inverse_hessian, scratch.gradient, scratch.step
+    for i in range(size):
+        for j in range(size):
+            inverse[i, j] = (i == j) / (2 * len(series))
+    deviance = evaluate(model, series, errors, exact, scratch)
+    for iteration in range(100):
+        for i in range(size):
+            slot = i if i < p else i - p + MAX_ORDER
+            value = coefficients[slot]
+            coefficients[slot] = value + NUDGE
+            slope = (evaluate(model, series, errors, exact, scratch) - deviance) / NUDGE
+            coefficients[slot] = value
+            scratch.turn[i], gradient[i] = slope - gradient[i], slope
+        if iteration:
+            _update_curvature(size, scratch)
+        promise = 0.0
+        for i in range(size):
+            total = 0.0
+            for j in range(size):
+                total -= inverse[i, j] * gradient[j]
+            step[i], scratch.origin[i] = total, coefficients[i if i < p else i - p + MAX_ORDER]
+            promise -= total * gradient[i]
+        if not TOLERANCE < promise < math.inf:
+            break
+        if deviance - OPTIMISM * promise - SLACK * (size - 1) > target:
+            break
+        shrink = 1.0
+        while True:
+            for i in range(size):
+                step[i] *= shrink
+                coefficients[i if i < p else i - p + MAX_ORDER] = scratch.origin[i] + step[i]
+            promise *= shrink
+            trial = evaluate(model, series, errors, exact, scratch)
+            if trial < deviance - 0.05 * promise:
+                break
+            if promise < TOLERANCE:
+                return trial
+            shrink = 0.4
+        deviance = trial
+    return deviance
+
+
+@internal
+def _estimate(
+    model: Record, series: Floats, errors: Floats, exact: bool, rival: float, scratch: Record
+) -> float:
+    """Fit a model of given orders and return its AICc: infinite if it is no better than `rival`,
+    has more parameters than the series can bear, or has a root near the unit circle."""
+    n, count = len(series), model.p + model.q + model.constant + 1
+    if n <= count + 1:
+        return math.inf
+    penalty = 2 * count * n / (n - count - 1)
+    for k in range(2 * MAX_ORDER):
+        model.coefficients[k] = 0.0
+    model.mean = series[0] * model.constant
+    aicc = _minimise(model, series, errors, exact, rival - penalty, scratch) + penalty
+    if not -math.inf < aicc < rival:
+        return math.inf
+    for k in range(2):
+        if not roots_outside(model, k == 0, ROOT_MARGIN, scratch):
+            return math.inf
+    model.mean += model.mean_error
+    return aicc
+
+
+@internal
+def _search(
+    best: Floats, trial: Record, series: Floats, errors: Floats, exact: bool, scratch: Record
+) -> None:
+    """Walk to a better neighbour until there is none, leaving the model in `best[0]`."""
+    tried, d = scratch.tried, trial.d
+    highest = (len(series) + d) // 3
+    highest = highest if highest < MAX_ORDER else MAX_ORDER
+    for p in range(MAX_ORDER + 1):
+        for q in range(MAX_ORDER + 1):
+            tried[p, q, 0] = p > highest or q > highest or p + q > MAX_TERMS
+            tried[p, q, 1] = tried[p, q, 0] or d == 2
+    leader = best[0]
+    leader.aicc = math.inf
+    move = 0
+    while move < len(MOVES):
+        p, q, constant = MOVES[move, 0], MOVES[move, 1], int(d < 2)
+        if move >= STARTS:
+            p, q, constant = p + leader.p, q + leader.q, MOVES[move, 2] ^ leader.constant
+        elif p > highest:
+            p = q = highest
+        move += 1
+        if not (0 <= p <= MAX_ORDER and 0 <= q <= MAX_ORDER) or tried[p, q, constant]:
+            continue
+        tried[p, q, constant] = 1
+        trial.p, trial.q, trial.constant = p, q, constant
+        trial.aicc = _estimate(trial, series, errors, exact, leader.aicc, scratch)
+        if trial.aicc < leader.aicc:
+            best[0] = trial
+            move = move if move < STARTS else STARTS
+
+
+@njit(cache=True, nogil=True, **OPTIONS)
+def fit_rows(
+    values: Floats,
+    starts: Ints,
+    task: int,
+    models: Floats,
+    errors: Floats,
+    buffer: Floats,
+    spare: Floats,
+    scratches: Floats,
+) -> None:
+    """Complete each row's model and write its one-step errors. A failure has infinite AICc."""
+    scratch, trial, end = scratches[0], spare[0], values.shape[1]
+    for row in range(len(values)):
+        model, start = models[row], starts[row]
+        for t in range(start, end):
+            buffer[t] = values[row, t]
+        if task == CHOOSE:
+            model.d = 0
+            for d in range(2):
+                if _kpss(buffer[start + d :]) > KPSS_CRITICAL:
+                    model.d = d + 1
+                for t in range(end - 1, start, -1):
+                    buffer[t] = values[row, t] - values[row, t - 1]
+            for t in range(start, end):
+                buffer[t] = values[row, t]
+        for _ in range(model.d):
+            start += 1
+            for t in range(end - 1, start - 1, -1):
+                buffer[t] -= buffer[t - 1]
+        series, out = buffer[start:], errors[row, start:]
+        trial.d = model.d
+        exact = task != CHOOSE or end - starts[row] <= LONGEST_EXACT_SEARCH
+        while task != FILTER:
+            if task == CHOOSE:
+                _search(models[row:], trial, series, out, exact, scratch)
+                if exact:
+                    break
+            exact = end > 0
+            model.aicc = _estimate(model, series, out, exact, math.inf, scratch)
+            if task == ESTIMATE or model.aicc < math.inf:
+                break
+        model.deviance = evaluate(model, series, out, end > 0, scratch)
