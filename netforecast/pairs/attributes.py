@@ -59,7 +59,7 @@ def _measure(column: pd.Series) -> Measure | None:
     declared = isinstance(column.dtype, pd.CategoricalDtype)
     strings = column.astype("string").str.strip().replace("", pd.NA)
     groups, values = pd.factorize(strings)
-    if len(values) < 2:
+    if (groups == groups[:1]).all():
         return None
     if not declared and np.mean([len(value.split()) for value in values]) >= _WORDS_IN_A_TEXT:
         vectors = _tfidf(strings.fillna("").tolist())
