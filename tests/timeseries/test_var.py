@@ -1,0 +1,126 @@
+import io
+
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+from statsmodels.regression.linear_model import OLS
+from statsmodels.tsa.api import VAR
+
+from netforecast.timeseries.var import Panel, Var, schwarz_criteria
+
+TRUE = np.array([[0.3, -0.2], [0.5, 0.2], [0.1, 0.4], [-0.2, 0.0], [0.0, 0.15]])
+
+
+def simulate(params, count, periods, seed=0, noise=None):
+    rng = np.random.default_rng(seed)
+    lags = len(params) // 2
+    values = rng.normal(size=(count, periods + 20, 2)) if noise is None else noise
+    for t in range(lags, periods + 20):
+        values[:, t] += params[0] + values[:, t - lags : t][:, ::-1].reshape(count, -1) @ params[1:]
+    return Panel(values[:, 20:], np.zeros(count, int))
+
+
+@pytest.mark.parametrize("lags", [1, 2, 3])
+def test_without_shrinkage_each_series_equals_statsmodels(lags):
+    panel = Panel(simulate(TRUE, 4, 25).values, np.array([0, 0, 5, 9]))
+    var = Var.fit(panel, lags)
+    params, forecasts = var.own_params(panel, 0), var.forecast(panel, 3, 0)
+    for i, values in enumerate(panel.values):
+        oracle = VAR(values[max(panel.starts[i] - lags, 0) :]).fit(lags)
+        np.testing.assert_allclose(params[i], oracle.params, atol=1e-9)
+        np.testing.assert_allclose(forecasts[i], oracle.forecast(values, 3)[-1], atol=1e-9)
+
+
+def test_without_shrinkage_a_series_equals_r(rscript, tmp_path):
+    panel = simulate(TRUE, 3, 25)
+    np.savetxt(tmp_path / "z.txt", panel.values[1])
+    code = """
+        fit <- vars::VAR(read.table(commandArgs(TRUE)[1]), p = 2)
+        ahead <- sapply(predict(fit, n.ahead = 3)$fcst, function(x) x[3, 1])
+        write.table(rbind(t(vars::Bcoef(fit))[c(5, 1:4), ], ahead), row.names = F, col.names = F)
+    """
+    oracle = np.loadtxt(io.StringIO(rscript(code, tmp_path / "z.txt", packages=["vars"])))
+    var = Var.fit(panel, 2)
+    np.testing.assert_allclose(var.own_params(panel, 0)[1], oracle[:5], atol=1e-9)
+    np.testing.assert_allclose(var.forecast(panel, 3, 0)[1], oracle[5], atol=1e-9)
+
+
+def test_one_series_gives_statsmodels_criteria_covariance_and_responses():
+    panel = simulate(TRUE, 1, 60)
+    oracle = VAR(panel.values[0])
+    np.testing.assert_allclose(schwarz_criteria(panel, 3), oracle.select_order(3).ics["bic"][1:])
+    var = Var.fit(panel, 2)
+    np.testing.assert_allclose(var.residual_cov, oracle.fit(2).sigma_u_mle)
+    np.testing.assert_allclose(var.impulse_responses(6), oracle.fit(2).ma_rep(6), atol=1e-12)
+
+
+def test_shrinkage_follows_its_formula_and_ends_at_the_pooled_fit():
+    panel = simulate(TRUE, 30, 12)
+    var = Var.fit(panel, 1)
+    design, targets = np.c_[np.ones(11), panel.values[7, :-1]], panel.values[7, 1:]
+    expected = np.linalg.solve(
+        design.T @ design + 10 * np.eye(3), design.T @ targets + 10 * var.params
+    )
+    np.testing.assert_allclose(var.own_params(panel, 10)[7], expected)
+    np.testing.assert_allclose(var.own_params(panel, 1e12)[7], var.params, atol=1e-9)
+
+
+def test_simulated_coefficients_and_order_are_recovered():
+    panel = simulate(TRUE, 5000, 20)
+    assert schwarz_criteria(panel, 4).argmin() + 1 == 2
+    var = Var.fit(panel, 2)
+    np.testing.assert_allclose(var.params, TRUE, atol=0.012)
+    assert (np.abs(var.params - TRUE).ravel() < 4 * np.sqrt(np.diag(var.params_cov(panel)))).all()
+
+
+def test_standard_errors_equal_statsmodels_clustered_by_series():
+    panel = simulate(TRUE, 40, 10)
+    design = np.c_[np.ones(360), panel.values[:, :-1].reshape(-1, 2)]
+    clusters = {"groups": np.repeat(np.arange(40), 9), "use_correction": False}
+    oracle = OLS(panel.values[:, 1:, 1].ravel(), design).fit(cov_type="cluster", cov_kwds=clusters)
+    var = Var.fit(panel, 1)
+    cov = var.params_cov(panel)
+    np.testing.assert_allclose(cov[1::2, 1::2], oracle.cov_params())
+    assert var.granger(0, 1, cov)[2] == pytest.approx(oracle.pvalues[1])
+
+
+def test_copies_of_a_series_in_one_group_add_no_precision():
+    panel = simulate(TRUE, 50, 10)
+    copies = panel[np.repeat(np.arange(50), 4)]
+    groups = csr_array(np.repeat(np.eye(50), 4, axis=0))
+    once = Var.fit(panel, 1).params_cov(panel)
+    np.testing.assert_allclose(Var.fit(copies, 1).params_cov(copies, groups), once, atol=1e-12)
+
+
+def test_granger_holds_its_level_under_unequal_variances_and_has_power():
+    one_way = np.array([[0.0, 0.0], [0.5, 0.0], [0.2, 0.4]])
+    rng = np.random.default_rng(0)
+    rejected = []
+    for _ in range(400):
+        noise = rng.normal(size=(300, 30, 2)) * rng.uniform(0.2, 2, (300, 1, 1))
+        panel = simulate(one_way, 300, 10, noise=noise)
+        var = Var.fit(panel, 2)
+        cov = var.params_cov(panel)
+        rejected.append([var.granger(0, 1, cov)[2] < 0.05, var.granger(1, 0, cov)[2] < 0.05])
+    level, power = np.mean(rejected, axis=0)
+    assert 0.025 < level < 0.08
+    assert power > 0.99
+
+
+@pytest.mark.parametrize("shrinkage", [0, 10])
+def test_constant_and_proportional_series_are_continued(shrinkage):
+    halving = 0.5 ** np.arange(6)
+    for values, expected in [
+        (np.zeros((6, 2)), [0, 0]),
+        (np.full((6, 2), 0.7), [0.7, 0.7]),
+        (np.c_[halving, 3 * halving], [1 / 64, 3 / 64]),
+    ]:
+        panel = Panel(values[None], np.zeros(1, int))
+        var = Var.fit(panel, 2)
+        np.testing.assert_allclose(var.forecast(panel, 1, shrinkage)[0], expected, atol=1e-7)
+        assert np.isnan(var.granger(0, 1, var.params_cov(panel))[2])
+
+
+def test_an_explosive_series_stays_finite():
+    panel = Panel(10.0 ** np.arange(5).reshape(1, 5, 1), np.zeros(1, int))
+    assert np.isfinite(Var.fit(panel, 1).forecast(panel, 1000, 0)).all()
