@@ -1,0 +1,68 @@
+"""The programme as cvxpy states it and HiGHS solves it."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csc_array
+
+from netforecast.arrays import Floats
+from netforecast.errors import SolverError
+
+TIME_LIMIT = 120.0
+_MOST_FOR_SIMPLEX = 5_000
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """The variables' values, a bound on the objective and, of a relaxation, the rows' prices."""
+
+    values: Floats
+    bound: float
+    prices: Floats
+
+
+def optimise(
+    scores: Floats,
+    matrix: csc_array,
+    room: Floats,
+    *,
+    whole: bool,
+    limits: tuple[Floats | float, Floats | float] = (0.0, 1.0),
+    constraints: Callable[[Any], Sequence[Any]] | None = None,
+) -> Answer:
+    """Maximise scores'u subject to matrix u <= room, or raise a `SolverError`."""
+    import cvxpy as cp
+
+    # HiGHS's tolerances are absolute, and would swallow scores of a thousandth.
+    scale = np.abs(scores).mean() or 1.0
+    u = cp.Variable(len(scores), integer=whole, bounds=list(limits))
+    rows = matrix.astype(np.float64) @ u <= room
+    further = list(constraints(u)) if constraints else []
+    problem = cp.Problem(cp.Maximize(scores / scale @ u), [rows, *further])
+    options: dict[str, Any] = {"time_limit": TIME_LIMIT, "mip_rel_gap": 0.0}
+    if not whole:
+        options["solver"] = "simplex" if len(scores) <= _MOST_FOR_SIMPLEX else "ipm"
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Solution may be inaccurate")
+            problem.solve(solver=cp.HIGHS, highs_options=options)
+    except (cp.SolverError, cp.DCPError) as error:
+        raise SolverError(f"HiGHS takes linear constraints only, and failed: {error}") from error
+
+    if problem.status in cp.settings.INF_OR_UNB:
+        raise SolverError("No graph meets the constraints within the forecast bounds; relax them.")
+    # At its time limit, HiGHS may hand back values that are no solution at all.
+    info = problem.solver_stats.extra_stats
+    if (
+        u.value is None
+        or info.primal_solution_status != 2
+        or any(np.max(constraint.violation()) > 1e-5 for constraint in problem.constraints)
+    ):
+        raise SolverError(f"HiGHS found no solution in {TIME_LIMIT:g} s; simplify the constraints.")
+    if whole:
+        slack = abs(info.objective_function_value - info.mip_dual_bound)
+        return Answer(u.value, (problem.value + slack) * scale, np.zeros(len(room)))
+    return Answer(u.value, problem.value * scale, np.maximum(rows.dual_value, 0) * scale)
