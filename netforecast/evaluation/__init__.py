@@ -1,0 +1,1 @@
+"""Out-of-sample evidence: backtests, scores, anomalies and node classification."""

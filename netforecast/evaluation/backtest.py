@@ -1,0 +1,235 @@
+"""Forecast a series from its own past, origin after origin, and score every forecast."""
+
+import numbers
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from netforecast.arrays import Floats
+from netforecast.core.model import Model, check_horizon
+from netforecast.data.series import GraphSeries
+from netforecast.errors import DataError, OptionError, check_share, check_whole, warn
+from netforecast.evaluation.results import Backtest
+from netforecast.evaluation.scores import Outcome, Scores, score_forecast
+from netforecast.evaluation.snapshots import Snapshot
+from netforecast.parallel import parallel_map
+
+
+def backtest(
+    models: Mapping[str, Model] | Iterable[Model] | Model,
+    series: GraphSeries,
+    *,
+    h: int | Iterable[int] = 1,
+    origins: int | Iterable[int] = 5,
+    window: int | None = None,
+    level: float = 0.9,
+    n_jobs: int | None = None,
+) -> Backtest:
+    """Score models out of sample, from rolling origins.
+
+    At each origin, each model is fitted once, to the snapshots before it and nothing else.
+    A model that fails there gets a row that says why. Missing snapshots are never targets.
+
+    Parameters
+    ----------
+    models : models by name, a list of them, or one.
+    series : the snapshots.
+    h : one horizon or several.
+    origins : the last so many that have a snapshot at every horizon, or a list of positions:
+        from origin 20, ``series[:20]`` forecasts ``series[19 + h]``.
+    window : the most snapshots that a model is given; by default, all before the origin.
+    level : the level of the intervals that are scored.
+    n_jobs : the number of processes, -1 for one a core; by default, as joblib is configured.
+
+    Examples
+    --------
+    >>> import netforecast as nf
+    >>> models = {"union": nf.Union(), "last": nf.LastSnapshot()}
+    >>> bt = nf.backtest(models, nf.simulate_linear(seed=0), h=[1, 3], origins=5)
+    >>> len(bt.table), bt.table.columns[:6].tolist()
+    (20, ['model', 'origin', 'h', 'time', 'node_error', 'edge_error'])
+    """
+    named = name_models(models)
+    check_series(series)
+    check_share("level", level)
+    if window is not None:
+        check_whole("window", window)
+    horizons = _horizons(h)
+    plan = _Plan(named, series, horizons, window, level)
+    starts = _origins(origins, series, horizons)
+    with warnings.catch_warnings():  # Workers that are threads may restore it out of order.
+        batches = parallel_map(_run_origin, plan, starts, n_jobs, "Backtesting")
+    trials = [t for name in named for batch in batches for t in batch if t.model == name]
+    for message in _troubles(trials):
+        warn(message)
+    table = _table(trials, series)
+    return Backtest(table, [trial.bins for trial in trials], named, series, window, level)
+
+
+def name_models(models: Any) -> dict[str, Model]:
+    """Name each model by its key or its class, numbering those of one class."""
+    if not isinstance(models, Mapping):
+        several = isinstance(models, Iterable) and not isinstance(models, str | GraphSeries)
+        listed = list(models) if several else [models]
+        kinds = [type(model).__name__ for model in listed]
+        models = {
+            kind if kinds.count(kind) == 1 else f"{kind}-{kinds[: i + 1].count(kind)}": model
+            for i, (kind, model) in enumerate(zip(kinds, listed, strict=True))
+        }
+    if not models:
+        raise OptionError("Give at least one model, such as nf.FluxBalance().")
+    for model in models.values():
+        if isinstance(model, type):
+            raise OptionError(f"Give a model, not its class: write {model.__name__}().")
+        if not hasattr(model, "fit"):
+            raise OptionError(
+                f"A {type(model).__name__} is no model. Give models that are not yet fitted, "
+                "such as nf.FluxBalance(), and then the series."
+            )
+    return dict(models)
+
+
+def check_series(series: Any) -> None:
+    """Refuse anything but a series of graphs."""
+    if not isinstance(series, GraphSeries):
+        raise DataError(
+            f"The data must be a GraphSeries, not a {type(series).__name__}. Make one with "
+            "read_series, GraphSeries.from_events or GraphSeries.from_graphs."
+        )
+
+
+def _horizons(h: Any) -> list[int]:
+    horizons = list(h) if isinstance(h, Iterable) and not isinstance(h, str) else [h]
+    if not horizons:
+        raise OptionError("h must hold at least one horizon, such as h=[1, 3].")
+    for horizon in horizons:
+        check_horizon(horizon)
+    return sorted(set(map(int, horizons)))
+
+
+def _origins(origins: Any, series: GraphSeries, horizons: list[int]) -> list[int]:
+    if isinstance(origins, numbers.Number | str) or not isinstance(origins, Iterable):
+        check_whole("origins", origins)
+        latest = len(series) - horizons[-1]
+        if origins > latest:
+            raise DataError(
+                f"{len(series)} snapshots leave {max(latest, 0)} origins for h={horizons[-1]}, "
+                f"not {origins}. Ask for fewer origins or a nearer horizon."
+            )
+        origins = range(latest - origins + 1, latest + 1)
+    origins = list(origins)
+    for origin in origins:
+        check_whole("each origin", origin)
+        if origin + horizons[0] > len(series):
+            raise DataError(
+                f"Origin {origin} has nothing to be scored on at h={horizons[0]}: the series has "
+                f"{len(series)} snapshots. Choose origins up to {len(series) - horizons[0]}."
+            )
+    scorable = sorted({int(origin) for origin in origins if _scorable(series, origin, horizons)})
+    if not scorable:
+        raise DataError("No origin has a recorded snapshot to be scored on. Choose other origins.")
+    return scorable
+
+
+def _scorable(series: GraphSeries, origin: int, horizons: list[int]) -> list[int]:
+    return [h for h in horizons if origin + h <= len(series) and not series.missing[origin + h - 1]]
+
+
+@dataclass(frozen=True, eq=False)
+class _Plan:
+    """What all origins share, the true snapshots that neighbouring ones need included."""
+
+    models: dict[str, Model]
+    series: GraphSeries
+    horizons: list[int]
+    window: int | None
+    level: float
+    _recent: dict[int, Snapshot] = field(default_factory=dict)
+
+    def outcomes(self, origin: int) -> dict[int, Outcome]:
+        """Return what happened at each horizon that can be scored."""
+        last = int(np.flatnonzero(~self.series.missing[:origin]).max(initial=0))
+        for t in list(self._recent):
+            if t < last:
+                self._recent.pop(t, None)
+        before, known = self._snapshot(last), self.series.known_at(origin - 1)
+        return {
+            h: Outcome(self._snapshot(origin + h - 1), before, known)
+            for h in _scorable(self.series, origin, self.horizons)
+        }
+
+    def _snapshot(self, t: int) -> Snapshot:
+        return self._recent.get(t) or self._recent.setdefault(t, Snapshot.observed(self.series, t))
+
+
+@dataclass(eq=False)
+class _Trial:
+    model: str
+    origin: int
+    h: int
+    scores: Scores = field(default_factory=dict)
+    bins: Floats | None = None
+    failure: str | None = None
+    warnings: tuple[str, ...] = ()
+
+
+def _run_origin(plan: _Plan, origin: int) -> list[_Trial]:
+    past = plan.series[max(origin - (plan.window or origin), 0) : origin]
+    outcomes = plan.outcomes(origin)
+    trials = []
+    for name, model in plan.models.items():
+        own = [_Trial(name, origin, h) for h in outcomes]
+        with warnings.catch_warnings(record=True) as caught:
+            _fill(own, model, past, outcomes, plan.level)
+        own[0].warnings = tuple(str(warning.message) for warning in caught)
+        trials += own
+    return trials
+
+
+def _fill(
+    trials: list[_Trial],
+    model: Model,
+    past: GraphSeries,
+    outcomes: dict[int, Outcome],
+    level: float,
+) -> None:
+    # Users' own models may raise anything, and one failure must not cost all the other results.
+    try:
+        fit = model.fit(past)
+    except Exception as error:
+        for trial in trials:
+            trial.failure = f"{type(error).__name__}: {error}"
+        return
+    for trial in trials:
+        try:
+            forecast = fit.forecast(trial.h)
+            trial.scores, trial.bins = score_forecast(forecast, outcomes[trial.h], level)
+        except Exception as error:
+            trial.failure = f"{type(error).__name__}: {error}"
+
+
+def _troubles(trials: list[_Trial]) -> Iterator[str]:
+    failed = [trial for trial in trials if trial.failure]
+    if failed:
+        first = f"{failed[0].model} at origin {failed[0].origin}, {failed[0].failure}"
+        if len(failed) == len(trials):
+            raise DataError(f"Every forecast failed. The first: {first}")
+        yield f"{len(failed)} of {len(trials)} forecasts failed; see `failures`. The first: {first}"
+    warned = [trial for trial in trials if trial.warnings]
+    if warned:
+        counts = ", ".join(f"{m}: {n}" for m, n in Counter(t.model for t in warned).items())
+        yield f"Some fits gave warnings ({counts}). The last: {warned[-1].warnings[0]}"
+
+
+def _table(trials: list[_Trial], series: GraphSeries) -> pd.DataFrame:
+    keys = pd.DataFrame(
+        [(t.model, t.origin, t.h) for t in trials], columns=["model", "origin", "h"]
+    )
+    keys["time"] = series.times[(keys["origin"] + keys["h"] - 1).to_numpy()]
+    table = pd.concat([keys, pd.DataFrame([trial.scores for trial in trials])], axis=1)
+    return table.assign(failure=pd.array([trial.failure for trial in trials], "string"))
