@@ -11,12 +11,15 @@ import pandas as pd
 
 from netforecast.arrays import Floats, Ints, Mask, Pairs
 from netforecast.data.keys import pack, unpack
+from netforecast.data.periods import positions_between
 from netforecast.data.records import Records
-from netforecast.errors import DataError
-from netforecast.presentation import Presentable
+from netforecast.errors import DataError, check_choice
+from netforecast.presentation import Presentable, Summary
 
 if TYPE_CHECKING:
     import networkx as nx
+
+GRAPH_OPTIONS = ("times", "cumulative", "directed", "bipartite", "weight")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,6 +57,92 @@ class GraphSeries(Presentable):
     partial_first: bool = False
     notes: tuple[str, ...] = ()
 
+    @classmethod
+    def from_events(cls, events: pd.DataFrame, **options: Any) -> GraphSeries:
+        """Cut a table with a row for each event into snapshots. Loops are dropped and counted.
+
+        Parameters
+        ----------
+        events : the table.
+        source, target, time : its columns; by default those with these names or usual synonyms.
+        period : a calendar period ("D", "W", "M", "Q", "Y"), a duration ("4h") or, where times
+            are plain numbers, a number in their unit.
+        cumulative : whether a snapshot holds every edge so far, not only its own period's.
+        directed : whether (a, b) differs from (b, a).
+        bipartite : whether sources and targets are separate sets, labelled ("source", id) and
+            ("target", id).
+        weight : a column to sum on each edge, or "count" to count its events.
+        start, end : the first and last time that the data cover. "2002-02" is the whole month.
+        missing : what was not recorded: a time, a (from, through) tuple, or a list of these.
+        duplicates : "keep" counts exactly repeated rows as events; "drop" drops them.
+        nodes : a table of attributes, with a column "node" and, if they change, "time".
+        unit : "s", "ms" or "us", to read numbers as Unix times.
+        dayfirst, time_format, decimal : how dates and numbers are spelled, where that is in doubt.
+
+        Examples
+        --------
+        >>> events = pd.DataFrame({"source": ["a", "b"], "target": ["b", "c"], "time": [0, 2]})
+        >>> [list(graph.edges) for graph in GraphSeries.from_events(events, period=1)]
+        [[('a', 'b')], [], [('b', 'c')]]
+        """
+        from netforecast.data.events import EventOptions, series_from_events
+
+        return series_from_events(events, EventOptions.checked(options))
+
+    @classmethod
+    def from_graphs(
+        cls,
+        graphs: Iterable[Any],
+        *,
+        times: Iterable[Any] | None = None,
+        cumulative: bool = False,
+        directed: bool | None = None,
+        bipartite: bool = False,
+        weight: str | None = None,
+        **unknown: Any,
+    ) -> GraphSeries:
+        """Make a series of NetworkX or igraph graphs, with their nodes' attributes.
+
+        Parameters
+        ----------
+        graphs : the snapshots, oldest first; None for one that was not recorded.
+        times : equally spaced numbers, dates or periods; by default 0, 1, ...
+        cumulative : declares that each graph holds all the edges of the one before.
+        directed : by default as the graphs are; False sets their directions aside.
+        bipartite : takes sides from the node attribute "bipartite" ("type" in igraph).
+        weight : the edge attribute that holds amounts, or "count" to count parallel edges.
+
+        Examples
+        --------
+        >>> import networkx as nx
+        >>> series = GraphSeries.from_graphs([nx.path_graph(n) for n in (2, 3)], times=[1990, 1995])
+        >>> series.time_after(1), series.n_nodes
+        (np.int64(2000), 3)
+        """
+        from netforecast.data.graphs import series_from_graphs
+
+        for name in unknown:
+            check_choice("option", name, GRAPH_OPTIONS)
+        return series_from_graphs(
+            graphs,
+            times=times,
+            cumulative=cumulative,
+            directed=directed,
+            bipartite=bipartite,
+            weight=weight,
+        )
+
+    def summary(self) -> Summary:
+        """Tell the series' kind and sizes, what its reader set aside, and what would keep that."""
+        from netforecast.data.description import describe
+
+        return describe(self)
+
+    @property
+    def loc(self) -> _ByTime:
+        """Select by time, both ends included: a slice gives a series, and one period its graph."""
+        return _ByTime(self)
+
     @property
     def n_nodes(self) -> int:
         """The number of nodes ever seen."""
@@ -68,6 +157,11 @@ class GraphSeries(Presentable):
     def bipartite(self) -> bool:
         """Whether sources and targets are separate sets."""
         return self.sides is not None
+
+    @property
+    def last_recorded(self) -> int:
+        """The position of the last snapshot that is not missing."""
+        return int(np.flatnonzero(~self.missing)[-1])
 
     def __len__(self) -> int:
         return len(self.times)
@@ -201,3 +295,17 @@ class GraphSeries(Presentable):
         data = [[dict(zip(edge_data, row, strict=True)) for row in rows]] if edge_data else []
         graph.add_edges_from(zip(*ends, *data, strict=True))
         return graph
+
+
+@dataclass(frozen=True)
+class _ByTime:
+    series: GraphSeries
+
+    def __getitem__(self, key: Any) -> Any:
+        series = self.series
+        first, last = (key.start, key.stop) if isinstance(key, slice) else (key, key)
+        positions = positions_between(series.times, series.step, first, last)
+        if isinstance(key, slice):
+            return series[positions.start : positions.stop : key.step]
+        selected = series[positions]
+        return selected[0] if len(selected) == 1 else selected

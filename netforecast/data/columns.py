@@ -1,0 +1,190 @@
+"""Finding a table's columns, and reading ids and numbers from them."""
+
+import re
+from collections.abc import Hashable, Iterable
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pandas.api.types import infer_dtype, is_bool_dtype, is_integer_dtype, is_numeric_dtype
+
+from netforecast.arrays import Floats, Ints, Mask
+from netforecast.errors import DataError
+
+SYNONYMS = {
+    "source": "source from sender src sourceid fromid fromnodeid senderid citing origin exporter "
+    "node1 u i",
+    "target": "target to receiver recipient dst dest tgt targetid toid tonodeid receiverid "
+    "recipientid cited destination importer node2 v j",
+    "time": "time date timestamp datetime ts t unixts unixtime year month week day period step "
+    "snapshot when",
+    "node": "node id nodeid vertex paper paperid name",
+    "text": "text abstract document",
+}
+BLANK_MARKS = ("", "NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null")
+
+
+def plain_name(name: Hashable) -> str:
+    """Reduce a header to what tells it apart: no case, spaces or punctuation."""
+    return re.sub(r"[\W_]", "", str(name)).casefold()
+
+
+def matching_columns(names: Iterable[Hashable], role: str) -> list[Hashable]:
+    """Return the headers that could play a role, such as "time"."""
+    wanted = SYNONYMS.get(role, role).split()
+    matches = [name for name in names if plain_name(name) in wanted]
+    own = [name for name in matches if plain_name(name) == role]
+    # "time" beside "date" may be the time of day, so there the role's own name settles nothing.
+    return own if own and role != "time" else matches
+
+
+def find_column(table: pd.DataFrame, role: str, name: Hashable | None = None) -> pd.Series:
+    """Return the column of that name or, without one, the column whose header fits the role."""
+    if name is None:
+        matches = matching_columns(table.columns, role)
+    else:
+        matches = [column for column in table.columns if column == name] or [
+            column for column in table.columns if plain_name(column) == plain_name(name)
+        ]
+    if len(matches) == 1:
+        return table[matches[0]]
+    listed = ", ".join(map(repr, matches or table.columns[:12]))
+    if matches:
+        raise DataError(f"The columns {listed} could each be the {role}: choose one with {role}=.")
+    absent = f"{role} column" if name is None else f"column {name!r}"
+    raise DataError(f"There is no {absent}; the columns are {listed}. Name one with {role}=.")
+
+
+def refuse_rows(column: pd.Series, bad: Mask, problem: str, remedy: str) -> NoReturn:
+    """Raise a `DataError` that names the first bad row of a column, and counts the others."""
+    rows = np.flatnonzero(bad)
+    value = column.iloc[rows[:1]].tolist()[0]
+    shown = "" if pd.isna(value) is True or value == "" else f" ({value!r})"
+    others = f", as in {len(rows) - 1:,} more" if len(rows) > 1 else ""
+    place = f"{row_name(column, rows[0])}{others}"
+    raise DataError(f"Column {column.name!r} has {problem}{shown} in {place}. {remedy}")
+
+
+def row_name(table: pd.Series | pd.DataFrame, position: int) -> str:
+    """Name a row by its line, if it was read from a file, or else by its index."""
+    return f"{'line' if table.index.name == 'line' else 'row'} {table.index[position]}"
+
+
+def as_text(column: pd.Series) -> pa.Array:
+    """Return a column as trimmed Arrow strings, where the parsers work on it whole."""
+    return pc.utf8_trim_whitespace(pa.array(column.astype("string[pyarrow]")))
+
+
+def label_index(labels: Iterable[Hashable]) -> pd.Index:
+    """Hold labels in an index that changes the type of none."""
+    index = pd.Index(list(labels), dtype=object, tupleize_cols=False)
+    return index.infer_objects() if infer_dtype(index) == "integer" else index
+
+
+def label_order(label: Any) -> tuple[int, Any]:
+    """Give a sort key under which numbers, strings and tuples can be compared."""
+    if isinstance(label, tuple):
+        return 2, tuple(map(label_order, label))
+    if isinstance(label, str):
+        return 1, label
+    if isinstance(label, int | float | np.integer | np.floating):
+        return 0, label
+    raise DataError(
+        f"The node {label!r} is a {type(label).__name__}. "
+        "Labels must be strings, numbers or tuples of them."
+    )
+
+
+def encode_ids(*columns: pd.Series) -> tuple[list[Ints], pd.Index]:
+    """Give the ids of some columns common codes, in the order of their sorted labels.
+
+    A column of integers beside a column of text is read as text, so that 7 and "7" are one node.
+    """
+    parts = [_distinct_ids(column) for column in columns]
+    distinct = [labels for _, labels in parts]
+    if {infer_dtype(labels) for labels in distinct} == {"integer", "string"}:
+        distinct = [label_index(map(str, labels)) for labels in distinct]
+    labels = distinct[0].append(distinct[1:]).unique()
+    if is_integer_dtype(labels) or infer_dtype(labels) == "string":
+        labels = label_index(sorted(labels.tolist()))
+    else:
+        labels = label_index(sorted(labels.tolist(), key=label_order))
+    codes = [labels.get_indexer(own)[part[0]] for own, part in zip(distinct, parts, strict=True)]
+    return codes, labels
+
+
+def match_ids(column: pd.Series, labels: pd.Index) -> Ints:
+    """Return the position in `labels` of each id in a column, or -1."""
+    if len(labels) == 0:
+        return np.full(len(column), -1)
+    (wanted, known), both = encode_ids(column, pd.Series(labels))
+    position = np.full(len(both), -1)
+    position[known] = np.arange(len(labels))
+    return position[wanted]
+
+
+def _distinct_ids(column: pd.Series) -> tuple[Ints, pd.Index]:
+    try:
+        codes, distinct = pd.factorize(column)
+    except TypeError as error:
+        raise DataError(
+            f"Column {column.name!r} holds lists or the like. Give one id a row, as explode() does."
+        ) from error
+    labels = distinct.tolist()
+    blank = np.zeros(len(labels) + 1, bool)
+    blank[-1] = True  # Missing values have the code -1.
+    if not is_integer_dtype(distinct):
+        blank[:-1] = [isinstance(label, str) and not label.strip() for label in labels]
+        # One missing value makes pandas hold integer ids as floats, also after it is dropped.
+        labels = [int(x) if isinstance(x, float) and x.is_integer() else x for x in labels]
+    if blank[codes].any():
+        refuse_rows(column, blank[codes], "a blank id", "Fill it in, or delete the row.")
+    return codes, label_index(labels)
+
+
+def parse_numbers(column: pd.Series, decimal: str | None = None) -> Floats:
+    """Read a column as finite numbers, written with decimal points or decimal commas."""
+    numbers = numbers_or_nan(column, decimal)
+    if not np.isfinite(numbers).all():
+        remedy = "Write a plain number there, or delete the row."
+        refuse_rows(column, ~np.isfinite(numbers), "no readable number", remedy)
+    return numbers
+
+
+def numbers_or_nan(column: pd.Series, decimal: str | None = None) -> Floats:
+    """Read the numbers of a column, with NaN for whatever else it holds."""
+    if is_integer_dtype(column) and not column.hasnans:
+        return column.to_numpy(np.int64)
+    if is_numeric_dtype(column) or is_bool_dtype(column):
+        return column.to_numpy(np.float64, na_value=np.nan)
+    text = as_text(column)
+    mark = decimal or _decimal_mark(column, text)
+    readable = pc.match_substring_regex(text, _number_pattern(mark))
+    text = pc.if_else(readable, text, None)
+    text = pc.replace_substring_regex(text, f"[^0-9eE+{mark}-]", "")
+    return pc.replace_substring(text, ",", ".").cast(pa.float64()).to_numpy(zero_copy_only=False)
+
+
+def _number_pattern(mark: str) -> str:
+    separator = "[, '\u00a0\u202f]" if mark == "." else "[. '\u00a0\u202f]"
+    whole = rf"(\d+|[1-9]\d{{0,2}}({separator}\d{{3}})+)"
+    return rf"^[+-]?({whole}([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+)?$"
+
+
+def _decimal_mark(column: pd.Series, text: pa.Array) -> str:
+    has_comma = pc.match_substring(text, ",")
+    if not pc.any(has_comma).as_py() and column.attrs.get("sep") != ";":
+        return "."
+    point, comma = (pc.match_substring_regex(text, _number_pattern(mark)) for mark in ".,")
+    only_point, only_comma = (
+        pc.sum(pc.and_not(a, b)).as_py() or 0 for a, b in [(point, comma), (comma, point)]
+    )
+    if only_point or only_comma:
+        return "." if only_point >= only_comma else ","
+    doubtful = pc.and_(point, pc.match_substring_regex(text, "[.,]")).fill_null(False)
+    if pc.any(doubtful).as_py():
+        problem = "a mark that may set off decimals or thousands"
+        refuse_rows(column, np.asarray(doubtful), problem, 'Give decimal="." or decimal=",".')
+    return "."

@@ -1,0 +1,72 @@
+"""What a series says about itself."""
+
+import numpy as np
+import pandas as pd
+
+from netforecast.data.series import GraphSeries
+from netforecast.presentation import Summary
+
+COLLAPSE = 1 / 3
+"""The share of the usual number of linked pairs under which a snapshot has collapsed."""
+
+
+def describe(series: GraphSeries) -> Summary:
+    """Tell a series' kind and sizes, and what its reader set aside."""
+    kinds = [kind for kind in ("weighted", "cumulative") if getattr(series, kind)]
+    shape = "bipartite" if series.bipartite else "directed" if series.directed else "undirected"
+    sentences = [
+        f"The network is {', '.join([shape, *kinds])}, with {series.n_nodes:,} nodes and "
+        f"{series.records.counts.sum():,.0f} events."
+    ]
+    if series.attributes is not None:
+        sentences.append(f"Node attributes: {', '.join(map(str, series.attributes.columns))}.")
+    empty = (_linked_pairs(series) == 0) & ~series.missing
+    if series.missing.any():
+        sentences.append(f"Not recorded: {_listed(series.times[series.missing])}.")
+    if empty.any():
+        sentences.append(
+            f"No events in {_listed(series.times[empty])}. If nothing was recorded then, "
+            "say so with missing=."
+        )
+    if series.partial_first:
+        sentences.append(f"The first period, {series.times[0]}, is covered only in part.")
+    title = f"Series of {len(series):,} snapshots, from {series.times[0]} to {series.times[-1]}"
+    sentences += [*collapse_warning(series), *series.notes]
+    return Summary(title, sentences, {"Sizes": _sizes(series)})
+
+
+def collapse_warning(series: GraphSeries) -> list[str]:
+    """Return a sentence if the last snapshots are far smaller than those before, or none.
+
+    The last k recorded snapshots have collapsed if each has under a third of the median number of
+    linked pairs in the 12 before them, and fewer than any of those. Nights and weekends, which
+    have come before, are thus no collapse.
+    """
+    recorded = np.flatnonzero(~series.missing)
+    sizes = _linked_pairs(series)[recorded]
+    for start in range(max(len(sizes) // 2, len(sizes) - 1000, 3), len(sizes)):
+        before, highest = sizes[max(start - 12, 0) : start], sizes[start:].max()
+        usual = np.median(before)
+        if highest < min(COLLAPSE * usual, before.min()) and usual >= 10:
+            return [
+                f"The network collapses from {series.times[recorded[start]]} on: at most "
+                f"{highest:,} pairs a period have events, after about {usual:,.0f}. If the records "
+                f"are incomplete, stop at {series.times[recorded[start - 1]]} with end=."
+            ]
+    return []
+
+
+def _linked_pairs(series: GraphSeries) -> np.ndarray:
+    return np.diff(np.searchsorted(series.records.snapshot, np.arange(len(series) + 1)))
+
+
+def _listed(times: pd.Index) -> str:
+    more = f" and {len(times) - 4:,} more periods" if len(times) > 4 else ""
+    return ", ".join(map(str, times[:4])) + more
+
+
+def _sizes(series: GraphSeries) -> pd.DataFrame:
+    shown = np.flatnonzero(~series.missing)
+    shown = shown[np.unique(np.linspace(0, len(shown) - 1, 5).round().astype(int))]
+    sizes = [(len(series.present_at(t)), len(series.edges_at(t).pairs)) for t in shown]
+    return pd.DataFrame(sizes, series.times[shown], ["nodes", "edges"])

@@ -1,0 +1,31 @@
+"""The data sets that come with the package. bundled/README.md gives their credits."""
+
+from pathlib import Path
+from typing import Any
+
+from netforecast.data.reading import read_series
+from netforecast.data.series import GraphSeries
+from netforecast.errors import check_choice
+
+FOLDER = Path(__file__).with_name("bundled")
+EXAMPLES: dict[str, dict[str, Any]] = {
+    "college": {"period": "D", "cumulative": True},
+}
+
+
+def example(name: str, **options: Any) -> GraphSeries:
+    """Read a bundled data set.
+
+    Parameters
+    ----------
+    name : "college", the 59,835 messages among 1,899 students of Panzarasa, Opsahl and Carley
+        (2009), by day and cumulative.
+    **options : options of `read_series`, which override the example's own.
+
+    Examples
+    --------
+    >>> len(example("college", period="W", cumulative=False))
+    28
+    """
+    check_choice("example", name, EXAMPLES)
+    return read_series(FOLDER / f"{name}.csv.gz", **{**EXAMPLES[name], **options})

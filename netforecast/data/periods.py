@@ -1,0 +1,222 @@
+"""The three ways to cut time into periods: by the calendar, by a duration, by a plain number.
+
+A clock counts in ticks: microseconds since 1970 for dates, and the user's own unit for numbers.
+"""
+
+import numbers
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from netforecast.arrays import Ints
+from netforecast.data.times import DATES, MICROSECONDS, date_span, parse_times
+from netforecast.errors import DataError, OptionError, check_choice
+
+DAY = 86_400 * 10**6
+CALENDAR = re.compile(r"([1-9]\d*)? ?([DdWwMQqYy])(?:S|E?(-[A-Za-z]{3})?)")
+PERIODS = 'a calendar period ("D", "W", "M", "Q", "Y"), a duration ("4h") or a positive number'
+
+
+@dataclass(frozen=True)
+class NumberClock:
+    """Period k holds the numbers from k * step up to (k + 1) * step."""
+
+    step: Any
+
+    def bins(self, ticks: np.ndarray) -> Ints:
+        """Return the period of each tick."""
+        if ticks.dtype.kind == "i" and isinstance(self.step, int):
+            return ticks // self.step
+        # Rounding puts 0.3 in the period that 0.3 opens, although 0.3 / 0.1 < 3.
+        return np.floor(np.round(ticks / self.step, 9).clip(-(2.0**61), 2.0**61)).astype(np.int64)
+
+    def starts(self, bins: Ints) -> np.ndarray:
+        """Return the tick that opens each period."""
+        return np.round(bins * self.step, 12)
+
+    def times(self, bins: Ints) -> pd.Index:
+        """Return what users see as the time of each period."""
+        return pd.Index(self.starts(bins))
+
+    def span(self, value: Any, option: str) -> tuple[Any, Any]:
+        """Return the ticks that a user's time covers, from and before."""
+        number = as_number(value)
+        if number is None:
+            raise DataError(f"The times are plain numbers, so {option}={value!r} must be one too.")
+        return number, np.nextafter(number, np.inf)
+
+    def covered_until(self, ticks: np.ndarray, tick: Any) -> Any:
+        """Return where a tick's cover ends in data of this grain: a whole 1999 lasts until 2000."""
+        return np.floor(tick) + 1 if (ticks % 1 == 0).all() else tick
+
+
+@dataclass(frozen=True)
+class DurationClock:
+    """Periods of one length, counted from the Unix epoch."""
+
+    step: Any
+    unit: str | None = None
+
+    def bins(self, ticks: Ints) -> Ints:
+        return ticks // (self.step // pd.Timedelta(1, "us"))
+
+    def starts(self, bins: Ints) -> Ints:
+        return bins * (self.step // pd.Timedelta(1, "us"))
+
+    def times(self, bins: Ints) -> pd.Index:
+        return pd.DatetimeIndex(self.starts(bins).view(DATES))
+
+    def span(self, value: Any, option: str) -> tuple[Any, Any]:
+        number = as_number(value)
+        is_year = number is not None and re.fullmatch(r"[12]\d{3}", str(value))
+        if (
+            number is not None
+            and self.unit is not None
+            and not (is_year and isinstance(value, str))
+        ):
+            tick = round(number * MICROSECONDS[self.unit])
+            return tick, tick + MICROSECONDS[self.unit]
+        return date_span(value if number is None else str(value), option)
+
+    def covered_until(self, ticks: Ints, tick: Any) -> Any:
+        if (ticks[:100] % DAY).any() or (ticks % DAY).any():
+            return tick
+        days = pd.unique(ticks).view(DATES)
+        grain = next(g for g in "YMD" if (days.astype(f"datetime64[{g}]") == days).all())
+        own = np.asarray(tick, np.int64).view(DATES).astype(f"datetime64[{grain}]")
+        return (own + 1).astype(DATES).view(np.int64)
+
+
+@dataclass(frozen=True)
+class CalendarClock(DurationClock):
+    """Days, weeks, months, quarters or years, or runs of `length` of them."""
+
+    alias: str = "D"
+    length: int = 1
+
+    def bins(self, ticks: Ints) -> Ints:
+        days = ticks // DAY
+        every_day = np.arange(days.min(), days.max() + 1).view("datetime64[D]")
+        ordinals = pd.DatetimeIndex(every_day).to_period(self.alias).asi8
+        return (ordinals // self.length)[days - days.min()]
+
+    def starts(self, bins: Ints) -> Ints:
+        periods = pd.PeriodIndex.from_ordinals(bins * self.length, freq=self.alias)
+        return periods.asfreq("D", "start").asi8 * DAY
+
+    def times(self, bins: Ints) -> pd.Index:
+        return pd.PeriodIndex.from_ordinals(bins * self.length, freq=f"{self.length}{self.alias}")
+
+
+Clock = NumberClock | DurationClock
+
+
+def as_number(value: Any) -> int | float | None:
+    """Return a finite number, typed as text or not, and None for anything else."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real | str):
+        return None
+    try:
+        number = float(value)
+    except ValueError:
+        return None
+    if not np.isfinite(number):
+        return None
+    return (
+        int(value if isinstance(value, numbers.Integral) else number) if number % 1 == 0 else number
+    )
+
+
+def make_clock(period: Any, dated: bool, unit: str | None = None) -> Clock:
+    """Choose the clock for a period, and refuse one that does not suit the times."""
+    if period is None:
+        raise OptionError(f"Say how long a snapshot lasts: period= takes {PERIODS}.")
+    if unit is not None:
+        check_choice("unit", unit, MICROSECONDS)
+    number = as_number(period)
+    if number is not None and number > 0:
+        if not dated:
+            return NumberClock(number)
+        if unit is None:
+            raise DataError(
+                f"The times are dates, and period={period!r} has no unit. "
+                'Give a calendar period such as "D" or "M", or a duration such as "4h".'
+            )
+        period = f"{number}{unit}"
+    clock = _date_clock(period, unit)
+    if not dated:
+        raise DataError(
+            f"The times are plain numbers, and period={period!r} needs dates. For Unix times give "
+            'unit="s" or unit="ms"; for years or steps, period=1; for dates such as 20200131, '
+            'time_format="%Y%m%d".'
+        )
+    return clock
+
+
+def _date_clock(period: Any, unit: str | None) -> DurationClock:
+    try:
+        if match := CALENDAR.fullmatch(str(period)):
+            alias = (match[2] + (match[3] or "")).upper()
+            pd.PeriodDtype(alias)
+            return CalendarClock(1, unit, alias, int(match[1] or 1))
+        if isinstance(period, str) and not re.fullmatch(r"[\d. ]*m|[\d.-]*", period):
+            period = pd.Timedelta(period.lower() if period[0].isdigit() else f"1{period.lower()}")
+        if isinstance(period, timedelta | np.timedelta64) and period >= pd.Timedelta(1, "us"):
+            return DurationClock(pd.Timedelta(period), unit)
+    except (ValueError, TypeError):
+        pass
+    raise OptionError(f"Unknown period {period!r}: give {PERIODS}.")
+
+
+def clock_of(times: pd.Index, step: Any) -> Clock:
+    """Return a clock that reads users' times in the way that a series' own are meant."""
+    dated = isinstance(times, pd.PeriodIndex | pd.DatetimeIndex)
+    return DurationClock(step) if dated else NumberClock(step)
+
+
+def period_edges(times: pd.Index, step: Any) -> np.ndarray:
+    """Return the tick that opens each of a series' periods, and the one that closes the last."""
+    times = times.append(times[-1:] + step)
+    if isinstance(times, pd.PeriodIndex):
+        times = times.start_time
+    dated = isinstance(times, pd.DatetimeIndex)
+    return times.to_numpy(DATES).view(np.int64) if dated else times.to_numpy()
+
+
+def positions_between(times: pd.Index, step: Any, first: Any, last: Any) -> slice:
+    """Return the positions of the periods that overlap the times from `first` through `last`."""
+    clock, edges = clock_of(times, step), period_edges(times, step)
+    start = 0 if first is None else np.searchsorted(edges[1:], clock.span(first, "loc")[0], "right")
+    stop = len(times) if last is None else np.searchsorted(edges[:-1], clock.span(last, "loc")[1])
+    return slice(int(start), int(stop))
+
+
+def regular_times(times: Iterable[Any] | None, length: int) -> tuple[pd.Index, Any]:
+    """Check the times that a user gives to graphs, and return them with their step."""
+    index = pd.Index(np.arange(length) if times is None else list(times))
+    if len(index) != length:
+        raise DataError(f"There are {length:,} graphs and {len(index):,} times; give one for each.")
+    if index.inferred_type in ("string", "date", "datetime", "datetime64"):
+        index = pd.DatetimeIndex(parse_times(pd.Series(index, name="times")))
+        for alias in "YQMD" if index.is_normalized and length > 1 else "":
+            if (np.diff(index.to_period(alias).asi8) == 1).all():
+                return index.to_period(alias), 1
+    if isinstance(index, pd.PeriodIndex):
+        if (index[1:] == index[:-1] + 1).all():
+            return index, 1
+    elif isinstance(index, pd.DatetimeIndex):
+        step = index[1] - index[0] if length > 1 else pd.Timedelta(days=1)
+        if step > pd.Timedelta(0) and (index[1:] == index[:-1] + step).all():
+            return index, step
+    elif index.dtype.kind in "iuf":
+        step = as_number(index[1] - index[0]) if length > 1 else 1
+        if step and step > 0 and np.allclose(np.diff(index), step):
+            return index, step
+    raise DataError(
+        "times= takes equally spaced numbers, dates or periods, oldest first. "
+        "Put None among the graphs for a time that was not recorded."
+    )

@@ -1,0 +1,154 @@
+"""Reading a column of times as plain numbers or as dates in UTC."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
+from pandas.tseries.api import guess_datetime_format
+
+from netforecast.data.columns import as_text, numbers_or_nan, parse_numbers, refuse_rows
+from netforecast.errors import DataError, OptionError, check_choice
+
+MICROSECONDS = {"s": 10**6, "ms": 10**3, "us": 1}
+DATES = "datetime64[us]"
+YEAR_10000 = 253_402_300_800 * 10**6
+NUMERIC_DATE = r"^(\d{1,2})[./-](\d{1,2})[./-](\d{4}|\d{2})\b"
+ZONE = r"\d:\d\d(?:[.,]\d+)?\s*(?:[AaPp][Mm])?\s*(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)"
+FORMAT_REMEDY = 'Correct it, or give the spelling, such as time_format="%d/%m/%Y %H:%M".'
+
+
+def parse_times(
+    column: pd.Series,
+    *,
+    unit: str | None = None,
+    dayfirst: bool | None = None,
+    time_format: str | None = None,
+    decimal: str | None = None,
+) -> np.ndarray:
+    """Read times as an array of numbers, or of `datetime64[us]` with any zones turned into UTC.
+
+    Numbers become dates only by `unit` or `time_format`.
+    """
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.astype(column.cat.categories.dtype if column.notna().all() else object)
+    if isinstance(column.dtype, pd.PeriodDtype):
+        column = column.dt.start_time
+    if is_datetime64_any_dtype(column):
+        dates = _in_utc(column)
+    elif time_format is None and _holds_numbers(column, decimal):
+        numbers = parse_numbers(column, decimal)
+        return numbers if unit is None else _since_epoch(column, numbers, unit)
+    else:
+        dates = _parse_dates(column, dayfirst, time_format)
+    if np.isnat(dates).any():
+        refuse_rows(column, np.isnat(dates), "no readable time", FORMAT_REMEDY)
+    return dates
+
+
+def _holds_numbers(column: pd.Series, decimal: str | None) -> bool:
+    if is_numeric_dtype(column):
+        return True
+    return bool(np.isfinite(numbers_or_nan(column.iloc[:100], decimal or ".")).mean() > 0.5) or (
+        bool(np.isfinite(numbers_or_nan(column.iloc[:100], decimal or ",")).mean() > 0.5)
+    )
+
+
+def _since_epoch(column: pd.Series, numbers: np.ndarray, unit: str) -> np.ndarray:
+    check_choice("unit", unit, MICROSECONDS)
+    too_far = np.abs(numbers) >= YEAR_10000 // MICROSECONDS[unit]
+    if too_far.any():
+        problem = f"a time thousands of years from 1970 in the unit {unit!r}"
+        refuse_rows(column, too_far, problem, 'Milliseconds need unit="ms".')
+    return (numbers * MICROSECONDS[unit]).astype(np.int64).view(DATES)
+
+
+def _in_utc(dates: pd.Series) -> np.ndarray:
+    return (dates if dates.dt.tz is None else dates.dt.tz_convert(None)).to_numpy(DATES)
+
+
+def _parse_dates(column: pd.Series, dayfirst: bool | None, time_format: str | None) -> np.ndarray:
+    text = as_text(column)
+    if time_format is None:
+        for iso in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
+            try:
+                text[:100].cast(iso)  # A failing cast of the whole column is slow.
+                return text.cast(iso).to_numpy(zero_copy_only=False)
+            except pa.ArrowInvalid:
+                pass
+    codes, spellings = pd.factorize(pd.Series(text, dtype="string[pyarrow]").fillna(""))
+    distinct = pd.Series(spellings)
+    if time_format is not None:
+        return _with_format(distinct, time_format)[codes]
+    zoned = distinct.str.contains(ZONE).to_numpy(bool)[codes]
+    dates = _with_guessed_formats(_year_first(column, distinct, codes, dayfirst))[codes]
+    if zoned.any() and not zoned.all() and not np.isnat(dates).any():
+        problem = "a time without a zone, among times with one"
+        refuse_rows(column, ~zoned, problem, "Give every time a zone, or none.")
+    return dates
+
+
+def _year_first(
+    column: pd.Series, distinct: pd.Series, codes: np.ndarray, dayfirst: bool | None
+) -> pd.Series:
+    """Rewrite dates such as 31/01/2020 in ISO order, with one reading for the whole column."""
+    numeric = distinct.str.contains(NUMERIC_DATE.replace("(", "(?:")).to_numpy(bool)
+    if not numeric.any():
+        return distinct
+    if dayfirst is None:
+        day_leads = distinct.str.match(r"(?:1[3-9]|[23]\d)[./-]").to_numpy(bool) & numeric
+        month_leads = distinct.str.match(r"\d\d?[./-](?:1[3-9]|[23]\d)").to_numpy(bool) & numeric
+        remedy = "Give dayfirst=True if the day comes first, or dayfirst=False if the month does."
+        if day_leads.any() == month_leads.any():
+            shown = month_leads if month_leads.any() else numeric
+            refuse_rows(column, shown[codes], "a date with day and month in doubt", remedy)
+        dayfirst = bool(day_leads.any())
+    iso = distinct.str.replace(NUMERIC_DATE, r"\3-\2-\1" if dayfirst else r"\3-\1-\2", regex=True)
+    # Two-digit years follow POSIX: 69 to 99 are in the 1900s.
+    iso = iso.str.replace(r"^(69|[7-9]\d)-", r"19\1-", regex=True)
+    return iso.str.replace(r"^(\d\d)-", r"20\1-", regex=True).where(numeric, distinct)
+
+
+def _with_guessed_formats(text: pd.Series) -> np.ndarray:
+    dates = _with_format(text.where(text.str.match(r"\d{4}\D")), "ISO8601")
+    # Only whole dates are read: pandas would complete "10:30" or "3 May" with today's date.
+    whole = text.str.contains(r"\d{4}|\d\d?[ -][A-Za-z]{3,9}[ -]\d\d\b").to_numpy(bool)
+    whole = whole & ~text.str.fullmatch(r"[\d.,]*\d{5}[\d.,]*|\d+").to_numpy(bool)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        if (left := np.isnat(dates) & whole).any():
+            guess = guess_datetime_format(text[left].iloc[0])
+            dates[left] = _with_format(text[left], guess or "mixed")
+        if (left := np.isnat(dates) & whole).any():
+            dates[left] = _with_format(text[left], "mixed")
+    return dates
+
+
+def _with_format(text: pd.Series, time_format: str) -> np.ndarray:
+    try:
+        dates = pd.to_datetime(text, format=time_format, errors="coerce", utc=True, cache=False)
+    except (ValueError, TypeError) as error:
+        raise OptionError(f"time_format={time_format!r} cannot be used: {error}") from error
+    return _in_utc(dates).copy()
+
+
+def date_span(value: object, option: str) -> tuple[int, int]:
+    """Return the microseconds that a date covers, from and before: "2002-02" is a whole month."""
+    try:
+        if isinstance(value, pd.Period):
+            period = value
+        else:
+            stamp = pd.Timestamp(value)  # type: ignore[arg-type]
+            if stamp.tz is not None or hasattr(value, "hour"):
+                instant = int(stamp.as_unit("us").asm8.view(np.int64))
+                return instant, instant + 1
+            if not str(value)[:4].isdigit():
+                raise ValueError(value)
+            period = pd.Period(str(value))
+        start, stop = (p.start_time.as_unit("us").asm8.view(np.int64) for p in (period, period + 1))
+    except (ValueError, TypeError, AttributeError) as error:
+        raise DataError(
+            f'{option}={value!r} is not a date. Write the year first, as in "2002-02-28".'
+        ) from error
+    return int(start), int(stop)
