@@ -34,7 +34,7 @@ class LastSnapshot(Model):
     def fit(self, series: GraphSeries) -> LinkFit:
         """Remember the last snapshot that is not missing."""
         self.check_series(series, 1)
-        pairs = series.edges_at(int(np.flatnonzero(~series.missing)[-1])).pairs
+        pairs = series.edges_at(series.last_recorded).pairs
         return MemoryFit(self, series, pairs)
 
 
@@ -196,7 +196,7 @@ class AdamicAdarFit(LinkFit):
         learnt = super().calibration(h)
         if not self.series.cumulative:
             return learnt
-        last = int(np.flatnonzero(~self.series.missing)[-1])
+        last = self.series.last_recorded
         earlier, lead = self._held_back(last, h)
         pairs = earlier.candidates(lead)
         pairs = pairs[~contains(union(earlier.series.records.pairs), pairs)]

@@ -1,8 +1,6 @@
 """Forecast a series from its own past, origin after origin, and score every forecast."""
 
-import numbers
 import warnings
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,6 +12,7 @@ from netforecast.arrays import Floats
 from netforecast.core.model import Model, check_horizon
 from netforecast.data.series import GraphSeries
 from netforecast.errors import DataError, OptionError, check_share, check_whole, warn
+from netforecast.evaluation.checks import check_model, check_series, collect_warnings, digest
 from netforecast.evaluation.results import Backtest
 from netforecast.evaluation.scores import Outcome, Scores, score_forecast
 from netforecast.evaluation.snapshots import Snapshot
@@ -54,7 +53,7 @@ def backtest(
     >>> len(bt.table), bt.table.columns[:6].tolist()
     (20, ['model', 'origin', 'h', 'time', 'node_error', 'edge_error'])
     """
-    named = name_models(models)
+    named = _name_models(models)
     check_series(series)
     check_share("level", level)
     if window is not None:
@@ -71,11 +70,10 @@ def backtest(
     return Backtest(table, [trial.bins for trial in trials], named, series, window, level)
 
 
-def name_models(models: Any) -> dict[str, Model]:
+def _name_models(models: Any) -> dict[str, Model]:
     """Name each model by its key or its class, numbering those of one class."""
     if not isinstance(models, Mapping):
-        several = isinstance(models, Iterable) and not isinstance(models, str | GraphSeries)
-        listed = list(models) if several else [models]
+        listed = list(models) if _is_several(models) else [models]
         kinds = [type(model).__name__ for model in listed]
         models = {
             kind if kinds.count(kind) == 1 else f"{kind}-{kinds[: i + 1].count(kind)}": model
@@ -84,27 +82,16 @@ def name_models(models: Any) -> dict[str, Model]:
     if not models:
         raise OptionError("Give at least one model, such as nf.FluxBalance().")
     for model in models.values():
-        if isinstance(model, type):
-            raise OptionError(f"Give a model, not its class: write {model.__name__}().")
-        if not hasattr(model, "fit"):
-            raise OptionError(
-                f"A {type(model).__name__} is no model. Give models that are not yet fitted, "
-                "such as nf.FluxBalance(), and then the series."
-            )
+        check_model(model)
     return dict(models)
 
 
-def check_series(series: Any) -> None:
-    """Refuse anything but a series of graphs."""
-    if not isinstance(series, GraphSeries):
-        raise DataError(
-            f"The data must be a GraphSeries, not a {type(series).__name__}. Make one with "
-            "read_series, GraphSeries.from_events or GraphSeries.from_graphs."
-        )
+def _is_several(value: Any) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str | GraphSeries)
 
 
 def _horizons(h: Any) -> list[int]:
-    horizons = list(h) if isinstance(h, Iterable) and not isinstance(h, str) else [h]
+    horizons = list(h) if _is_several(h) else [h]
     if not horizons:
         raise OptionError("h must hold at least one horizon, such as h=[1, 3].")
     for horizon in horizons:
@@ -113,7 +100,7 @@ def _horizons(h: Any) -> list[int]:
 
 
 def _origins(origins: Any, series: GraphSeries, horizons: list[int]) -> list[int]:
-    if isinstance(origins, numbers.Number | str) or not isinstance(origins, Iterable):
+    if not _is_several(origins):
         check_whole("origins", origins)
         latest = len(series) - horizons[-1]
         if origins > latest:
@@ -184,9 +171,9 @@ def _run_origin(plan: _Plan, origin: int) -> list[_Trial]:
     trials = []
     for name, model in plan.models.items():
         own = [_Trial(name, origin, h) for h in outcomes]
-        with warnings.catch_warnings(record=True) as caught:
+        with collect_warnings() as messages:
             _fill(own, model, past, outcomes, plan.level)
-        own[0].warnings = tuple(str(warning.message) for warning in caught)
+        own[0].warnings = tuple(f"{name} at origin {origin}: {text}" for text in messages)
         trials += own
     return trials
 
@@ -220,10 +207,8 @@ def _troubles(trials: list[_Trial]) -> Iterator[str]:
         if len(failed) == len(trials):
             raise DataError(f"Every forecast failed. The first: {first}")
         yield f"{len(failed)} of {len(trials)} forecasts failed; see `failures`. The first: {first}"
-    warned = [trial for trial in trials if trial.warnings]
-    if warned:
-        counts = ", ".join(f"{m}: {n}" for m, n in Counter(t.model for t in warned).items())
-        yield f"Some fits gave warnings ({counts}). The last: {warned[-1].warnings[0]}"
+    if messages := [message for trial in trials for message in trial.warnings]:
+        yield digest(messages)
 
 
 def _table(trials: list[_Trial], series: GraphSeries) -> pd.DataFrame:

@@ -99,7 +99,7 @@ def compare(
     check_graph("actual", actual, series.directed)
     known = series.labels.tolist()
     truth = snapshot_of(actual, known, sides=series.sides, weighted=series.weighted)
-    before = Snapshot.observed(series, int(np.flatnonzero(~series.missing)[-1]))
+    before = Snapshot.observed(series, series.last_recorded)
     scores, _ = score_forecast(forecast, Outcome(truth, before, len(known)), level)
     return pd.Series(scores, dtype=float)
 
@@ -141,12 +141,16 @@ def score_forecast(
     if isinstance(forecast, HasNodes):
         scores |= _node_scores(forecast.nodes, forecast.series.labels, outcome)
     if isinstance(forecast, HasWeights) and forecast.series.weighted:
-        if intervals is None:
-            total = forecast.weight_by_code(predicted.pairs).sum()
-        else:
-            total = intervals.at["total_weight", "mean"]
+        total = expected_weight(forecast, predicted.pairs, intervals)
         scores |= _weight_scores(forecast.weight_by_code(outcome.edges), total, outcome)
     return scores, bins
+
+
+def expected_weight(forecast: HasWeights, chosen: Pairs, intervals: pd.DataFrame | None) -> float:
+    """Return the total weight that a forecast states or, failing that, that of its graph."""
+    if intervals is None:
+        return float(forecast.weight_by_code(chosen).sum())
+    return float(intervals.at["total_weight", "mean"])
 
 
 def _graph_scores(predicted: Snapshot, outcome: Outcome) -> Scores:

@@ -1,0 +1,44 @@
+"""What every evaluation checks before it starts, and how it reports its many fits' warnings."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from netforecast.data.series import GraphSeries
+from netforecast.errors import DataError, OptionError
+
+
+def check_model(model: Any) -> None:
+    """Refuse anything but a model that is yet to be fitted."""
+    if isinstance(model, type):
+        raise OptionError(f"Give a model, not its class: write {model.__name__}().")
+    if not hasattr(model, "fit"):
+        raise OptionError(
+            f"A {type(model).__name__} is no model. Give one that is not yet fitted, "
+            "such as nf.FluxBalance(), and then the series."
+        )
+
+
+def check_series(series: Any) -> None:
+    """Refuse anything but a series of graphs."""
+    if not isinstance(series, GraphSeries):
+        raise DataError(
+            f"The data must be a GraphSeries, not a {type(series).__name__}. Make one with "
+            "read_series, GraphSeries.from_events or GraphSeries.from_graphs."
+        )
+
+
+@contextmanager
+def collect_warnings() -> Iterator[list[str]]:
+    """Hold back warnings; on leaving, the list has their messages."""
+    messages: list[str] = []
+    with warnings.catch_warnings(record=True) as caught:
+        yield messages
+    messages += [str(warning.message) for warning in caught]
+
+
+def digest(messages: Sequence[str]) -> str:
+    """Put many fits' warnings into one."""
+    plural = "s" if len(messages) > 1 else ""
+    return f"The fits gave {len(messages):,} warning{plural}. The last: {messages[-1]}"
