@@ -1,0 +1,64 @@
+import threading
+
+import joblib
+import pandas as pd
+import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
+
+import netforecast as nf
+from netforecast.parallel import parallel_map
+from netforecast.threads import run_chunks
+
+MODELS = [nf.DecayedCounts(), nf.AdamicAdar(), nf.LastSnapshot()]
+
+
+@pytest.fixture(scope="module")
+def serial(plain):
+    return nf.backtest(MODELS, plain, h=[1, 2], origins=10)
+
+
+@pytest.fixture
+def cluster():
+    distributed = pytest.importorskip("distributed")
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with distributed.LocalCluster(n_workers=2, **options) as local, distributed.Client(local):
+        yield
+
+
+def assert_same(parallel, serial):
+    pd.testing.assert_frame_equal(parallel.table, serial.table, check_exact=True)
+    pd.testing.assert_frame_equal(parallel.calibration, serial.calibration, check_exact=True)
+
+
+@pytest.mark.parametrize("backend", ["loky", "threading"])
+def test_workers_give_the_serial_numbers(plain, serial, backend):
+    with joblib.parallel_config(backend=backend):
+        assert_same(nf.backtest(MODELS, plain, h=[1, 2], origins=10, n_jobs=2), serial)
+
+
+@pytest.mark.usefixtures("cluster")
+def test_a_dask_cluster_is_sent_the_series_once(plain, serial, monkeypatch):
+    sent = []
+
+    def note_pickling(series):
+        sent.append(len(series))
+        return vars(series)
+
+    monkeypatch.setattr(nf.GraphSeries, "__getstate__", note_pickling, raising=False)
+    with joblib.parallel_config(backend="dask"):
+        assert_same(nf.backtest(MODELS, plain, h=[1, 2], origins=10), serial)
+    assert sent == [16]
+
+
+def test_workers_keep_to_one_thread(monkeypatch):
+    def count_threads(_, item):
+        used = {threading.get_ident()}
+        run_chunks(lambda part: used.add(threading.get_ident()), 8, 1, "Counting")
+        return len(used), max(pool["num_threads"] for pool in threadpool_info())
+
+    monkeypatch.setattr("numba.config.NUMBA_NUM_THREADS", 2)
+    with threadpool_limits(2), joblib.parallel_config(backend="threading"):
+        alone = count_threads(None, 0)
+        assert parallel_map(count_threads, None, range(6), 2, "Counting") == [(1, 1)] * 6
+        assert alone[0] > 1
+        assert count_threads(None, 0)[1] == alone[1]

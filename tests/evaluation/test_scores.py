@@ -1,0 +1,197 @@
+"""Each score against NetworkX, SciPy or scikit-learn, on all pairs listed one by one."""
+
+import itertools
+from dataclasses import dataclass
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import ks_2samp
+from sklearn.metrics import average_precision_score, brier_score_loss, f1_score, roc_auc_score
+
+import netforecast as nf
+from netforecast.core.forecast import LinkForecast
+from netforecast.core.links import LinkFit
+from netforecast.core.model import Model
+from netforecast.data.keys import pack, union, unpack
+from netforecast.errors import DataError, OptionError
+from netforecast.evaluation import links
+from netforecast.evaluation.snapshots import count_triangles
+from netforecast.pairs.history import node_sums
+
+
+class OldestFirstFit(LinkFit):
+    scores_any_pair = True
+
+    def candidates(self, h):
+        return union(self.series.records.pairs)[::2]
+
+    def score(self, pairs, h):
+        return 1 / (1 + sum(unpack(pairs)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class OldestFirst(Model):
+    """Scores any pair, as an embedding does."""
+
+    def fit(self, series):
+        return OldestFirstFit(self, series)
+
+
+def every_pair(series):
+    nodes = list(series[-1])
+    if series.bipartite:
+        return [(u, v) for u in nodes for v in nodes if (u[0], v[0]) == ("source", "target")]
+    return list((itertools.permutations if series.directed else itertools.combinations)(nodes, 2))
+
+
+def linked(graph, pairs):
+    return np.array([graph.has_edge(*pair) for pair in pairs])
+
+
+@pytest.mark.parametrize("model", [nf.DecayedCounts(), nf.LastSnapshot(), OldestFirst()])
+def test_probabilities_are_scored_on_every_pair(series, model, monkeypatch):
+    monkeypatch.setattr(links, "_CHUNK", 200)
+    forecast = model.fit(series[:10]).forecast(2)
+    scores = nf.compare(forecast, series[11])
+    pairs = every_pair(series[:10])
+    p, y, old = forecast.probability(pairs), linked(series[11], pairs), linked(series[9], pairs)
+    for prefix, rows in {"": old | ~old, "new_": ~old, "recurring_": old}.items():
+        expected_auc = np.nan if y[rows].all() else roc_auc_score(y[rows], p[rows])
+        assert scores[f"{prefix}auc"] == pytest.approx(expected_auc, nan_ok=True)
+        assert scores[f"{prefix}brier"] == pytest.approx(brier_score_loss(y[rows], p[rows]))
+        assert scores[f"{prefix}average_precision"] == pytest.approx(
+            average_precision_score(y[rows], p[rows])
+        )
+    listed = nx.from_pandas_edgelist(forecast.links, create_using=type(series[0]))
+    assert scores["candidate_recall"] == pytest.approx(linked(listed, pairs)[y].mean())
+
+
+def test_beyond_the_limit_unlisted_pairs_tie(plain, monkeypatch):
+    forecast = OldestFirst().fit(plain[:10]).forecast()
+    pairs = every_pair(plain[:10])
+    assert nf.compare(forecast, plain[10])["scored_pairs"] == len(pairs)
+    monkeypatch.setattr(links, "MOST_PAIRS_SCORED", 10)
+    listed = linked(nx.from_pandas_edgelist(forecast.links), pairs)
+    p = np.where(listed, forecast.probability(pairs), forecast.background)
+    scores = nf.compare(forecast, plain[10])
+    assert scores["scored_pairs"] == listed.sum()
+    assert scores["auc"] == pytest.approx(roc_auc_score(linked(plain[10], pairs), p))
+
+
+def test_graph_scores_match_networkx(series):
+    forecast = nf.DecayedCounts().fit(series[:10]).forecast()
+    ours, true = forecast.graph, series[10]
+    scores = nf.compare(forecast, true)
+    pairs = every_pair(series[:10])
+    said, y, old = (linked(graph, pairs) for graph in (ours, true, series[9]))
+    degrees = [[degree for _, degree in graph.degree] for graph in (ours, true)]
+    expected = {
+        "node_error": abs(len(ours) / len(true) - 1),
+        "edge_error": abs(ours.size() / true.size() - 1),
+        "edge_f1": f1_score(y, said),
+        "new_edge_f1": f1_score(y[~old], said[~old]),
+        "edge_precision": y[said].mean(),
+        "edge_recall": said[y].mean(),
+        "old_old_error": abs(said.sum() / y.sum() - 1),
+        "degree_distance": ks_2samp(*degrees, method="asymp").statistic,
+    }
+    if series.bipartite:
+        densities = [
+            nx.bipartite.density(g, [n for n in g if n[0] == "source"]) for g in (ours, true)
+        ]
+        assert "triangle_error" not in scores
+    else:
+        densities = nx.density(ours), nx.density(true)
+        a, b = nx.Graph(ours), nx.Graph(true)
+        triangles = [sum(nx.triangles(graph).values()) for graph in (a, b)]
+        expected["triangle_error"] = abs(triangles[0] / triangles[1] - 1)
+        expected["clustering_error"] = abs(nx.transitivity(a) - nx.transitivity(b))
+    expected["density_error"] = abs(densities[0] / densities[1] - 1)
+    assert scores[list(expected)].to_dict() == pytest.approx(expected)
+
+
+def test_compare_and_backtest_agree(series):
+    scores = nf.compare(nf.Union().fit(series[:10]).forecast(3), series[12])
+    row = nf.backtest(nf.Union(), series, h=3, origins=[10]).table.iloc[0]
+    assert row[scores.index].to_dict() == pytest.approx(scores.to_dict(), nan_ok=True)
+
+
+def test_newcomers_are_counted_and_never_matched():
+    last = nx.Graph(["ab", "bc"])
+    forecast = nx.Graph(["ab", "ac", "ax", "xy"])
+    actual = nx.Graph(["ac", "bc", "ax", "bx", "xz", "zw", "xw", "aa"])
+    scores = nf.compare(forecast, actual, last=last)
+    assert scores[["edge_f1", "new_edge_f1"]].tolist() == [0.5, 1.0]
+    by_kind = scores[["old_old_error", "old_new_error", "new_new_error"]]
+    assert by_kind.tolist() == pytest.approx([0, 1 / 2, 2 / 3])
+
+    nx.set_node_attributes(forecast, {"x": True, "y": True}, "new")
+    without_last = nf.compare(forecast, actual)
+    assert without_last["edge_f1"] == 0.5
+    assert "new_edge_f1" not in without_last
+
+
+def test_weights_on_paper():
+    def graph(**weights):
+        return nx.Graph([(*edge, {"weight": weight}) for edge, weight in weights.items()])
+
+    graphs = [graph(ab=1, bc=8, cd=0), graph(ab=2, ac=3), graph(ab=4, bc=1, bd=9, cd=-1, ax=7)]
+    series = nf.GraphSeries.from_graphs(graphs, weight="weight")
+    scores = nf.compare(nf.LastSnapshot().fit(series[:2]).forecast(), series[2])
+    assert scores["weight_error"] == pytest.approx(np.log([4 / 2, 8 / 1, 9 / 3]).mean())
+    assert scores["recurring_weight_error"] == pytest.approx(np.log(2))
+    assert scores["total_weight_error"] == pytest.approx(1 - 5 / 20)
+    assert nf.compare(graphs[1], graphs[2])["weight_error"] == pytest.approx(np.log(2))
+    with pytest.raises(DataError, match="needs a number"):
+        nf.compare(nf.LastSnapshot().fit(series).forecast(), nx.Graph(["ab"]))
+
+
+class StatedForecast(LinkForecast):
+    nodes = pd.DataFrame(
+        {"lower": [0, 2, 0, 0], "upper": [0, 3, 1, 9], "active": [0.2, 0.1, 0.9, 1.0]},
+        index=["c", "b", "a", "new-1"],
+    )
+
+    def intervals(self, level=0.9):
+        bounds = {"nodes": (3, 5), "active_nodes": (0, 1), "new_nodes": (1, 1), "new_edges": (2, 4)}
+        return pd.DataFrame(bounds, index=["lower", "upper"]).T
+
+
+def test_intervals_and_nodes_on_paper():
+    fit = nf.LastSnapshot().fit(nf.GraphSeries.from_graphs([nx.Graph(["ab", "bc"])]))
+    actual = nx.Graph(["ab", "ax"])
+    actual.add_node("c")
+    scores = nf.compare(StatedForecast(fit, 1), actual, level=0.8)
+    totals = ["nodes", "active_nodes", "new_nodes", "new_edges"]
+    assert [scores[f"{total}_coverage"] for total in totals] == [1, 0, 1, 0]
+    assert [scores[f"{total}_interval_score"] for total in totals] == pytest.approx([2, 21, 0, 12])
+    assert scores["degree_coverage"] == pytest.approx(1 / 3)
+    assert scores["departure_auc"] == 0.5
+
+
+def test_empty_graphs_leave_ratios_out():
+    scores = nf.compare(nx.path_graph(3), nx.empty_graph(3))
+    assert np.isnan(scores["edge_error"])
+    assert scores[["node_error", "edge_f1", "degree_distance"]].tolist() == [0, 0, 1]
+    assert nf.compare(nx.Graph(), nx.Graph())[["node_error", "edge_f1"]].isna().all()
+
+
+@pytest.mark.parametrize("hub", [0, 150_000, 300_000])
+def test_triangles_round_a_hub_too_large_for_its_square(hub):
+    rim = np.delete(np.arange(300_001), hub)
+    pairs = union(pack(np.minimum(rim, hub), np.maximum(rim, hub)), pack(rim[:-1], rim[1:]))
+    assert count_triangles(pairs, node_sums(pairs, 300_001)) == 299_999
+
+
+def test_unlike_graphs_are_refused(plain):
+    path = nx.path_graph(3)
+    with pytest.raises(DataError, match="undirected and actual is not"):
+        nf.compare(path, nx.DiGraph(path))
+    with pytest.raises(DataError, match="share no node"):
+        nf.compare(path, nx.relabel_nodes(path, str))
+    with pytest.raises(DataError, match="got a GraphSeries"):
+        nf.compare(path, plain)
+    with pytest.raises(OptionError, match="leave out last"):
+        nf.compare(nf.Union().fit(plain).forecast(), path, last=path)
