@@ -1,23 +1,32 @@
 """Automatic ARIMA for many series in one call."""
 
+import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from netforecast.arrays import Floats, Ints, Mask
-from netforecast.errors import DataError, check_choice, check_whole
+from netforecast.errors import DataError, check_choice, check_whole, require
+from netforecast.progress import track
 from netforecast.threads import run_chunks
 from netforecast.timeseries.likelihood import MAX_ORDER, MODEL, SCRATCH
-from netforecast.timeseries.search import CHOOSE, FILTER, fit_rows
+from netforecast.timeseries.search import CHOOSE, ESTIMATE, FILTER, fit_rows
 
 ENGINES = ("numba", "pmdarima")
-SHORTEST = 4
-VALUES_A_CHUNK = 4000
+SHORTEST = 5
+LARGEST_VALUE = 1e100  # its square must stay finite
+VALUES_A_CHUNK = 2000
+FORECASTS_A_CHUNK = 4000
 
 FITTED, TOO_SHORT, CONSTANT, LINEAR, NO_MODEL = range(5)
 REASONS = np.array(["", "too short", "constant", "exactly linear", "no admissible model"], object)
+
+Estimator: TypeAlias = Callable[[Floats, Ints, Floats], tuple[Floats, Floats]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +53,17 @@ class ArimaFit:
     def forecast(self, h: int) -> tuple[Floats, Floats]:
         """Return the mean and the standard deviation at steps 1 to h, each (n_series, h)."""
         check_whole("h", h)
-        mean, variance = _project(self.models, self.values, h)
+        mean, variance = np.empty((2, len(self.models), h))
+
+        def work(part: slice) -> None:
+            mean[part], variance[part] = _project(self.models[part], self.values[part], h)
+
+        run_chunks(work, len(mean), FORECASTS_A_CHUNK, "Forecasting")
         return mean[self.rows], np.sqrt(variance * self._sigma2[:, None])[self.rows]
+
+    def loglik(self) -> Floats:
+        """Return the exact log-likelihood of each differenced series; NaN where it fell back."""
+        return np.where(self.reasons == FITTED, -self.models["deviance"] / 2, np.nan)[self.rows]
 
     def residuals(self) -> Floats:
         """Return each value less its one-step forecast; NaN where there is none."""
@@ -71,41 +89,103 @@ class ArimaFit:
 def auto_arima(
     values: ArrayLike, starts: ArrayLike | None = None, engine: str = "numba"
 ) -> ArimaFit:
-    """Choose and fit an ARIMA model for each row."""
+    """Choose and fit a non-seasonal ARIMA model for each row.
+
+    KPSS tests choose d, and a stepwise search by AICc chooses p, q and whether there is a mean or
+    a drift. A constant or exactly linear series is continued, and one of under five points gets
+    the naive forecast. Equal series are fitted once.
+
+    Parameters
+    ----------
+    values : a row for each series, oldest value first.
+    starts : the column at which each series begins; what precedes it is ignored.
+    engine : "numba", or "pmdarima" to let that far slower package choose and estimate the models.
+
+    Examples
+    --------
+    >>> fit = auto_arima([[3, 5, 4, 6, 5, 4, 6, 5], [0, 0, 0, 0, 0, 2, 4, 6]], starts=[0, 5])
+    >>> fit.table()[["model", "fallback"]].to_numpy().tolist()
+    [['ARIMA(0,0,0) with mean', ''], ['line', 'exactly linear']]
+    >>> mean, sd = fit.forecast(2)
+    >>> mean
+    array([[ 4.75,  4.75],
+           [ 8.  , 10.  ]])
+    """
     check_choice("engine", engine, ENGINES)
-    masked, first = _mask(values, starts)
-    as_bytes = masked.view(f"V{masked.shape[1] * masked.itemsize}").ravel()
+    return _fit(values, starts, _by_pmdarima if engine == "pmdarima" else partial(_run, CHOOSE))
+
+
+def fit_arima(values: ArrayLike, order: tuple[int, int, int], constant: bool = False) -> ArimaFit:
+    """Fit one (p, d, q) order to each row, with the fallbacks of `auto_arima`.
+
+    The exact likelihood is maximised from the conditional least-squares estimates, as in R.
+
+    Examples
+    --------
+    >>> fit_arima([[1, 3, 4, 7, 9, 11]], (0, 1, 0), constant=True).forecast(2)[0]
+    array([[13., 15.]])
+    """
+    for name, value, limit in zip("pdq", order, (MAX_ORDER, 2, MAX_ORDER), strict=True):
+        check_whole(name, value, 0, limit)
+
+    def estimate(values: Floats, starts: Ints, models: Floats) -> tuple[Floats, Floats]:
+        models[["p", "d", "q", "constant"]] = (*order, constant)
+        return _run(ESTIMATE, values, starts, models)
+
+    return _fit(values, None, estimate)
+
+
+def _fit(values: ArrayLike, starts: ArrayLike | None, estimate: Estimator) -> ArimaFit:
+    table, first = _mask(values, starts)
+    as_bytes = table.view(f"V{table.shape[1] * table.itemsize}").ravel()
     _, distinct, rows = np.unique(as_bytes, return_index=True, return_inverse=True)
-    masked, first = masked[distinct], first[distinct]
-    reasons = _screen(masked, first)
-    models, errors = np.zeros(len(masked), MODEL), np.full(masked.shape, np.nan)
-    regular = np.flatnonzero(reasons == FITTED)
-    models[regular], errors[regular] = run_kernel(
-        CHOOSE, masked[regular], first[regular], models[regular]
-    )
-    reasons[~np.isfinite(models["aicc"])] = NO_MODEL
-    rest = np.flatnonzero(reasons != FITTED)
-    walks = np.zeros(len(rest), MODEL)
-    walks["d"] = 1
-    line = reasons[rest] == LINEAR
-    walks["constant"] = line
-    if line.any():
-        walks["mean"][line] = masked[rest[line], -1] - masked[rest[line], -2]
-    models[rest], errors[rest] = run_kernel(FILTER, masked[rest], first[rest], walks)
-    return ArimaFit(rows, masked, models, errors, reasons)
+    table, first = table[distinct], first[distinct]
+    reasons = _screen(table, first)
+    models, errors = np.zeros(len(table), MODEL), np.empty(table.shape)
+    usual = reasons == FITTED
+    models[usual], errors[usual] = estimate(table[usual], first[usual], models[usual])
+    reasons[~(np.isfinite(models["aicc"]) & np.isfinite(models["deviance"]))] = NO_MODEL
+    rest = reasons != FITTED
+    walks = np.zeros(rest.sum(), MODEL)
+    walks["d"], walks["constant"] = 1, reasons[rest] == LINEAR
+    walks["mean"] = np.where(walks["constant"], _last_difference(table)[rest], 0)
+    models[rest], errors[rest] = _run(FILTER, table[rest], first[rest], walks)
+    return ArimaFit(rows, table, models, errors, reasons)
 
 
-def run_kernel(task: int, values: Floats, starts: Ints, models: Floats) -> tuple[Floats, Floats]:
+def _run(task: int, values: Floats, starts: Ints, models: Floats) -> tuple[Floats, Floats]:
     """Complete the models, and return them with their one-step errors."""
     errors, length = np.full(values.shape, np.nan), values.shape[1]
 
     def work(part: slice) -> None:
-        scratch = np.empty(length), np.zeros(1, MODEL), np.zeros(1, SCRATCH)
-        fit_rows(values[part], starts[part], task, models[part], errors[part], *scratch)
+        spares = np.empty(length), np.zeros(1, MODEL), np.zeros(1, SCRATCH)
+        fit_rows(values[part], starts[part], task, models[part], errors[part], *spares)
 
-    size = len(values) if task == FILTER else VALUES_A_CHUNK // length
+    size = VALUES_A_CHUNK * (100 if task == FILTER else 1) // length
     run_chunks(work, len(values), max(size, 1), "Fitting ARIMA models")
     return models, errors
+
+
+def _by_pmdarima(values: Floats, starts: Ints, models: Floats) -> tuple[Floats, Floats]:
+    pmdarima = require("pmdarima", "pmdarima")
+    for row in track(range(len(values)), "Fitting ARIMA models"):
+        model = models[row]
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                found = pmdarima.auto_arima(
+                    values[row, starts[row] :], seasonal=False, information_criterion="aicc"
+                )
+                model["aicc"] = found.aicc()
+        except (ValueError, IndexError, ZeroDivisionError):  # its ways of finding no model
+            model["aicc"] = np.inf
+            continue
+        model["p"], model["d"], model["q"] = found.order
+        named = dict(zip(found.arima_res_.param_names, found.params(), strict=True))
+        lags = range(1, MAX_ORDER + 1)
+        ar, ma = ([named.get(f"{part}.L{lag}", 0) for lag in lags] for part in ("ar", "ma"))
+        model["coefficients"], model["constant"] = ar + ma, "intercept" in named
+        model["mean"] = named.get("intercept", 0) / (1 - sum(ar))
+    return _run(FILTER, values, starts, models)
 
 
 def _mask(values: ArrayLike, starts: ArrayLike | None) -> tuple[Floats, Ints]:
@@ -118,12 +198,12 @@ def _mask(values: ArrayLike, starts: ArrayLike | None) -> tuple[Floats, Ints]:
     if first.shape != (count,) or ((first < 0) | (first >= length)).any():
         raise DataError(f"starts must give each of the {count} series a column below {length}.")
     before = np.arange(length) < first[:, None]
-    gaps = ~(np.isfinite(table) | before)
+    gaps = ~((np.abs(table) < LARGEST_VALUE) | before)
     if gaps.any():
         row, column = np.argwhere(gaps)[0]
         raise DataError(
             f"Series {row} holds {table[row, column]} at position {column}; "
-            "fill the gap, or start the series after it."
+            "replace that value, or start the series after it."
         )
     return np.ascontiguousarray(np.where(before, np.nan, table)), first
 
@@ -155,7 +235,7 @@ def _project(models: Floats, values: Floats, h: int) -> tuple[Floats, Floats]:
     transition[:, :, 0] = entry
     transition[:, level, level] = d > 0
     transition[:, level:, slope] = (d == 2)[:, None]
-    difference = np.where(d == 2, values[:, -1] - values[:, -2:][:, 0], 0)
+    difference = np.where(d == 2, _last_difference(values), 0)
     state = np.column_stack([models["state"], values[:, -1], difference])
     covariance = np.zeros_like(transition)
     variance, gain, change = models["variance"][:, None], models["gain"], models["change"]
@@ -173,6 +253,10 @@ def _project(models: Floats, values: Floats, h: int) -> tuple[Floats, Floats]:
         variance = variance + ratio * change[:, :1]
         gain, change = gain + ratio * later, later + ratio * gain
     return means, variances
+
+
+def _last_difference(values: Floats) -> Floats:
+    return values[:, -1] - values[:, max(values.shape[1] - 2, 0)]
 
 
 def _name(p: int, d: int, q: int, constant: int) -> str:

@@ -49,6 +49,11 @@ SCRATCH = np.dtype(
     align=True,
 )
 
+# NumPy's booleans, because numba compiles a function anew for each literal True and False.
+EXACT, CONDITIONAL = np.True_, np.False_
+MA, AR = np.True_, np.False_
+
+Flag: TypeAlias = bool | np.bool_
 Record: TypeAlias = Any
 Vector: TypeAlias = tuple[float, float, float, float, float]
 
@@ -59,14 +64,14 @@ internal = njit(no_cpython_wrapper=True, fastmath={"contract"}, **OPTIONS)
 
 
 @internal
-def roots_outside(model: Record, moving: bool, radius: float, scratch: Record) -> bool:
-    """Tell whether the AR (or `moving` average) polynomial has no root within the radius.
+def roots_outside(model: Record, part: Flag, radius: float, scratch: Record) -> bool:
+    """Tell whether the AR or the MA polynomial has no root within the radius.
 
     This is Levinson's recursion run backwards. Row k of `scratch.levinson` is left holding the
     autoregression of order k + 1.
     """
     table = scratch.levinson
-    order, first, scale = (model.q, MAX_ORDER, -1.0) if moving else (model.p, 0, 1.0)
+    order, first, scale = (model.q, MAX_ORDER, -1.0) if part == MA else (model.p, 0, 1.0)
     for j in range(order):
         scale *= radius
         table[order - 1, j] = scale * model.coefficients[first + j]
@@ -127,19 +132,27 @@ def _plus(x: Vector, w: float, y: Vector) -> Vector:
 
 
 @internal
-def evaluate(model: Record, series: Floats, errors: Floats, exact: bool, scratch: Record) -> float:
+def _settle(variance: float, gain: Vector, change: Vector) -> tuple[float, Vector, Vector]:
+    """Take the filter one step towards its steady state."""
+    if abs(change[0]) + abs(change[1]) + abs(change[2]) + abs(change[3]) + abs(change[4]) < 1e-20:
+        return variance, gain, change
+    ratio, later = -change[0] / variance, _shifted(change)
+    return variance + ratio * change[0], _plus(gain, ratio, later), _plus(later, ratio, gain)
+
+
+@internal
+def evaluate(model: Record, series: Floats, errors: Floats, exact: Flag, scratch: Record) -> float:
     """Return -2 log-likelihood at the best variance and mean, and write the one-step errors.
 
     Unless `exact`, it is conditional on the first p values and on no earlier shocks. The exact
-    one is infinite unless the model is stationary and invertible.
+    one is infinite unless the model is stationary.
     """
     for k in range(MAX_ORDER):
         model.gain[k], model.change[k] = model.coefficients[MAX_ORDER + k], 0.0
     model.variance = 1.0
     if exact:
-        for k in range(2):
-            if not roots_outside(model, k == 0, 1.0, scratch):
-                return math.inf
+        if not roots_outside(model, AR, 1.0, scratch):
+            return math.inf
         _start_stationary(model, scratch)
     ar, gain, change = _vector(model.coefficients), _vector(model.gain), _vector(model.change)
     variance, mean, given = model.variance, model.mean, 0 if exact else model.p
@@ -158,13 +171,30 @@ def evaluate(model: Record, series: Floats, errors: Floats, exact: bool, scratch
         state = _plus(_plus(_shifted(state), value, ar), weight, gain)
         unit_state = _plus(_plus(_shifted(unit_state), 1.0, ar), unit_weight, gain)
         determinant *= variance
-        if t < 8 or abs(change[0]) + abs(change[1]) + abs(change[2]) + abs(change[3]) > 1e-30:
-            ratio, later = -change[0] * precision, _shifted(change)
-            variance += ratio * change[0]
-            gain, change = _plus(gain, ratio, later), _plus(later, ratio, gain)
+        variance, gain, change = _settle(variance, gain, change)
     for k in range(MAX_ORDER):
         model.state[k], model.gain[k], model.change[k] = state[k], gain[k], change[k]
     model.variance = variance
     model.mean_error = products / unit_squares if model.constant else 0.0
     model.squares = squares - products * model.mean_error
     return n * (math.log(2 * math.pi * model.squares / (n - given)) + 1) + math.log(determinant)
+
+
+@internal
+def invert(model: Record, scratch: Record) -> None:
+    """Swap the moving average for the invertible one that has the same likelihood.
+
+    That is the one on which the filter's gain settles.
+    """
+    coefficients, covariance = model.coefficients, scratch.covariance
+    variance = 1.0
+    for k in range(MAX_ORDER):
+        covariance[k] = total = coefficients[MAX_ORDER + k]
+        variance += total * total
+        for j in range(k):
+            covariance[k - j - 1] += total * coefficients[MAX_ORDER + j]
+    gain = change = _vector(covariance)
+    for _ in range(400):
+        variance, gain, change = _settle(variance, gain, change)
+    for k in range(MAX_ORDER):
+        coefficients[MAX_ORDER + k] = gain[k] / variance

@@ -7,11 +7,17 @@ from numba import njit
 
 from netforecast.arrays import Floats, Ints
 from netforecast.timeseries.likelihood import (
+    AR,
+    CONDITIONAL,
+    EXACT,
+    MA,
     MAX_ORDER,
     OPTIONS,
+    Flag,
     Record,
     evaluate,
     internal,
+    invert,
     roots_outside,
 )
 
@@ -22,10 +28,13 @@ KPSS_CRITICAL = 0.463  # at 5%
 LONGEST_EXACT_SEARCH = 150
 MAX_TERMS = 6
 ROOT_MARGIN = 1.01
-TOLERANCE = 1e-5
-NUDGE = 1e-7
-OPTIMISM = 4.0
-SLACK = 2.0
+
+TOLERANCE = 1e-5  # of the deviance
+NUDGE = 1e-7  # for the gradient
+LONGEST_STEP = 0.3  # a longer one can leap over a maximum to the unit circle
+# A rival is out of reach if the fall in deviance that the next step promises, times OPTIMISM,
+# with SLACK for each coefficient past the first, would not beat it.
+OPTIMISM, SLACK = 4.0, 2.0
 
 # Changes of (p, q, constant). The first four are the starting models, counted from (0, 0);
 # the others lead to the neighbours of the best model so far, nearest first.
@@ -40,14 +49,13 @@ MOVES = np.array(
 )
 
 
-@internal
-def _kpss(series: Floats) -> float:
+@njit(cache=True, **OPTIONS)
+def kpss(series: Floats, lags: int) -> float:
     """Return the KPSS statistic against a constant level; NaN for a constant series."""
     n, mean = len(series), 0.0
     for t in range(n):
         mean += series[t]
     mean /= n
-    lags = int(4 * (n / 100) ** 0.25)
     running = wander = long_run = 0.0
     for t in range(n):
         deviation = series[t] - mean
@@ -80,7 +88,7 @@ def _update_curvature(size: int, scratch: Record) -> None:
 
 @internal
 def _minimise(
-    model: Record, series: Floats, errors: Floats, exact: bool, target: float, scratch: Record
+    model: Record, series: Floats, errors: Floats, exact: Flag, target: float, scratch: Record
 ) -> float:
     """Lower the deviance by BFGS, and give up once the target is clearly out of reach."""
     p, size, coefficients = model.p, model.p + model.q, model.coefficients
@@ -99,18 +107,19 @@ def _minimise(
             scratch.turn[i], gradient[i] = slope - gradient[i], slope
         if iteration:
             _update_curvature(size, scratch)
-        promise = 0.0
+        promise = length = 0.0
         for i in range(size):
             total = 0.0
             for j in range(size):
                 total -= inverse[i, j] * gradient[j]
             step[i], scratch.origin[i] = total, coefficients[i if i < p else i - p + MAX_ORDER]
             promise -= total * gradient[i]
+            length += total * total
         if not TOLERANCE < promise < math.inf:
             break
         if deviance - OPTIMISM * promise - SLACK * (size - 1) > target:
             break
-        shrink = 1.0
+        shrink = 1.0 if length < LONGEST_STEP**2 else LONGEST_STEP / math.sqrt(length)
         while True:
             for i in range(size):
                 step[i] *= shrink
@@ -128,30 +137,30 @@ def _minimise(
 
 @internal
 def _estimate(
-    model: Record, series: Floats, errors: Floats, exact: bool, rival: float, scratch: Record
+    model: Record, series: Floats, errors: Floats, exact: Flag, rival: float, scratch: Record
 ) -> float:
-    """Fit a model of given orders and return its AICc: infinite if it is no better than `rival`,
-    has more parameters than the series can bear, or has a root near the unit circle."""
+    """Fit a model from its present coefficients, and return its AICc.
+
+    That is infinite if the model is no better than its rival, has more parameters than the
+    series can bear, or has a root near the unit circle.
+    """
     n, count = len(series), model.p + model.q + model.constant + 1
     if n <= count + 1:
         return math.inf
     penalty = 2 * count * n / (n - count - 1)
-    for k in range(2 * MAX_ORDER):
-        model.coefficients[k] = 0.0
     model.mean = series[0] * model.constant
     aicc = _minimise(model, series, errors, exact, rival - penalty, scratch) + penalty
-    if not -math.inf < aicc < rival:
+    if not (-math.inf < aicc < rival and roots_outside(model, AR, ROOT_MARGIN, scratch)):
         return math.inf
-    for k in range(2):
-        if not roots_outside(model, k == 0, ROOT_MARGIN, scratch):
-            return math.inf
     model.mean += model.mean_error
-    return aicc
+    if exact and not roots_outside(model, MA, 1.0, scratch):
+        invert(model, scratch)
+    return aicc if roots_outside(model, MA, ROOT_MARGIN, scratch) else math.inf
 
 
 @internal
 def _search(
-    best: Floats, trial: Record, series: Floats, errors: Floats, exact: bool, scratch: Record
+    best: Floats, trial: Record, series: Floats, errors: Floats, exact: Flag, scratch: Record
 ) -> None:
     """Walk to a better neighbour until there is none, leaving the model in `best[0]`."""
     tried, d = scratch.tried, trial.d
@@ -175,10 +184,23 @@ def _search(
             continue
         tried[p, q, constant] = 1
         trial.p, trial.q, trial.constant = p, q, constant
+        for k in range(2 * MAX_ORDER):
+            trial.coefficients[k] = 0.0
         trial.aicc = _estimate(trial, series, errors, exact, leader.aicc, scratch)
         if trial.aicc < leader.aicc:
             best[0] = trial
             move = move if move < STARTS else STARTS
+
+
+@internal
+def _difference(values: Floats, d: int, buffer: Floats) -> int:
+    """Write the differenced values to the head of the buffer, and return their number."""
+    for t in range(len(values)):
+        buffer[t] = values[t]
+    for done in range(d):
+        for t in range(len(values) - done - 1):
+            buffer[t] = buffer[t + 1] - buffer[t]
+    return len(values) - d
 
 
 @njit(cache=True, nogil=True, **OPTIONS)
@@ -189,38 +211,27 @@ def fit_rows(
     models: Floats,
     errors: Floats,
     buffer: Floats,
-    spare: Floats,
-    scratches: Floats,
+    spare_model: Floats,
+    spare_scratch: Floats,
 ) -> None:
     """Complete each row's model and write its one-step errors. A failure has infinite AICc."""
-    scratch, trial, end = scratches[0], spare[0], values.shape[1]
+    trial, scratch = spare_model[0], spare_scratch[0]
     for row in range(len(values)):
-        model, start = models[row], starts[row]
-        for t in range(start, end):
-            buffer[t] = values[row, t]
-        if task == CHOOSE:
-            model.d = 0
-            for d in range(2):
-                if _kpss(buffer[start + d :]) > KPSS_CRITICAL:
-                    model.d = d + 1
-                for t in range(end - 1, start, -1):
-                    buffer[t] = values[row, t] - values[row, t - 1]
-            for t in range(start, end):
-                buffer[t] = values[row, t]
-        for _ in range(model.d):
-            start += 1
-            for t in range(end - 1, start - 1, -1):
-                buffer[t] -= buffer[t - 1]
-        series, out = buffer[start:], errors[row, start:]
+        model, levels = models[row], values[row, starts[row] :]
+        for d in range(2 if task == CHOOSE else 0):
+            series = buffer[: _difference(levels, d, buffer)]
+            if kpss(series, int(4 * (len(series) / 100) ** 0.25)) > KPSS_CRITICAL:
+                model.d = d + 1
+        series = buffer[: _difference(levels, model.d, buffer)]
+        out = errors[row, starts[row] + model.d :]
+        approximate = task == CHOOSE and len(levels) > LONGEST_EXACT_SEARCH
         trial.d = model.d
-        exact = task != CHOOSE or end - starts[row] <= LONGEST_EXACT_SEARCH
-        while task != FILTER:
-            if task == CHOOSE:
-                _search(models[row:], trial, series, out, exact, scratch)
-                if exact:
-                    break
-            exact = end > 0
-            model.aicc = _estimate(model, series, out, exact, math.inf, scratch)
-            if task == ESTIMATE or model.aicc < math.inf:
-                break
-        model.deviance = evaluate(model, series, out, end > 0, scratch)
+        if approximate:
+            _search(models[row:], trial, series, out, CONDITIONAL, scratch)
+        if task == ESTIMATE:
+            _estimate(model, series, out, CONDITIONAL, math.inf, scratch)
+        if approximate or task == ESTIMATE:
+            model.aicc = _estimate(model, series, out, EXACT, math.inf, scratch)
+        if task == CHOOSE and not (approximate and model.aicc < math.inf):
+            _search(models[row:], trial, series, out, EXACT, scratch)
+        model.deviance = evaluate(model, series, out, EXACT, scratch)
