@@ -13,14 +13,15 @@ from pandas.api.types import infer_dtype, is_bool_dtype, is_integer_dtype, is_nu
 from netforecast.arrays import Floats, Ints, Mask
 from netforecast.errors import DataError
 
+SIDES = ("source", "target")
 SYNONYMS = {
     "source": "source from sender src sourceid fromid fromnodeid senderid citing origin exporter "
-    "node1 u i",
+    "citingpaper citingid citer node1 u i",
     "target": "target to receiver recipient dst dest tgt targetid toid tonodeid receiverid "
-    "recipientid cited destination importer node2 v j",
+    "recipientid cited destination importer citedpaper citedid reference node2 v j",
     "time": "time date timestamp datetime ts t unixts unixtime year month week day period step "
-    "snapshot when",
-    "node": "node id nodeid vertex paper paperid name",
+    "snapshot when published publicationdate publicationyear pubyear",
+    "node": "node id nodeid vertex paper paperid doi name",
     "text": "text abstract document",
 }
 BLANK_MARKS = ("", "NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null")
@@ -41,13 +42,15 @@ def matching_columns(names: Iterable[Hashable], role: str) -> list[Hashable]:
 
 
 def find_column(table: pd.DataFrame, role: str, name: Hashable | None = None) -> pd.Series:
-    """Return the column of that name or, without one, the column whose header fits the role."""
+    """Return the column of that name or number (from 1), or else the one that fits the role."""
     if name is None:
         matches = matching_columns(table.columns, role)
     else:
         matches = [column for column in table.columns if column == name] or [
             column for column in table.columns if plain_name(column) == plain_name(name)
         ]
+        if not matches and str(name).isdecimal() and 0 < int(str(name)) <= table.shape[1]:
+            return table.iloc[:, int(str(name)) - 1]
     if len(matches) == 1:
         return table[matches[0]]
     listed = ", ".join(map(repr, matches or table.columns[:12]))
@@ -81,6 +84,11 @@ def label_index(labels: Iterable[Hashable]) -> pd.Index:
     """Hold labels in an index that changes the type of none."""
     index = pd.Index(list(labels), dtype=object, tupleize_cols=False)
     return index.infer_objects() if infer_dtype(index) == "integer" else index
+
+
+def is_sided(label: Any) -> bool:
+    """Tell whether a label is a bipartite one, such as ("source", 7)."""
+    return isinstance(label, tuple) and len(label) == 2 and label[0] in SIDES
 
 
 def label_order(label: Any) -> tuple[int, Any]:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from netforecast.arrays import Ints, Mask
 from netforecast.data.attributes import with_node_table
-from netforecast.data.columns import encode_ids, find_column, label_index, parse_numbers
+from netforecast.data.columns import SIDES, encode_ids, find_column, label_index, parse_numbers
 from netforecast.data.keys import pack
 from netforecast.data.periods import make_clock
 from netforecast.data.records import Records
@@ -17,8 +17,6 @@ from netforecast.data.series import GraphSeries
 from netforecast.data.timeline import place_events
 from netforecast.data.times import parse_times
 from netforecast.errors import DataError, OptionError, check_choice
-
-SIDES = ("source", "target")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +45,7 @@ class EventOptions:
     def checked(cls, options: Mapping[str, Any]) -> Self:
         """Refuse unknown options, and values that would be taken for others."""
         for name in options:
-            check_choice("option", name, [field.name for field in fields(cls)])
+            check_choice("option", name, EVENT_OPTIONS)
         self = cls(**options)
         for name in ("cumulative", "directed", "bipartite"):
             check_choice(f"value of {name}", getattr(self, name), (False, True))
@@ -65,6 +63,9 @@ class EventOptions:
             time_format=self.time_format,
             decimal=self.decimal,
         )
+
+
+EVENT_OPTIONS = tuple(field.name for field in fields(EventOptions))
 
 
 def series_from_events(table: pd.DataFrame, options: EventOptions) -> GraphSeries:

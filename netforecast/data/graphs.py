@@ -11,8 +11,8 @@ import pandas as pd
 
 from netforecast.arrays import Floats, Ints
 from netforecast.data.attributes import attribute_table
-from netforecast.data.columns import label_index, label_order, parse_numbers
-from netforecast.data.events import SIDES, order_of_arrival
+from netforecast.data.columns import SIDES, is_sided, label_index, label_order, parse_numbers
+from netforecast.data.events import order_of_arrival
 from netforecast.data.keys import locate, pack
 from netforecast.data.periods import regular_times
 from netforecast.data.records import Records
@@ -137,7 +137,7 @@ def _sided_labels(graph: nx.Graph) -> dict[Hashable, Hashable]:
     labels: dict[Hashable, Hashable] = {}
     for node, data in graph.nodes(data=True):
         side = data.get("bipartite", data.get("type"))
-        if isinstance(node, tuple) and len(node) == 2 and node[0] in SIDES:
+        if is_sided(node):
             labels[node] = node
         elif side in (0, 1):
             labels[node] = (SIDES[int(side)], node)

@@ -13,6 +13,7 @@ from netforecast.arrays import Floats, Ints, Mask, Pairs
 from netforecast.data.keys import pack, unpack
 from netforecast.data.periods import positions_between
 from netforecast.data.records import Records
+from netforecast.data.storage import Saveable
 from netforecast.errors import DataError, check_choice
 from netforecast.presentation import Presentable, Summary
 
@@ -23,7 +24,7 @@ GRAPH_OPTIONS = ("times", "cumulative", "directed", "bipartite", "weight")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GraphSeries(Presentable):
+class GraphSeries(Presentable, Saveable):
     """Snapshots of one network at equally spaced times, oldest first.
 
     Attributes

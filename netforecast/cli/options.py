@@ -1,0 +1,136 @@
+"""The readers' options, which every command takes under the names that they have in Python."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from cyclopts import Parameter
+
+import netforecast as nf
+from netforecast.errors import OptionError
+
+if TYPE_CHECKING:
+    from netforecast.data.series import GraphSeries
+
+EXAMPLE = "example:"
+Flag = Annotated[bool | None, Parameter(negative="")]
+
+
+@Parameter(name="*", group="Reading")
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """How to read the input.
+
+    Parameters
+    ----------
+    period
+        The length of a snapshot: D, W, M, Q, Y, a duration such as 4h or, where the times are
+        plain numbers, a number.
+    source
+        The column of sources, by name or number; by default source, from, sender or the like.
+    target
+        The column of targets.
+    time
+        The column of times.
+    cumulative
+        Let each snapshot hold every edge so far.
+    directed
+        Keep the edges' directions.
+    bipartite
+        Treat sources and targets as separate sets.
+    weight
+        A column to sum on each edge, or "count" to count its events.
+    start
+        The first time that the data cover.
+    end
+        The last time that the data cover; 2002-02 is the whole month.
+    missing
+        A time that was not recorded, or a range FROM..THROUGH. Repeat it for several.
+    duplicates
+        What to do with exactly repeated rows; by default they are kept.
+    nodes
+        A table of node attributes, with a column "node".
+    unit
+        Read numbers as Unix times in this unit.
+    dayfirst
+        Whether 03/04/2020 is the 3rd of April.
+    time_format
+        The spelling of the times, such as %Y%m%d.
+    decimal
+        The decimal mark, where 1,234 leaves it in doubt.
+    encoding
+        The encoding of text files; by default UTF-8.
+    sep
+        The separator of the columns: one character, "tab" or "space".
+    header
+        Whether the table has a header.
+    sheet
+        The sheet of a workbook.
+    """
+
+    period: str | None = None
+    source: str | None = None
+    target: str | None = None
+    time: str | None = None
+    cumulative: bool | None = None
+    directed: bool | None = None
+    bipartite: Flag = None
+    weight: str | None = None
+    start: str | None = None
+    end: str | None = None
+    missing: list[str] | None = None
+    duplicates: Literal["keep", "drop"] | None = None
+    nodes: Path | None = None
+    unit: Literal["s", "ms", "us"] | None = None
+    dayfirst: bool | None = None
+    time_format: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    sep: str | None = None
+    header: bool | None = None
+    sheet: str | None = None
+
+    def series(self, input: str) -> GraphSeries:
+        """Read a file, a folder or a bundled example such as example:college."""
+        options = {name: value for name, value in asdict(self).items() if value is not None}
+        if self.missing:
+            options["missing"] = [tuple(m.split("..")) if ".." in m else m for m in self.missing]
+        if input.startswith(EXAMPLE):
+            return nf.example(input.removeprefix(EXAMPLE), **options)
+        return nf.read_series(input, **options)
+
+    def inputs(self, input: str) -> list[Path]:
+        """List what is read, which no output may overwrite."""
+        paths = [] if input.startswith(EXAMPLE) else [Path(input)]
+        return paths if self.nodes is None else [*paths, self.nodes]
+
+
+DEFAULTS = ReadOptions()
+
+
+def node_label(series: GraphSeries, typed: str, side: str | None = None) -> Hashable:
+    """Return the label that a user means: 7 for "7", and ("target", 7) for "target:7".
+
+    In a bipartite series the side may be left out where `side` gives it or only one has the id.
+    """
+    readings: list[Hashable] = [typed]
+    prefix, _, rest = typed.partition(":")
+    if series.bipartite and prefix in ("source", "target"):
+        side, readings = prefix, [rest]
+    if re.fullmatch(r"0|-?[1-9][0-9]*", str(readings[0])):
+        readings.append(int(str(readings[0])))
+    if series.bipartite:
+        readings = [
+            (s, name) for s in ([side] if side else ["source", "target"]) for name in readings
+        ]
+    known = [label for label in readings if label in series.labels]
+    if len(known) > 1 and series.bipartite:
+        raise OptionError(
+            f"Both sides have a node {typed}: write source:{typed} or target:{typed}."
+        )
+    series.codes(known or readings[-1:])
+    return known[0]

@@ -1,0 +1,130 @@
+"""Where the table lies in a text file: its separator, its header and its first row."""
+
+import csv
+import io
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import islice
+
+from netforecast.data.columns import SYNONYMS, matching_columns, plain_name
+
+SEPARATORS = ("\t", ";", ",", "|", " ")
+SAMPLE_ROWS = 60
+SAMPLE_CHARACTERS = 100_000
+KNOWN_NAMES = frozenset(" ".join(SYNONYMS.values()).split())
+NUMBER_OR_DATE = re.compile(r"[+-]?\d[\d.,:/ TZeE+-]*(?:[AP]M|UTC)?|.*\b\d\d?\b.*\b\d{4}\b.*")
+COMMENT = r"[#%](?:[ \t#%].*)?$"
+"""A mark with a word right after it may be an id, such as a hashtag."""
+
+Row = tuple[int, list[str]]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The separator, the header's cells if any, the lines before the data, and the rows' width."""
+
+    sep: str
+    header: list[str] | None
+    skip: int
+    width: int
+
+
+def find_layout(text: str, sep: str | None, header: bool | None) -> Layout | None:
+    """Work out the layout from a file's first rows; None if it has none."""
+    samples = {each: _sample(text, each) for each in (SEPARATORS if sep is None else [sep])}
+    samples = {each: rows for each, rows in samples.items() if rows}
+    if not samples:
+        return None
+    sep = _best_separator(samples)
+    rows = samples[sep]
+    width = _usual_width(rows)
+    first = _first_row(rows, width)
+    cells, following = rows[first][1], rows[first + 1 :]
+    if header or (header is None and _is_header(cells, following)):
+        width = _usual_width(following) if following else len(cells)
+        # Rows that all end early are the fault, unless the header only has a separator too many.
+        width = max(width, max(i + 1 for i, cell in enumerate(cells) if cell))
+        return Layout(sep, cells, rows[first][0], width)
+    skip = rows[first][0] - 1
+    return Layout(sep, _commented_header(text, skip, sep, width), skip, width)
+
+
+def _sample(text: str, sep: str) -> list[Row]:
+    """Return the first rows that hold anything, each with the number of its last line."""
+    head = re.sub(f"(?m)^{COMMENT}", "", text[:SAMPLE_CHARACTERS])
+    if sep == " ":
+        head = "\n".join(join_dates(" ".join(line.split())) for line in head.split("\n"))
+    reader = csv.reader(io.StringIO(head), delimiter=sep, skipinitialspace=True)
+    rows = ((reader.line_num, [cell.strip() for cell in cells]) for cells in reader)
+    return list(islice((row for row in rows if any(row[1])), SAMPLE_ROWS))
+
+
+def join_dates(text: str) -> str:
+    """Tie each date to its time of day, where spaces also separate the columns."""
+    return re.sub(r"(?<=\d{4}-\d\d-\d\d) (?=\d\d:\d\d)", "T", text)
+
+
+def _usual_width(rows: list[Row]) -> int:
+    counts = Counter(len(cells) for _, cells in rows)
+    return max(counts, key=lambda width: (width > 1, counts[width], width))
+
+
+def _best_separator(samples: dict[str, list[Row]]) -> str:
+    regular = {}
+    for sep, rows in samples.items():
+        width = _usual_width(rows)
+        regular[sep] = [cells for _, cells in rows if len(cells) == width > 1]
+    most = max(map(len, regular.values()))
+
+    def merit(sep: str) -> tuple[bool, int]:
+        names = max(map(_known_names, regular[sep]), default=0)
+        return 2 * len(regular[sep]) >= most, names
+
+    return max(samples, key=merit)
+
+
+def _known_names(cells: list[str]) -> int:
+    return sum(plain_name(cell) in KNOWN_NAMES for cell in cells)
+
+
+def _has_values(cells: list[str]) -> bool:
+    return any(NUMBER_OR_DATE.fullmatch(cell) for cell in cells)
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(map(bool, cells))
+
+
+def _first_row(rows: list[Row], width: int) -> int:
+    """Pass over titles and remarks, but never over anything that looks like a row of data."""
+    full = max(_filled(cells) for _, cells in rows if len(cells) == width)
+    for position, (_, cells) in enumerate(rows):
+        if _filled(cells) == full and _has_values(cells):
+            break
+        if _known_names(cells) >= 2 and abs(len(cells) - width) <= 1 and not _has_values(cells):
+            return position
+    for position, (_, cells) in enumerate(rows):
+        if _filled(cells) >= min(2, full) and (len(cells) == width or _has_values(cells[:1])):
+            return position
+    return 0
+
+
+def _is_header(cells: list[str], following: list[Row]) -> bool:
+    if _has_values(cells):
+        # As in "node,0,1,2" or ",0,1,2" over a matrix.
+        return bool(matching_columns(cells[:1], "node")) or cells[:3] == ["", "0", "1"]
+    recurs = any(set(cells[:2]) & set(later[:2]) - {""} for _, later in following if later != cells)
+    return not recurs or (_known_names(cells) >= 2 and min(map(len, cells[:2])) > 1)
+
+
+def _commented_header(text: str, skip: int, sep: str, width: int) -> list[str] | None:
+    """Read the names in a comment such as SNAP's "# FromNodeId ToNodeId"."""
+    above = [line for line in text[:SAMPLE_CHARACTERS].split("\n")[:skip] if line.strip()]
+    for separator in (sep, None) if above else ():
+        cells = [cell.strip() for cell in above[-1].lstrip("#% ").split(separator)]
+        if len(cells) == width and all(matching_columns(cells, r) for r in ("source", "target")):
+            return cells
+    if above and re.match(r"% (sym|asym|bip)\b", above[0]):  # KONECT's files have these columns.
+        return ["source", "target", "weight", "time"][:width]
+    return None
