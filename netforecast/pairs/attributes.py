@@ -58,12 +58,12 @@ def _measure(column: pd.Series) -> Measure | None:
         return partial(_close, column.rank(pct=True).to_numpy(float, na_value=np.nan))
     declared = isinstance(column.dtype, pd.CategoricalDtype)
     strings = column.astype("string").str.strip().replace("", pd.NA)
-    groups, values = pd.factorize(strings)
+    groups, values = pd.factorize(strings, sort=True)
+    texts = values.tolist()
     if (groups == groups[:1]).all():
         return None
-    if not declared and np.mean([len(value.split()) for value in values]) >= _WORDS_IN_A_TEXT:
-        vectors = _tfidf(strings.fillna("").tolist())
-        return None if vectors is None else partial(row_dots, vectors, vectors)
+    if not declared and np.mean([len(text.split()) for text in texts]) >= _WORDS_IN_A_TEXT:
+        return _text_measure(texts, groups)
     return partial(_same, groups) if len(values) < (groups >= 0).sum() else None
 
 
@@ -77,10 +77,12 @@ def _same(groups: Ints, pairs: Pairs) -> Floats:
     return ((source == target) & (source >= 0)).astype(np.float64)
 
 
-def _tfidf(texts: list[str]) -> csr_array | None:
+def _text_measure(texts: list[str], groups: Ints) -> Measure | None:
     from sklearn.feature_extraction.text import TfidfVectorizer
 
     try:
-        return csr_array(TfidfVectorizer(sublinear_tf=True).fit_transform(texts))
+        # The empty text comes last, where the group -1 of a missing value finds it.
+        vectors = csr_array(TfidfVectorizer(sublinear_tf=True).fit_transform([*texts, ""]))[groups]
     except ValueError:  # No text holds a word.
         return None
+    return partial(row_dots, vectors, vectors)

@@ -127,13 +127,14 @@ class Var:
         """
         within = np.zeros((self.params.size, self.params.size))
         by_group = np.zeros((0 if groups is None else groups.shape[1], self.params.size))
-        for start in range(0, len(panel), 32 * _CHUNK):
-            rows = slice(start, start + 32 * _CHUNK)
+        for start in range(0, len(panel), 4 * _CHUNK):
+            rows = slice(start, start + 4 * _CHUNK)
             scores = self._normal_residuals(panel[rows].moments(self.lags))
-            scores = scores.reshape(len(scores), -1)
+            scores = scores.reshape(-1, self.params.size)
             within += scores.T @ scores
             if groups is not None:
-                by_group += groups[rows].T @ scores
+                members = groups[rows].tocoo()
+                np.add.at(by_group, members.col, scores[members.row])
         k = self.params.shape[1]
         bread = np.kron(_inverse(self.moments[:-k, :-k]), np.eye(k))
         if groups is None:
@@ -150,7 +151,7 @@ class Var:
         k = self.params.shape[1]
         tested = (1 + cause + k * np.arange(self.lags)) * k + effect
         values, cov = self.params.ravel()[tested], params_cov[np.ix_(tested, tested)]
-        if np.linalg.eigvalsh(cov)[0] < _COLLINEAR**2:
+        if np.isnan(cov).any() or np.linalg.eigvalsh(cov)[0] < _COLLINEAR**2:
             return np.nan, self.lags, np.nan
         statistic = float(values @ _inverse(cov) @ values)
         return statistic, self.lags, float(chdtrc(self.lags, statistic))
@@ -207,17 +208,26 @@ def _inverse(symmetric: Floats) -> Floats:
 def _add_moments(values: Floats, starts: Ints, lags: int, row: Floats, sums: Floats) -> None:
     k, size = values.shape[2], len(row)
     for series in range(len(values)):
-        slot = series % len(sums)
-        for t in range(starts[series], values.shape[1]):
+        own, total = values[series], sums[series % len(sums)]
+        last_nonzero = -1
+        for t in range(starts[series] - lags, len(own)):
             for j in range(k):
-                row[size - k + j] = values[series, t, j]
+                if own[t, j] != 0.0:
+                    last_nonzero = t
+            if t < starts[series]:
+                continue
+            if last_nonzero < t - lags:  # Most pairs are silent most of the time.
+                total[0, 0] += 1.0
+                continue
+            for j in range(k):
+                row[size - k + j] = own[t, j]
                 for lag in range(lags):
-                    row[1 + lag * k + j] = values[series, t - 1 - lag, j]
+                    row[1 + lag * k + j] = own[t - 1 - lag, j]
             for i in range(size):
                 factor = row[i]
                 if factor != 0.0:
                     for j in range(size):
-                        sums[slot, i, j] += factor * row[j]
+                        total[i, j] += factor * row[j]
 
 
 @njit(cache=True, nogil=True)

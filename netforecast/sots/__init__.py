@@ -1,0 +1,1 @@
+"""Link forecasts from each pair's similarity and occurrence time series."""

@@ -1,0 +1,112 @@
+"""Each pair's two time series: its similarity by the tendency walk, and its occurrence."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from netforecast.arrays import Floats, Ints, Mask, Pairs
+from netforecast.data.keys import locate, union, unpack
+from netforecast.data.series import GraphSeries
+from netforecast.errors import LimitError
+from netforecast.limits import MAX_CANDIDATES
+from netforecast.pairs.attributes import Likeness
+from netforecast.pairs.neighbours import both_ways
+from netforecast.pairs.walks import tendency_similarity
+from netforecast.progress import track
+from netforecast.timeseries.var import Panel
+
+VARIABLES = ["similarity", "occurrence"]
+SIMILARITY, OCCURRENCE = range(2)
+_MOST_VALUES = 10 * MAX_CANDIDATES
+
+
+class Attributes:
+    """The likeness of nodes as it was known at each snapshot, built anew only after a change."""
+
+    def __init__(self, series: GraphSeries) -> None:
+        self._series = series
+        dated = [] if series.attributes is None else series.attributes.index.unique(0)
+        self._changes = np.r_[0, dated].astype(np.int64)
+        self._built: dict[int, Likeness] = {}
+
+    def at(self, t: int) -> Likeness:
+        """Return the likeness by the attributes last recorded up to snapshot t."""
+        since = int(self._changes[self._changes <= t].max())
+        if since not in self._built:
+            self._built[since] = Likeness(self._series.attributes_at(since))
+        return self._built[since]
+
+
+@dataclass(frozen=True, eq=False)
+class Tracks:
+    """The pairs that were linked or similar in some periods, and their two series.
+
+    Attributes
+    ----------
+    periods : the positions of those snapshots in the series.
+    pairs : the pairs, sorted.
+    panel : their series. A pair is explained only after the period that first lists it: before,
+        its presence in the panel would give away that a link or a similarity is to come.
+    """
+
+    periods: Ints
+    pairs: Pairs
+    panel: Panel
+
+    @cached_property
+    def largest(self) -> float:
+        """The largest value in any series."""
+        return float(self.panel.values.max(initial=0))
+
+    def through(self, t: int) -> Panel:
+        """Return the series as they stood after snapshot t."""
+        length = np.searchsorted(self.periods, t, side="right")
+        return Panel(self.panel.values[:, :length], self.panel.starts)
+
+    def listed_by(self, t: int) -> Mask:
+        """Tell which pairs had been linked or similar by snapshot t."""
+        return self.periods[self.panel.starts - 1] <= t
+
+    def find(self, pairs: Pairs, t: int) -> tuple[Ints, Mask]:
+        """Return the rows of those pairs that were listed by snapshot t, and which they are."""
+        rows, found = locate(pairs, self.pairs)
+        found[found] = self.periods[self.panel.starts[rows[found]] - 1] <= t
+        return rows[found], found
+
+
+def build_tracks(
+    series: GraphSeries, periods: Ints, attributes: Attributes, tendency: float
+) -> Tracks:
+    """Walk each period's graph, and lay out log(1 + s / mean s) and log(1 + count) by pair."""
+    walked, counted = [], []
+    for t in track(periods, "Walking"):
+        edges = series.records.between(t, t + 1)
+        pull = tendency * attributes.at(t).mean(edges.pairs)
+        walked.append(_possible(series, *tendency_similarity(edges.pairs, edges.counts, pull)))
+        counted.append((edges.pairs, edges.counts))
+    typical = sum(s.sum() for _, s in walked) / max(sum(len(s) for _, s in walked), 1)
+    pairs = union(*(listed for listed, _ in walked + counted))
+    if len(pairs) * len(periods) > _MOST_VALUES:
+        raise LimitError(
+            f"{len(pairs):,} pairs over {len(periods):,} periods are past the limit of "
+            f"{_MOST_VALUES:,} values. Use a smaller window."
+        )
+    values = np.zeros((len(pairs), len(periods), 2), np.float32)
+    starts = np.empty(len(pairs), np.int64)
+    for position in reversed(range(len(periods))):
+        for variable, column, unit in [(SIMILARITY, walked, typical), (OCCURRENCE, counted, 1)]:
+            listed, amounts = column[position]
+            rows = np.searchsorted(pairs, listed)
+            values[rows, position, variable] = np.log1p(amounts / unit)
+            starts[rows] = position + 1
+    return Tracks(periods, pairs, Panel(values, starts))
+
+
+def _possible(series: GraphSeries, pairs: Pairs, similarity: Floats) -> tuple[Pairs, Floats]:
+    """Turn unordered pairs into those that can be edges of the series."""
+    source, target = unpack(pairs)
+    if series.sides is not None:
+        across = series.sides[source] != series.sides[target]
+        return pairs[across], similarity[across]
+    return both_ways(series, source, target), np.tile(similarity, 1 + series.directed)
