@@ -10,14 +10,14 @@ from benchmarks.timing import median_seconds, seconds
 from netforecast.pairs.history import node_sums
 from netforecast.timeseries.arima import auto_arima
 
-LENGTH = 20
+ORIGINS = {"speed": 20, "accuracy": 22}
 
 
-def degree_series(data, name):
+def degree_series(data, name, origin):
     """Return the distinct degree series that need a model, their starts, and their next values."""
-    series = load(data, name)[: LENGTH + 1]
-    degrees = [node_sums(series.edges_at(t).pairs, series.n_nodes) for t in range(LENGTH + 1)]
-    known = series.first_seen < LENGTH
+    series = load(data, name)[: origin + 1]
+    degrees = [node_sums(series.edges_at(t).pairs, series.n_nodes) for t in range(origin + 1)]
+    known = series.first_seen < origin
     values, starts = np.transpose(degrees)[known], series.first_seen[known]
     rows = np.unique(np.c_[values[:, :-1], starts], axis=0, return_index=True)[1]
     rows = rows[~auto_arima(values[rows, :-1], starts[rows]).fell_back]
@@ -32,7 +32,7 @@ def sample(tasks, size):
 
 
 def speed(tasks):
-    values, starts, _ = sample(tasks, 3)
+    values, starts, _ = sample(tasks, 10)
     auto_arima(values[:1], starts[:1], "pmdarima")  # its import is not timed
     theirs = seconds(lambda: auto_arima(values, starts, "pmdarima").forecast(1)) / len(values)
     ours = median_seconds(lambda: auto_arima(values, starts).forecast(1)) / len(values)
@@ -50,7 +50,7 @@ def speed(tasks):
 
 
 def accuracy(tasks):
-    values, starts, actual = sample(tasks, 13)
+    values, starts, actual = sample(tasks, 50)
     errors, rows = {}, {}
     for engine in ("numba", "pmdarima"):
         mean, sd = (part[:, 0] for part in auto_arima(values, starts, engine).forecast(1))
@@ -67,4 +67,4 @@ if __name__ == "__main__":
     parser.add_argument("what", choices=["speed", "accuracy"])
     arguments = parser.parse_args()
     run = speed if arguments.what == "speed" else accuracy
-    run([degree_series(arguments.data, name) for name in TASKS])
+    run([degree_series(arguments.data, name, ORIGINS[arguments.what]) for name in TASKS])

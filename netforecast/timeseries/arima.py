@@ -15,9 +15,8 @@ from netforecast.errors import DataError, check_choice, check_whole, require
 from netforecast.progress import track
 from netforecast.threads import run_chunks
 from netforecast.timeseries.likelihood import MAX_ORDER, MODEL, SCRATCH
-from netforecast.timeseries.search import CHOOSE, ESTIMATE, FILTER, fit_rows
+from netforecast.timeseries.search import CHOOSE, CHOOSE_AS_FABLE, ESTIMATE, FILTER, fit_rows
 
-ENGINES = ("numba", "pmdarima")
 SHORTEST = 5
 LARGEST_VALUE = 1e100  # its square must stay finite
 VALUES_A_CHUNK = 2000
@@ -99,11 +98,12 @@ def auto_arima(
     ----------
     values : a row for each series, oldest value first.
     starts : the column at which each series begins; what precedes it is ignored.
-    engine : "numba", or "pmdarima" to let that far slower package choose and estimate the models.
+    engine : "numba"; "fable" for the same kernel with fable's rule for d, which differences short
+        series less often; or "pmdarima" to let that far slower package choose and estimate.
 
     Examples
     --------
-    >>> fit = auto_arima([[3, 5, 4, 6, 5, 4, 6, 5], [0, 0, 0, 0, 0, 2, 4, 6]], starts=[0, 5])
+    >>> fit = auto_arima([[5, 3, 4, 6, 5, 4, 6, 5], [0, 0, 0, 0, 0, 2, 4, 6]], starts=[0, 5])
     >>> fit.table()[["model", "fallback"]].to_numpy().tolist()
     [['ARIMA(0,0,0) with mean', ''], ['line', 'exactly linear']]
     >>> mean, sd = fit.forecast(2)
@@ -112,7 +112,7 @@ def auto_arima(
            [ 8.  , 10.  ]])
     """
     check_choice("engine", engine, ENGINES)
-    return _fit(values, starts, _by_pmdarima if engine == "pmdarima" else partial(_run, CHOOSE))
+    return _fit(values, starts, ENGINES[engine])
 
 
 def fit_arima(values: ArrayLike, order: tuple[int, int, int], constant: bool = False) -> ArimaFit:
@@ -186,6 +186,13 @@ def _by_pmdarima(values: Floats, starts: Ints, models: Floats) -> tuple[Floats, 
         model["coefficients"], model["constant"] = ar + ma, "intercept" in named
         model["mean"] = named.get("intercept", 0) / (1 - sum(ar))
     return _run(FILTER, values, starts, models)
+
+
+ENGINES: dict[str, Estimator] = {
+    "numba": partial(_run, CHOOSE),
+    "fable": partial(_run, CHOOSE_AS_FABLE),
+    "pmdarima": _by_pmdarima,
+}
 
 
 def _mask(values: ArrayLike, starts: ArrayLike | None) -> tuple[Floats, Ints]:

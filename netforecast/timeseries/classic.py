@@ -1,30 +1,27 @@
 """Automatic ARIMA for one series by the rules of R's `forecast::auto.arima`.
 
-These are older than fable's, which `auto_arima` follows: the KPSS test has fewer lags and the
-search visits other neighbours. netseer uses them for its edge bound.
+Its search visits other neighbours than fable's, which `auto_arima` follows. netseer uses it for
+the edge bound.
 """
 
 import math
+from collections.abc import Sequence
 
-import numpy as np
-
-from netforecast.arrays import Floats
-from netforecast.timeseries.arima import ArimaFit, fit_arima
+from netforecast.timeseries.arima import ArimaFit, auto_arima, fit_arima
 from netforecast.timeseries.likelihood import MAX_ORDER
-from netforecast.timeseries.search import KPSS_CRITICAL, kpss
 
 NEIGHBOURS = [(-1, 0), (0, -1), (1, 0), (0, 1), (-1, -1), (-1, 1), (1, -1), (1, 1)]
 
 
-def classic_arima(series: Floats) -> ArimaFit:
+def classic_arima(series: Sequence[float]) -> ArimaFit:
     """Choose a model by the stepwise search of Hyndman and Khandakar.
 
     Examples
     --------
-    >>> classic_arima(np.array([10, 21, 29, 41, 52, 60, 69, 81.0])).table()["model"].item()
+    >>> classic_arima([10, 21, 29, 41, 52, 60, 69, 81]).table()["model"].item()
     'ARIMA(0,1,0) with drift'
     """
-    d = _differences(np.array(series, np.float64))
+    d = int(auto_arima([series]).models["d"][0])
     highest, allowed = min(len(series) // 3, MAX_ORDER), d < 2
     fits: dict[tuple[int, int, bool], ArimaFit] = {}
 
@@ -47,12 +44,3 @@ def classic_arima(series: Floats) -> ArimaFit:
         if better is None:
             return fits[best]
         p, q, constant = best = better
-
-
-def _differences(series: Floats) -> int:
-    for d in range(2):
-        lags = int(3 * math.sqrt(len(series)) / 13)
-        if not kpss(series, lags) > KPSS_CRITICAL:
-            return d
-        series = np.diff(series)
-    return 2

@@ -1,4 +1,4 @@
-"""Estimation and the stepwise choice of an ARIMA model, compiled. The rules are fable's."""
+"""Estimation and the stepwise choice of an ARIMA model, compiled. The search is fable's."""
 
 import math
 
@@ -21,8 +21,8 @@ from netforecast.timeseries.likelihood import (
     roots_outside,
 )
 
-CHOOSE, ESTIMATE, FILTER = range(3)
-"""How much of a model the kernel has to find: all of it, its coefficients, or nothing."""
+# What the kernel has to find: the whole model (with d by either rule), its coefficients, nothing.
+CHOOSE, CHOOSE_AS_FABLE, ESTIMATE, FILTER = range(4)
 
 KPSS_CRITICAL = 0.463  # at 5%
 LONGEST_EXACT_SEARCH = 150
@@ -49,8 +49,8 @@ MOVES = np.array(
 )
 
 
-@njit(cache=True, **OPTIONS)
-def kpss(series: Floats, lags: int) -> float:
+@internal
+def _kpss(series: Floats, lags: int) -> float:
     """Return the KPSS statistic against a constant level; NaN for a constant series."""
     n, mean = len(series), 0.0
     for t in range(n):
@@ -216,15 +216,18 @@ def fit_rows(
 ) -> None:
     """Complete each row's model and write its one-step errors. A failure has infinite AICc."""
     trial, scratch = spare_model[0], spare_scratch[0]
+    choose, as_fable = task < ESTIMATE, task == CHOOSE_AS_FABLE
     for row in range(len(values)):
         model, levels = models[row], values[row, starts[row] :]
-        for d in range(2 if task == CHOOSE else 0):
-            series = buffer[: _difference(levels, d, buffer)]
-            if kpss(series, int(4 * (len(series) / 100) ** 0.25)) > KPSS_CRITICAL:
+        for d in range(2 if choose else 0):
+            n = _difference(levels, d, buffer)
+            # fable's test has more lags, and is put to the differences even if the levels pass.
+            lags = 4 * (n / 100) ** 0.25 if as_fable else 3 * math.sqrt(n) / 13
+            if (as_fable or model.d == d) and _kpss(buffer[:n], int(lags)) > KPSS_CRITICAL:
                 model.d = d + 1
         series = buffer[: _difference(levels, model.d, buffer)]
         out = errors[row, starts[row] + model.d :]
-        approximate = task == CHOOSE and len(levels) > LONGEST_EXACT_SEARCH
+        approximate = choose and len(levels) > LONGEST_EXACT_SEARCH
         trial.d = model.d
         if approximate:
             _search(models[row:], trial, series, out, CONDITIONAL, scratch)
@@ -232,6 +235,6 @@ def fit_rows(
             _estimate(model, series, out, CONDITIONAL, math.inf, scratch)
         if approximate or task == ESTIMATE:
             model.aicc = _estimate(model, series, out, EXACT, math.inf, scratch)
-        if task == CHOOSE and not (approximate and model.aicc < math.inf):
+        if choose and not (approximate and model.aicc < math.inf):
             _search(models[row:], trial, series, out, EXACT, scratch)
         model.deviance = evaluate(model, series, out, EXACT, scratch)

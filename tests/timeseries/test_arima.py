@@ -7,12 +7,11 @@ import pandas as pd
 import pytest
 from scipy.signal import lfilter
 from statsmodels.tsa.arima.model import ARIMA
-from statsmodels.tsa.stattools import kpss as reference_kpss
+from statsmodels.tsa.stattools import kpss
 
 from netforecast.errors import DataError, DependencyError, OptionError
 from netforecast.timeseries.arima import auto_arima, fit_arima
 from netforecast.timeseries.classic import classic_arima
-from netforecast.timeseries.search import kpss
 
 Z90 = 1.6448536269514722
 
@@ -61,10 +60,16 @@ def test_fixed_orders_agree_with_statsmodels(ar, d, ma, mean, n):
     assert np.isnan(ours.residuals()[0, :d]).all()
 
 
-def test_kpss_agrees_with_statsmodels():
-    series = simulate([0.7], 0, [])
+@pytest.mark.parametrize(("engine", "lags"), [("numba", 1), ("fable", 2)])
+def test_differencing_follows_the_kpss_test_of_statsmodels(engine, lags):
+    values = np.array([simulate([0.3], seed % 3, [], n=25, seed=seed) for seed in range(90)])
     with warnings.catch_warnings(action="ignore"):
-        assert kpss(series, 3) == pytest.approx(reference_kpss(series, nlags=3)[0])
+        once, twice = (
+            np.array([kpss(series, nlags=lags)[1] < 0.05 for series in np.diff(values, d)])
+            for d in (0, 1)
+        )
+    expected = np.where(twice & (once | (engine == "fable")), 2, once)
+    assert auto_arima(values, engine=engine).table()["d"].tolist() == expected.tolist()
 
 
 @pytest.mark.parametrize("n", [150, 2000])
@@ -180,7 +185,7 @@ def test_choices_and_bounds_agree_with_fable(rscript, tmp_path):
                              sd = sqrt(distributional::variance(ahead$y))))
     """
     printed = rscript(code, tmp_path / "values", packages=["fable", "feasts", "urca"])
-    theirs, fit = pd.read_csv(io.StringIO(printed)), auto_arima(values)
+    theirs, fit = pd.read_csv(io.StringIO(printed)), auto_arima(values, engine="fable")
     mean, sd = (array[:, 0] for array in fit.forecast(1))
     same = theirs["model"].str.replace("w/", "with") == fit.table()["model"]
     assert same[~fit.fell_back].mean() >= 0.9
