@@ -77,7 +77,8 @@ def row_name(table: pd.Series | pd.DataFrame, position: int) -> str:
 
 def as_text(column: pd.Series) -> pa.Array:
     """Return a column as trimmed Arrow strings, where the parsers work on it whole."""
-    return pc.utf8_trim_whitespace(pa.array(column.astype("string[pyarrow]")))
+    text = pa.array(column.astype("string[pyarrow]"))
+    return text if column.index.name == "line" else pc.utf8_trim_whitespace(text)
 
 
 def label_index(labels: Iterable[Hashable]) -> pd.Index:
@@ -110,17 +111,28 @@ def encode_ids(*columns: pd.Series) -> tuple[list[Ints], pd.Index]:
 
     A column of integers beside a column of text is read as text, so that 7 and "7" are one node.
     """
+    if all(column.dtype == np.int64 and len(column) for column in columns):
+        ids = [column.to_numpy() for column in columns]
+        largest = max(each.max() for each in ids)
+        if min(each.min() for each in ids) >= 0 and largest < 2 * sum(map(len, ids)):
+            used = np.zeros(largest + 1, bool)  # Small integers index a table, with no hashing.
+            for each in ids:
+                used[each] = True
+            rank = np.cumsum(used) - 1
+            return [rank[each] for each in ids], pd.Index(np.flatnonzero(used))
     parts = [_distinct_ids(column) for column in columns]
     distinct = [labels for _, labels in parts]
     if {infer_dtype(labels) for labels in distinct} == {"integer", "string"}:
         distinct = [label_index(map(str, labels)) for labels in distinct]
-    labels = distinct[0].append(distinct[1:]).unique()
-    if is_integer_dtype(labels) or infer_dtype(labels) == "string":
-        labels = label_index(sorted(labels.tolist()))
+    labels = distinct[0].append(distinct[1:])
+    if is_integer_dtype(labels):
+        ranks, labels = pd.factorize(labels, sort=True)
     else:
-        labels = label_index(sorted(labels.tolist(), key=label_order))
-    codes = [labels.get_indexer(own)[part[0]] for own, part in zip(distinct, parts, strict=True)]
-    return codes, labels
+        key = None if infer_dtype(labels) == "string" else label_order
+        ordered = label_index(sorted(set(labels), key=key))
+        ranks, labels = ordered.get_indexer(labels), ordered
+    own_ranks = np.split(ranks, np.cumsum([len(own) for own in distinct])[:-1])
+    return [rank[codes] for rank, (codes, _) in zip(own_ranks, parts, strict=True)], labels
 
 
 def match_ids(column: pd.Series, labels: pd.Index) -> Ints:
@@ -140,13 +152,13 @@ def _distinct_ids(column: pd.Series) -> tuple[Ints, pd.Index]:
         raise DataError(
             f"Column {column.name!r} holds lists or the like. Give one id a row, as explode() does."
         ) from error
+    if distinct.dtype == np.int64:
+        return codes, distinct
     labels = distinct.tolist()
-    blank = np.zeros(len(labels) + 1, bool)
-    blank[-1] = True  # Missing values have the code -1.
-    if not is_integer_dtype(distinct):
-        blank[:-1] = [isinstance(label, str) and not label.strip() for label in labels]
-        # One missing value makes pandas hold integer ids as floats, also after it is dropped.
-        labels = [int(x) if isinstance(x, float) and x.is_integer() else x for x in labels]
+    # Missing values have the code -1, hence the last item.
+    blank = np.array([*(isinstance(label, str) and not label.strip() for label in labels), True])
+    # One missing value makes pandas hold integer ids as floats, also after it is dropped.
+    labels = [int(x) if isinstance(x, float) and x.is_integer() else x for x in labels]
     if blank[codes].any():
         refuse_rows(column, blank[codes], "a blank id", "Fill it in, or delete the row.")
     return codes, label_index(labels)

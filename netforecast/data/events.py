@@ -1,22 +1,28 @@
 """From a table with a row for each event to a series of graphs."""
 
+import re
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pandas.api.types import infer_dtype
 
 from netforecast.arrays import Ints, Mask
 from netforecast.data.attributes import with_node_table
 from netforecast.data.columns import SIDES, encode_ids, find_column, label_index, parse_numbers
-from netforecast.data.keys import pack
+from netforecast.data.keys import pack, stable_order, union
 from netforecast.data.periods import make_clock
 from netforecast.data.records import Records
 from netforecast.data.series import GraphSeries
 from netforecast.data.timeline import place_events
-from netforecast.data.times import parse_times
+from netforecast.data.times import ZONE, parse_times
 from netforecast.errors import DataError, OptionError, check_choice
+
+MIXER = 0x1E3779B97F4A7C15
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,11 +92,12 @@ def series_from_events(table: pd.DataFrame, options: EventOptions) -> GraphSerie
     kept &= ~loops & ~repeats if options.duplicates == "drop" else ~loops
     if not kept.any():
         raise DataError("No event joins two different nodes. Check source=, target= and the times.")
-    source, target, snapshot = source[kept], target[kept], timeline.snapshot[kept]
+    rows = slice(None) if kept.all() else np.flatnonzero(kept)
+    source, target, snapshot = source[rows], target[rows], timeline.snapshot[rows]
     counts = np.ones(len(source))
     weights = counts if options.weight is not None else None
     if "weight" in columns:
-        weights = parse_numbers(columns["weight"][kept], options.decimal).astype(np.float64)
+        weights = parse_numbers(columns["weight"].iloc[rows], options.decimal).astype(np.float64)
 
     order, code, first_seen = order_of_arrival(len(labels), snapshot, source, target)
     source, target = code[source], code[target]
@@ -103,14 +110,18 @@ def series_from_events(table: pd.DataFrame, options: EventOptions) -> GraphSerie
         labels=labels[order],
         first_seen=first_seen,
         records=Records.gather(
-            snapshot, pack(source, target), counts, timeline.lateness[kept], weights
+            snapshot, pack(source, target), counts, timeline.lateness[rows], weights
         ),
         missing=timeline.missing,
         cumulative=bool(options.cumulative),
         directed=directed,
         sides=None if sides is None else sides[order],
         partial_first=timeline.partial_first,
-        notes=(*_set_aside(table, columns, options, loops.sum(), repeats.sum()), *timeline.notes),
+        notes=(
+            *_set_aside(table, columns, options, loops.sum(), repeats.sum()),
+            *_look_alikes(labels),
+            *timeline.notes,
+        ),
     )
     if options.nodes is None:
         return series
@@ -164,13 +175,14 @@ def _encode_nodes(
 def _repeated_rows(table: pd.DataFrame, source: Ints, target: Ints, ticks: np.ndarray) -> Mask:
     """Mark the rows that repeat an earlier one in every column."""
     # Whole rows are compared only where a cheap hash of the nodes and the time collides.
-    hashes = pack(source, target) * 0x1E3779B97F4A7C15 + ticks.view(np.int64)
-    ordered = np.sort(hashes)
-    collisions = ordered[1:][ordered[1:] == ordered[:-1]]
+    hashes = (pack(source, target) * MIXER + ticks.view(np.int64)) * MIXER
+    hashes = (hashes.view(np.uint64) >> np.uint64(len(table).bit_length() + 1)).view(np.int64)
+    order = stable_order(hashes)
+    collisions = np.flatnonzero(np.diff(hashes[order]) == 0)
     repeated = np.zeros(len(table), bool)
     if len(collisions):
-        suspects = pd.Series(hashes).isin(collisions).to_numpy()
-        rows = table[suspects]
+        suspects = union(order[collisions], order[collisions + 1])
+        rows = table.iloc[suspects]
         try:
             repeated[suspects] = rows.duplicated()
         except TypeError:  # Cells such as lists cannot be hashed.
@@ -206,6 +218,20 @@ def _set_aside(
         notes.append(
             f'{repeats:,} exactly repeated rows count as events; duplicates="drop" drops them.'
         )
-    if getattr(columns["time"].dtype, "tz", None) is not None:
+    if re.search(ZONE, str(columns["time"].iloc[0])):
         notes.append("Times with a zone were cut into periods in UTC.")
     return notes
+
+
+def _look_alikes(labels: pd.Index) -> list[str]:
+    """Point out ids that differ only in case, spaces or Unicode form, as typing slips do."""
+    if infer_dtype(labels) != "string":
+        return []
+    text = pc.utf8_normalize(pa.array(labels, pa.large_string()), "NFKC")
+    plain = pc.utf8_lower(pc.utf8_trim_whitespace(text)).to_pandas()
+    if not (again := plain.duplicated()).any():
+        return []
+    first, second = labels[plain == plain[again].iloc[0]][:2]
+    return [
+        f"Ids such as {first!r} and {second!r} look alike, and count as different nodes ({again.sum():,} in all)."
+    ]

@@ -43,3 +43,16 @@ def union(*sets: Pairs) -> Pairs:
     first = np.ones(len(pairs), bool)
     first[1:] = pairs[1:] != pairs[:-1]
     return pairs[first]
+
+
+def stable_order(keys: Ints) -> Ints:
+    """Return the stable argsort of non-negative integers."""
+    bits = len(keys).bit_length()
+    if int(keys.max(initial=0)).bit_length() + bits > 63:
+        return np.argsort(keys, kind="stable")
+    # Sorting keys with their positions in the low bits is several times faster than an argsort.
+    tagged = np.left_shift(keys, bits, dtype=np.int64)
+    tagged |= np.arange(len(keys))
+    tagged.sort()
+    tagged &= (1 << bits) - 1
+    return tagged

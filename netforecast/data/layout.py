@@ -1,17 +1,18 @@
 """Where the table lies in a text file: its separator, its header and its first row."""
 
 import csv
-import io
 import re
 from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
 from netforecast.data.columns import SYNONYMS, matching_columns, plain_name
 
 SEPARATORS = ("\t", ";", ",", "|", " ")
-SAMPLE_ROWS = 60
-SAMPLE_CHARACTERS = 100_000
+SAMPLE_ROWS = 40
+LONGEST_LINE = 100_000
 KNOWN_NAMES = frozenset(" ".join(SYNONYMS.values()).split())
 NUMBER_OR_DATE = re.compile(r"[+-]?\d[\d.,:/ TZeE+-]*(?:[AP]M|UTC)?|.*\b\d\d?\b.*\b\d{4}\b.*")
 COMMENT = r"[#%](?:[ \t#%].*)?$"
@@ -32,7 +33,7 @@ class Layout:
 
 def find_layout(text: str, sep: str | None, header: bool | None) -> Layout | None:
     """Work out the layout from a file's first rows; None if it has none."""
-    samples = {each: _sample(text, each) for each in (SEPARATORS if sep is None else [sep])}
+    samples = {each: _sample(_lines(text), each) for each in (SEPARATORS if sep is None else [sep])}
     samples = {each: rows for each, rows in samples.items() if rows}
     if not samples:
         return None
@@ -50,14 +51,22 @@ def find_layout(text: str, sep: str | None, header: bool | None) -> Layout | Non
     return Layout(sep, _commented_header(text, skip, sep, width), skip, width)
 
 
-def _sample(text: str, sep: str) -> list[Row]:
+def _lines(text: str) -> Iterator[str]:
+    """Yield the lines one by one, each cut to a length that the csv module takes."""
+    return (match[0][:LONGEST_LINE] for match in re.finditer(r".*\n|.+", text))
+
+
+def _sample(lines: Iterable[str], sep: str) -> list[Row]:
     """Return the first rows that hold anything, each with the number of its last line."""
-    head = re.sub(f"(?m)^{COMMENT}", "", text[:SAMPLE_CHARACTERS])
+    lines = (re.sub(f"^{COMMENT}", "", line) for line in lines)
     if sep == " ":
-        head = "\n".join(join_dates(" ".join(line.split())) for line in head.split("\n"))
-    reader = csv.reader(io.StringIO(head), delimiter=sep, skipinitialspace=True)
+        lines = (join_dates(" ".join(line.split())) for line in lines)
+    reader = csv.reader(lines, delimiter=sep, skipinitialspace=True)
     rows = ((reader.line_num, [cell.strip() for cell in cells]) for cells in reader)
-    return list(islice((row for row in rows if any(row[1])), SAMPLE_ROWS))
+    sample: list[Row] = []
+    with suppress(csv.Error):  # An open quote, or the wrong separator, makes one endless cell.
+        sample.extend(islice((row for row in rows if any(row[1])), SAMPLE_ROWS))
+    return sample
 
 
 def join_dates(text: str) -> str:
@@ -85,7 +94,7 @@ def _best_separator(samples: dict[str, list[Row]]) -> str:
 
 
 def _known_names(cells: list[str]) -> int:
-    return sum(plain_name(cell) in KNOWN_NAMES for cell in cells)
+    return sum(not cell.isdigit() and plain_name(cell) in KNOWN_NAMES for cell in cells)
 
 
 def _has_values(cells: list[str]) -> bool:
@@ -120,7 +129,7 @@ def _is_header(cells: list[str], following: list[Row]) -> bool:
 
 def _commented_header(text: str, skip: int, sep: str, width: int) -> list[str] | None:
     """Read the names in a comment such as SNAP's "# FromNodeId ToNodeId"."""
-    above = [line for line in text[:SAMPLE_CHARACTERS].split("\n")[:skip] if line.strip()]
+    above = [line for line in islice(_lines(text), skip) if line.strip()]
     for separator in (sep, None) if above else ():
         cells = [cell.strip() for cell in above[-1].lstrip("#% ").split(separator)]
         if len(cells) == width and all(matching_columns(cells, r) for r in ("source", "target")):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from netforecast.arrays import Floats, Ints, Pairs
+from netforecast.data.keys import stable_order, unpack
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,13 +32,11 @@ class Records:
         cls, snapshot: Ints, pairs: Pairs, counts: Floats, lateness: Floats, weights: Floats | None
     ) -> "Records":
         """Merge rows, given in any order, that share their period and pair."""
-        # Weights are added in sorted order, so that the order of the rows cannot move a sum.
-        order = np.lexsort((pairs, snapshot) if weights is None else (weights, pairs, snapshot))
-        snapshot, pairs = snapshot[order], pairs[order]
-        starts = np.flatnonzero(np.diff(snapshot, prepend=-1) | np.diff(pairs, prepend=-1))
+        order, starts = _group(snapshot, pairs, weights)
+        first = order[starts]
         return cls(
-            snapshot[starts],
-            pairs[starts],
+            snapshot[first],
+            pairs[first],
             np.add.reduceat(counts[order], starts),
             np.maximum.reduceat(lateness[order], starts),
             None if weights is None else np.add.reduceat(weights[order], starts),
@@ -63,3 +62,23 @@ class Records:
         lateness = np.where(self.snapshot < period, 0.0, self.lateness)
         snapshot = np.maximum(self.snapshot - period, 0)
         return Records.gather(snapshot, self.pairs, self.counts, lateness, self.weights)
+
+
+def _group(snapshot: Ints, pairs: Pairs, weights: Floats | None) -> tuple[Ints, Ints]:
+    """Return the order of the rows by period and pair, and where each run of equals starts."""
+    source, target = unpack(pairs)
+    n = int(max(source.max(initial=0), target.max(initial=0))) + 1
+    keys = [source * n + target, snapshot]
+    if (int(snapshot.max(initial=0)) + 1) * n * n * len(pairs) < 2**61:
+        keys = [snapshot * (n * n) + keys[0]]
+    # Weights are added in sorted order, so that the order of the rows cannot move a sum.
+    order = None if weights is None else np.argsort(weights)
+    for key in keys:
+        step = stable_order(key if order is None else key[order])
+        order = step if order is None else order[step]
+    new = np.zeros(len(pairs), bool)
+    new[:1] = True
+    for key in keys:
+        ordered = key[order]
+        new[1:] |= ordered[1:] != ordered[:-1]
+    return order, np.flatnonzero(new)

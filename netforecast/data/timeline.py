@@ -63,17 +63,19 @@ def place_events(
     if len(times) > 1 and cover.last_is_partial(closing):
         notes.append(
             f"The last period, {times[-1]}, is covered only in part, and was left out with its "
-            f"{(bins == last).sum():,} rows. If it is whole, give its last moment as end=."
+            f"{cover.events[-1]:,} rows. If it is whole, give its last moment as end=."
         )
         warn(notes[-1])
         times, kept[-1] = times[:-1], False
     unrecorded = mark_missing(missing, clock, first, len(times))
     kept[: len(times)] &= ~unrecorded
-    if ignored := np.bincount(cover.snapshot, minlength=len(kept))[: len(times)][unrecorded].sum():
+    if ignored := cover.events[: len(times)][unrecorded].sum():
         notes.append(f"{ignored:,} rows in the periods named by missing= were left out.")
-    snapshot, lateness = np.full(len(inside), -1), np.zeros(len(inside))
-    snapshot[inside] = np.where(kept, np.arange(len(kept)), -1)[cover.snapshot]
-    lateness[inside] = cover.lateness()
+    snapshot, lateness = cover.snapshot, cover.lateness()
+    if not kept.all():
+        snapshot = np.where(kept[snapshot], snapshot, -1)
+    if not inside.all():
+        snapshot, lateness = _scatter(snapshot, inside), _scatter(lateness, inside)
     return Timeline(times, snapshot, lateness, unrecorded, cover.first_is_partial(opening), notes)
 
 
@@ -109,6 +111,12 @@ def mark_missing(missing: Any, clock: Clock, first: int, length: int) -> Mask:
     return marked
 
 
+def _scatter(values: np.ndarray, where: Mask) -> np.ndarray:
+    result = np.full(len(where), -1, values.dtype)
+    result[where] = values
+    return result
+
+
 def _bin_at(clock: Clock, tick: Any) -> int:
     return int(clock.bins(np.array([tick]))[0])
 
@@ -128,13 +136,17 @@ class _Cover:
         self.latest = np.full(len(self.lengths), ticks.min())
         np.minimum.at(self.earliest, snapshot, ticks)
         np.maximum.at(self.latest, snapshot, ticks)
-        self.occupied = np.bincount(snapshot, minlength=len(self.lengths)) > 0
+        self.events = np.bincount(snapshot, minlength=len(self.lengths))
+        self.occupied = self.events > 0
         # Where a period's events share one time, such as the first of a month, it is only a name.
         self.timed = self.earliest < self.latest
 
     def lateness(self) -> Floats:
+        if not self.timed.any():
+            return np.full(len(self.ticks), 0.5)
         share = (self.ticks - self.edges[self.snapshot]) / self.lengths[self.snapshot]
-        return np.where(self.timed[self.snapshot], share.clip(0, 1), 0.5)
+        share[~self.timed[self.snapshot]] = 0.5
+        return share.clip(0, 1, out=share)
 
     def last_is_partial(self, closing: Any) -> bool:
         if self.occupied[-1] and not self.timed.any():
@@ -158,7 +170,7 @@ class _Cover:
 
 
 def _refuse_strays(column: pd.Series, bins: Ints, clock: Clock, early: bool, late: bool) -> None:
-    ordered = np.sort(bins)
+    ordered = bins if (bins[1:] >= bins[:-1]).all() else np.sort(bins)
     gaps = np.flatnonzero(np.diff(ordered) > STRAY_GAP)
     for one_in, spans in STRAY_RULES:
         few = max(len(bins) // one_in, 1 if spans >= 1 and len(bins) > 4 else 0)

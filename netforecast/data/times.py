@@ -1,5 +1,6 @@
 """Reading a column of times as plain numbers or as dates in UTC."""
 
+import re
 import warnings
 
 import numpy as np
@@ -8,12 +9,13 @@ import pyarrow as pa
 from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
 from pandas.tseries.api import guess_datetime_format
 
-from netforecast.data.columns import as_text, numbers_or_nan, parse_numbers, refuse_rows
+from netforecast.data.columns import as_text, parse_numbers, refuse_rows
 from netforecast.errors import DataError, OptionError, check_choice
 
 MICROSECONDS = {"s": 10**6, "ms": 10**3, "us": 1}
 DATES = "datetime64[us]"
 YEAR_10000 = 253_402_300_800 * 10**6
+NUMBER = re.compile(r"\s*[+-]?\d+([., ]\d{3})*([.,]\d+)?([eE][+-]?\d+)?\s*")
 NUMERIC_DATE = r"^(\d{1,2})[./-](\d{1,2})[./-](\d{4}|\d{2})\b"
 ZONE = r"\d:\d\d(?:[.,]\d+)?\s*(?:[AaPp][Mm])?\s*(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)"
 FORMAT_REMEDY = 'Correct it, or give the spelling, such as time_format="%d/%m/%Y %H:%M".'
@@ -37,7 +39,7 @@ def parse_times(
         column = column.dt.start_time
     if is_datetime64_any_dtype(column):
         dates = _in_utc(column)
-    elif time_format is None and _holds_numbers(column, decimal):
+    elif time_format is None and _holds_numbers(column):
         numbers = parse_numbers(column, decimal)
         return numbers if unit is None else _since_epoch(column, numbers, unit)
     else:
@@ -47,12 +49,11 @@ def parse_times(
     return dates
 
 
-def _holds_numbers(column: pd.Series, decimal: str | None) -> bool:
+def _holds_numbers(column: pd.Series) -> bool:
     if is_numeric_dtype(column):
         return True
-    return bool(np.isfinite(numbers_or_nan(column.iloc[:100], decimal or ".")).mean() > 0.5) or (
-        bool(np.isfinite(numbers_or_nan(column.iloc[:100], decimal or ",")).mean() > 0.5)
-    )
+    head = column.iloc[:20].tolist()
+    return 2 * sum(bool(NUMBER.fullmatch(str(value))) for value in head) > len(head)
 
 
 def _since_epoch(column: pd.Series, numbers: np.ndarray, unit: str) -> np.ndarray:

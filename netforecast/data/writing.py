@@ -18,7 +18,8 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from netforecast.data.columns import SIDES, is_sided
-from netforecast.data.tables import GUARDED, FilePath, as_path, kind_of
+from netforecast.data.delimited import GUARDED
+from netforecast.data.tables import FilePath, as_path, kind_of
 from netforecast.errors import DataError, OptionError
 
 if TYPE_CHECKING:
