@@ -67,7 +67,7 @@ def anomalies(
     model: Model,
     series: GraphSeries,
     *,
-    start: int = 5,
+    warmup: int = 5,
     window: int | None = None,
     patience: int = 3,
     top: int = 100,
@@ -82,7 +82,7 @@ def anomalies(
     ----------
     model : any model that gives probabilities to links.
     series : the snapshots.
-    start : the position of the first snapshot to forecast.
+    warmup : how many snapshots come before the first that is forecast.
     window : the most snapshots that a forecast is made from; by default, all before it.
     patience : the longest run of anomalies that is hidden. A longer one is a lasting change.
     top : the nodes, the edges and the absent edges to keep of each snapshot.
@@ -99,13 +99,13 @@ def anomalies(
     """
     check_model(model)
     check_series(series)
-    check_whole("start", start)
+    check_whole("warmup", warmup)
     check_whole("patience", patience, least=0)
     check_whole("top", top)
     if window is not None:
         check_whole("window", window)
     with collect_warnings() as messages:
-        found = _Scan(model, series, window, top).run(start, patience)
+        found = _Scan(model, series, window, top).run(warmup, patience)
     if messages:
         warn(digest(messages))
     return Anomalies(model, series, *_tables(found, series))
@@ -120,14 +120,14 @@ class _Scan:
         self._found: dict[int, Surprise] = {}
         self._residuals: dict[int, list[float]] = {}
 
-    def run(self, start: int, patience: int) -> dict[int, Surprise]:
+    def run(self, warmup: int, patience: int) -> dict[int, Surprise]:
         """Return the surprise of each snapshot that the model can forecast."""
         refusal = DataError(
-            f"The series has no recorded snapshot from position {start} on. Use a shorter period, "
-            "more data or a lower start=."
+            f"The series has no recorded snapshot after its first {warmup}. Use a shorter period, "
+            "more data or a lower warmup=."
         )
         streak: list[int] = []
-        for t in track(start + np.flatnonzero(~self._series.missing[start:]), "Scanning"):
+        for t in track(warmup + np.flatnonzero(~self._series.missing[warmup:]), "Scanning"):
             waiting = [int(t)]
             while waiting:
                 current = waiting.pop(0)
@@ -135,6 +135,8 @@ class _Scan:
                     self._hidden[current] = self._judge(current)
                 except DataError as error:
                     refusal = error
+                    if self._found:  # Before the first forecast, the history is just too short.
+                        warn(f"{self._series.times[current]} could not be forecast. {error}")
                     continue
                 streak = [*streak, current] if self._hidden[current] else []
                 if len(streak) > patience:

@@ -105,8 +105,8 @@ def _origins(origins: Any, series: GraphSeries, horizons: list[int]) -> list[int
         latest = len(series) - horizons[-1]
         if origins > latest:
             raise DataError(
-                f"{len(series)} snapshots leave {max(latest, 0)} origins for h={horizons[-1]}, "
-                f"not {origins}. Ask for fewer origins or a nearer horizon."
+                f"{len(series)} snapshots leave {max(latest, 0)} origins at horizon "
+                f"{horizons[-1]}, not {origins}. Ask for fewer origins or a nearer horizon."
             )
         origins = range(latest - origins + 1, latest + 1)
     origins = list(origins)
@@ -114,8 +114,8 @@ def _origins(origins: Any, series: GraphSeries, horizons: list[int]) -> list[int
         check_whole("each origin", origin)
         if origin + horizons[0] > len(series):
             raise DataError(
-                f"Origin {origin} has nothing to be scored on at h={horizons[0]}: the series has "
-                f"{len(series)} snapshots. Choose origins up to {len(series) - horizons[0]}."
+                f"Origin {origin} has nothing to be scored on, as the series has {len(series)} "
+                f"snapshots. Choose origins up to {len(series) - horizons[0]}."
             )
     scorable = sorted({int(origin) for origin in origins if _scorable(series, origin, horizons)})
     if not scorable:

@@ -15,14 +15,7 @@ from netforecast.data.series import GraphSeries
 from netforecast.errors import check_choice, check_share
 from netforecast.presentation import Presentable, Summary
 
-_HEADLINES = (
-    "node_error",
-    "edge_error",
-    "edge_f1",
-    "new_edge_f1",
-    "average_precision",
-    "weight_error",
-)
+_HEADLINES = ("node_error", "edge_error", "edge_f1", "new_edge_f1")
 _BEST_AT_ZERO = ("_error", "_distance", "brier", "_interval_score")
 _BEST_AT_ONE = ("_f1", "precision", "_recall", "auc")
 
@@ -120,12 +113,14 @@ class Backtest(Presentable):
         """Give the main scores, the skill against a baseline, the coverage and any failures."""
         baseline = self._baseline(baseline)
         means = self.means
-        headlines = [name for name in (*_HEADLINES, "candidate_recall") if name in means]
+        # In a cumulative series the past edges are certain, and would swamp the ranking.
+        ranking = "new_average_precision" if self.series.cumulative else "average_precision"
+        headlines = [*_HEADLINES, ranking, "weight_error"]
         sentences = [self._design()]
-        tables = {"Mean scores": means[headlines]}
+        tables = {"Mean scores": means.filter([*headlines, "candidate_recall"])}
         skill = self.skill(baseline)
         if len(skill):
-            main = skill.index.get_level_values("score").isin(_HEADLINES)
+            main = skill.index.get_level_values("score").isin(headlines)
             caption = f"Against {baseline}: skill above 0 is better; 95% interval of the difference"
             tables[caption] = skill[main].drop(columns=["mean", "baseline"])
         if "candidate_recall" in means:
