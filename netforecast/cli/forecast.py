@@ -132,7 +132,7 @@ def forecast(
     specification = model.model()
     series = read.series(input)
     if by is not None:
-        _check_attribute(series, by)
+        by = _attribute_named(series, by)
     scenario = suppose.scenario(series)
 
     result = specification.fit(series).forecast(horizon, scenario=scenario)
@@ -151,10 +151,14 @@ def forecast(
         print(f"Wrote {path}")
 
 
-def _check_attribute(series: GraphSeries, name: str) -> None:
+def _attribute_named(series: GraphSeries, name: str) -> str:
     if series.attributes is None:
         raise OptionError("--by needs node attributes: give their table with --nodes.")
-    check_choice("node attribute", name, series.attributes.columns)
+    columns = series.attributes.columns
+    if name not in columns:
+        name = next((column for column in columns if column.casefold() == name.casefold()), name)
+    check_choice("node attribute", name, columns)
+    return name
 
 
 def _degree_caps(series: GraphSeries, typed: list[str]) -> Any:

@@ -9,18 +9,20 @@ from pandas.api.types import infer_dtype
 
 from netforecast.arrays import Ints
 from netforecast.data.columns import (
-    BLANK_MARKS,
     find_column,
     label_index,
     match_ids,
     matching_columns,
-    numbers_or_nan,
+    parse_numbers,
     plain_name,
     refuse_rows,
 )
 from netforecast.data.periods import period_edges
 from netforecast.data.series import GraphSeries
-from netforecast.errors import DataError
+from netforecast.data.times import NUMBER
+from netforecast.errors import DataError, warn
+
+NO_NUMBER = r"|-|\.|#?n/?a|nan|null|none"
 
 
 def with_node_table(
@@ -32,6 +34,10 @@ def with_node_table(
     """Give a series the attributes in a table with a row for each node, or each node and time."""
     if not isinstance(table, pd.DataFrame):
         raise DataError(f"nodes= takes a table of attributes, not a {type(table).__name__}.")
+    if table.empty:
+        raise DataError(
+            "The node table is empty. It needs ids and attributes, a row for each node."
+        )
     ids = node_column(table)
     times = find_column(table, "time") if _is_dated(table, ids) else None
     side = next((table[c] for c in table if plain_name(c) == "side" and series.bipartite), None)
@@ -41,6 +47,12 @@ def with_node_table(
             f"No id of the node table, such as {ids.tolist()[:3]}, is among the series' nodes, "
             f"such as {series.labels[:3].tolist()}. Call its column of ids 'node'."
         )
+    if (
+        not matching_columns([ids.name], "node")
+        and table.index.name == "line"
+        and match_ids(pd.Series([ids.name]), series.labels)[0] >= 0
+    ):
+        raise DataError("The node table has no header. Add one, such as: node,title")
     keys = [column.name for column in (ids, times, side) if column is not None]
     values = pd.DataFrame(
         {name: typed_values(table[name], decimal) for name in table if name not in keys},
@@ -59,6 +71,7 @@ def with_node_table(
     notes = []
     if unknown := ids[codes < 0].nunique():
         notes.append(f"{unknown:,} nodes of the node table have no event, and were left out.")
+        warn(notes[-1])
     if bare := series.n_nodes - len(np.unique(codes[rows])):
         notes.append(f"{bare:,} nodes have no row in the node table.")
     return replace(series, attributes=attributes, notes=(*series.notes, *notes))
@@ -71,30 +84,33 @@ def attribute_table(since: Ints, codes: Ints, values: pd.DataFrame) -> pd.DataFr
 
 
 def node_column(table: pd.DataFrame) -> pd.Series:
-    """Return a node table's ids: a column "node" or "id", or else an index, or the first column."""
+    """Return a table's ids: a column "node" or "id", else the index or a file's first column."""
     if table.columns.has_duplicates:
         raise DataError("Two columns of the node table have the same name. Rename one.")
     matches = matching_columns(table.columns, "node")
-    has_ids = not isinstance(table.index, pd.RangeIndex) and table.index.name != "line"
     if proper := [name for name in matches if plain_name(name) != "name"]:
         return find_column(table[proper], "node")
-    if has_ids or (table.index.name != "line" and (table.index.name or not matches)):
-        return pd.Series(label_index(table.index), table.index.to_flat_index(), name="index")
-    return table[matches[0]] if table.index.name != "line" else table.iloc[:, 0]
+    if table.index.name == "line":
+        return table.iloc[:, 0]
+    if matches and isinstance(table.index, pd.RangeIndex) and table.index.name is None:
+        return table[matches[0]]
+    return pd.Series(label_index(table.index), table.index.to_flat_index(), name="index")
 
 
 def typed_values(column: pd.Series, decimal: str | None = None) -> pd.Series:
     """Read blank text as missing, and a file's column of nothing but numbers as numbers."""
     if infer_dtype(column) != "string":
         return column
-    blank = column.isna() | column.isin(BLANK_MARKS)
-    could_be_numbers = column[~blank].str.fullmatch(
-        r"[+-]?(?:0|[1-9][\d ]*|0?[.,]\d+)(?:[.,]\d+)*(?:[eE][+-]?\d+)?"
-    )
-    if column.index.name == "line" and could_be_numbers.all() and not blank.all():
-        numbers = numbers_or_nan(column, decimal)
-        if np.isfinite(numbers[~blank]).all():
-            return pd.Series(numbers, column.index)
+    if column.index.name == "line":
+        given = ~column.str.fullmatch(NO_NUMBER, case=False)
+        # Codes such as 007 are categories.
+        numeric = column.str.fullmatch(NUMBER.pattern) & ~column.str.match(r"0\d")
+        if given.any() and numeric[given].all():
+            numbers = pd.Series(parse_numbers(column[given], decimal), column.index[given])
+            return numbers.reindex(column.index)
+        if 2 * numeric.sum() > given.sum():
+            value = column[given & ~numeric].iloc[0]
+            warn(f"The attribute {column.name!r} is read as categories, as {value!r} is no number.")
     return column.astype(object).where(column != "")
 
 

@@ -16,15 +16,15 @@ from netforecast.errors import DataError
 SIDES = ("source", "target")
 SYNONYMS = {
     "source": "source from sender src sourceid fromid fromnodeid senderid citing origin exporter "
-    "citingpaper citingid citer node1 u i",
+    "citingpaper citingid citer u i",
     "target": "target to receiver recipient dst dest tgt targetid toid tonodeid receiverid "
-    "recipientid cited destination importer citedpaper citedid reference node2 v j",
+    "recipientid cited destination importer citedpaper citedid reference v j",
     "time": "time date timestamp datetime ts t unixts unixtime year month week day period step "
     "snapshot when published publicationdate publicationyear pubyear",
     "node": "node id nodeid vertex paper paperid doi name",
     "text": "text abstract document",
 }
-BLANK_MARKS = ("", "NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null")
+SPOILT_BY_SPREADSHEET = r"#(?:N/A|DIV/0!|REF!|VALUE!|NAME\?|NUM!|NULL!)|\d(?:\.\d+)?E\+\d\d"
 
 
 def plain_name(name: Hashable) -> str:
@@ -154,6 +154,11 @@ def _distinct_ids(column: pd.Series) -> tuple[Ints, pd.Index]:
         ) from error
     if distinct.dtype == np.int64:
         return codes, distinct
+    if column.index.name == "line" and infer_dtype(distinct) == "string":
+        spoilt = np.asarray(distinct.str.fullmatch(SPOILT_BY_SPREADSHEET), bool)
+        if spoilt.any():
+            remedy = "Restore the id, and keep the column as text."
+            refuse_rows(column, spoilt[codes], "an id that a spreadsheet has spoilt", remedy)
     labels = distinct.tolist()
     # Missing values have the code -1, hence the last item.
     blank = np.array([*(isinstance(label, str) and not label.strip() for label in labels), True])
@@ -179,7 +184,7 @@ def numbers_or_nan(column: pd.Series, decimal: str | None = None) -> Floats:
         return column.to_numpy(np.int64)
     if is_numeric_dtype(column) or is_bool_dtype(column):
         return column.to_numpy(np.float64, na_value=np.nan)
-    text = as_text(column)
+    text = pc.replace_substring(as_text(column), "\u2212", "-")
     mark = decimal or _decimal_mark(column, text)
     readable = pc.match_substring_regex(text, _number_pattern(mark))
     text = pc.if_else(readable, text, None)

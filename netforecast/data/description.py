@@ -2,8 +2,13 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pandas.api.types import infer_dtype
 
+from netforecast.data.periods import last_moment
 from netforecast.data.series import GraphSeries
+from netforecast.errors import warn
 from netforecast.presentation import Summary
 
 COLLAPSE = 1 / 3
@@ -48,12 +53,33 @@ def collapse_warning(series: GraphSeries) -> list[str]:
         before, highest = sizes[max(start - 12, 0) : start], sizes[start:].max()
         usual = np.median(before)
         if highest < min(COLLAPSE * usual, before.min()) and usual >= 10:
+            end = last_moment(series.times[recorded[start - 1]], series.step)
             return [
                 f"The network collapses from {series.times[recorded[start]]} on: at most "
                 f"{highest:,} pairs a period have events, after about {usual:,.0f}. If the records "
-                f"are incomplete, stop at {series.times[recorded[start - 1]]} with end=."
+                f'are incomplete, stop before them with end="{end}".'
             ]
     return []
+
+
+def doubtful_ids(labels: pd.Index) -> list[str]:
+    """Point out, also in a warning, ids that look like typing slips but count as nodes."""
+    if infer_dtype(labels) != "string":
+        return []
+    text = pc.utf8_normalize(pa.array(labels, pa.large_string()), "NFKC")
+    plain = pc.utf8_lower(pc.utf8_trim_whitespace(text)).to_pandas()
+    words = labels[~plain.str.isdecimal().to_numpy(bool)]
+    notes = []
+    if (again := plain.duplicated()).any():
+        first, second = labels[plain == plain[again].iloc[0]][:2]
+        notes.append(f"Ids such as {first!r} and {second!r} look alike, but are different nodes.")
+    if 0 < 4 * len(words) <= len(labels):
+        notes.append(
+            f"Most ids are numbers, but {words[0]!r} is not. It is a node, and all ids are text."
+        )
+    for note in notes:
+        warn(note)
+    return notes
 
 
 def _linked_pairs(series: GraphSeries) -> np.ndarray:

@@ -7,13 +7,11 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
-from pandas.api.types import infer_dtype
 
 from netforecast.arrays import Ints, Mask
 from netforecast.data.attributes import with_node_table
 from netforecast.data.columns import SIDES, encode_ids, find_column, label_index, parse_numbers
+from netforecast.data.description import doubtful_ids
 from netforecast.data.keys import pack, stable_order, union
 from netforecast.data.periods import make_clock
 from netforecast.data.records import Records
@@ -119,7 +117,7 @@ def series_from_events(table: pd.DataFrame, options: EventOptions) -> GraphSerie
         partial_first=timeline.partial_first,
         notes=(
             *_set_aside(table, columns, options, loops.sum(), repeats.sum()),
-            *_look_alikes(labels),
+            *doubtful_ids(labels),
             *timeline.notes,
         ),
     )
@@ -149,13 +147,13 @@ def _find_columns(table: pd.DataFrame, options: EventOptions) -> dict[str, pd.Se
             f"Events come as a pandas DataFrame, not a {type(table).__name__}. "
             "For a file use read_series, and for graphs GraphSeries.from_graphs."
         )
+    if table.empty:
+        raise DataError("The table has no rows. It needs one for each event.")
     roles = [*SIDES, "time"] + ["weight"] * (options.weight not in (None, "count"))
     columns = {role: find_column(table, role, getattr(options, role)) for role in roles}
     if len({column.name for column in columns.values()}) < len(columns):
         used = ", ".join(f"{role}={column.name!r}" for role, column in columns.items())
         raise OptionError(f"One column cannot play two roles: {used}.")
-    if table.empty:
-        raise DataError("The table has no rows. It needs one for each event.")
     return columns
 
 
@@ -221,17 +219,3 @@ def _set_aside(
     if re.search(ZONE, str(columns["time"].iloc[0])):
         notes.append("Times with a zone were cut into periods in UTC.")
     return notes
-
-
-def _look_alikes(labels: pd.Index) -> list[str]:
-    """Point out ids that differ only in case, spaces or Unicode form, as typing slips do."""
-    if infer_dtype(labels) != "string":
-        return []
-    text = pc.utf8_normalize(pa.array(labels, pa.large_string()), "NFKC")
-    plain = pc.utf8_lower(pc.utf8_trim_whitespace(text)).to_pandas()
-    if not (again := plain.duplicated()).any():
-        return []
-    first, second = labels[plain == plain[again].iloc[0]][:2]
-    return [
-        f"Ids such as {first!r} and {second!r} look alike, and count as different nodes ({again.sum():,} in all)."
-    ]

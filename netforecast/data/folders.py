@@ -1,10 +1,10 @@
 """Reading a folder with a graph file for each snapshot."""
 
-import ast
 import io
 import re
 import shlex
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ from netforecast.data.columns import (
 from netforecast.data.periods import regular_times
 from netforecast.data.series import GRAPH_OPTIONS, GraphSeries
 from netforecast.data.tables import (
+    GRAPH_FILES,
     PARQUET,
     TABLE_OPTIONS,
     WORKBOOKS,
@@ -33,8 +34,9 @@ from netforecast.data.tables import (
 from netforecast.errors import DataError, check_choice, warn
 from netforecast.progress import track
 
-GRAPH_FILES = (".gml", ".graphml", ".net", ".pajek")
-EDGE_LISTS = (".ncol", ".edges", ".edgelist", ".el", ".txt", ".csv", ".tsv", *WORKBOOKS, *PARQUET)
+BARE_LISTS = (".ncol", ".edges", ".edgelist", ".el", ".txt")
+"""Edge lists whose first row is an edge, unless it holds the usual names of columns."""
+EDGE_LISTS = (*BARE_LISTS, ".csv", ".tsv", *WORKBOOKS, *PARQUET)
 FOLDER_OPTIONS = (*GRAPH_OPTIONS, *TABLE_OPTIONS, "source", "target", "decimal", "nodes")
 PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 MONTH = re.compile(r"(?i)(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)")
@@ -46,8 +48,9 @@ def read_folder(folder: Path, options: dict[str, Any], ignore: Path | None = Non
         check_choice("option for a folder of graphs", name, FOLDER_OPTIONS)
     with reading(folder):
         files, others = _list_files(folder, ignore)
-    graphs = _with_typed_labels([_read_graph(file, options) for file in track(files, "Reading")])
-    chosen = {"times": _times_in_names(files)} | {
+    graphs = [_read_graph(file, options) for file in track(files, "Reading")]
+    graphs = _with_typed_labels(graphs, bool(options.get("bipartite")))
+    chosen: dict[str, Any] = {"times": _times_in_names(files)} | {
         k: options[k] for k in GRAPH_OPTIONS if k in options
     }
     if kind_of(files[0]) in EDGE_LISTS:  # These do not say whether they are directed.
@@ -70,7 +73,8 @@ def _listed(files: list[Path]) -> str:
 
 
 def _list_files(folder: Path, ignore: Path | None) -> tuple[list[Path], list[Path]]:
-    files, others = [], []
+    files: list[Path] = []
+    others: list[Path] = []
     for path in sorted(folder.iterdir(), key=lambda path: natural_order(path.name)):
         if path.name[0] in ".~" or (ignore is not None and path.samefile(ignore)):
             continue
@@ -114,9 +118,11 @@ def _times_in_names(files: list[Path]) -> pd.Index | None:
 def _read_graph(path: Path, options: dict[str, Any]) -> nx.Graph:
     if kind_of(path) in EDGE_LISTS:
         given = {name: options[name] for name in TABLE_OPTIONS if name in options}
-        if kind_of(path) == ".ncol":
-            given.setdefault("header", False)
-        table = read_table(path, names=("source", "target", "weight"), **given)
+        read = partial(read_table, path, names=(*SIDES, "weight"))
+        table = read(**given)
+        named = "source" in options or all(matching_columns(table.columns, side) for side in SIDES)
+        if not named and kind_of(path) in BARE_LISTS:
+            table = read(**{"header": False, **given})
         with reading(path):
             return _from_edge_list(table, options)
     # NetworkX's parsers let many kinds of error through on a broken file.
@@ -204,24 +210,18 @@ def _from_pajek(text: str) -> nx.Graph:
     return graph
 
 
-def _with_typed_labels(graphs: list[nx.Graph]) -> list[nx.Graph]:
-    """Make the labels integers if all the files' are plain integers, and text otherwise."""
-    labels = {node: _with_side(node) for node in set().union(*graphs)}
-    ids = {label: str(label[1] if is_sided(label) else label) for label in labels.values()}
-    convert = int if all(map(PLAIN_INTEGER.fullmatch, ids.values())) else str
-    names = {
-        node: (label[0], convert(ids[label])) if is_sided(label) else convert(ids[label])
-        for node, label in labels.items()
-    }
-    if all(node == name for node, name in names.items()):
+def _with_typed_labels(graphs: list[nx.Graph], bipartite: bool) -> list[nx.Graph]:
+    """Make the ids integers if all the files' are plain integers, and text otherwise."""
+    ids: dict[str | None, dict[Any, str]] = {side: {} for side in (None, *SIDES)}
+    for node in set().union(*graphs):
+        side, name = node if is_sided(node) else (None, node)
+        if bipartite and side is None and str(node).startswith(("source:", "target:")):
+            side, name = node.split(":", 1)  # As `write_graph` spells a bipartite label.
+        ids[side][node] = str(name)
+    labels: dict[Any, Any] = {}
+    for side, names in ids.items():
+        convert = int if all(map(PLAIN_INTEGER.fullmatch, names.values())) else str
+        labels |= {n: (side, convert(name)) if side else convert(name) for n, name in names.items()}
+    if all(node == label for node, label in labels.items()):
         return graphs
-    return [nx.relabel_nodes(graph, names) for graph in graphs]
-
-
-def _with_side(node: Any) -> Any:
-    """Restore a bipartite label that `write_graph` made text."""
-    if isinstance(node, str) and re.fullmatch(
-        r"\('(source|target)', (-?[1-9]\d*|0|'[^'\\]*')\)", node
-    ):
-        return ast.literal_eval(node)
-    return node
+    return [nx.relabel_nodes(graph, labels) for graph in graphs]

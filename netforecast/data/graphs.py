@@ -105,7 +105,7 @@ def _as_networkx(graphs: Iterable[Any]) -> list[nx.Graph | None]:
 
 
 def _from_igraph(graph: Any) -> nx.Graph:
-    key = next((key for key in ("name", "_nx_name") if key in graph.vs.attributes()), None)
+    key = next((key for key in ("_nx_name", "name") if key in graph.vs.attributes()), None)
     names = list(range(graph.vcount())) if key is None else graph.vs[key]
     if len(set(names)) < len(names) or None in names:
         raise DataError("The vertices of an igraph graph share or lack names. Give each its own.")
@@ -189,7 +189,7 @@ def _attributes(
 def _as_increments(series: GraphSeries) -> GraphSeries:
     """Keep of each growing graph only what it adds to the one before."""
     records = series.records
-    recorded = np.flatnonzero(~series.missing)
+    recorded = np.flatnonzero(~series.missing).tolist()
     added = np.ones(len(records.pairs), bool)
     weights = None if records.weights is None else records.weights.copy()
     for before, t in pairwise(recorded):

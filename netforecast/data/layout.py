@@ -109,9 +109,12 @@ def _first_row(rows: list[Row], width: int) -> int:
     """Pass over titles and remarks, but never over anything that looks like a row of data."""
     full = max(_filled(cells) for _, cells in rows if len(cells) == width)
     for position, (_, cells) in enumerate(rows):
-        if _filled(cells) == full and _has_values(cells):
+        if _filled(cells) == full and (_has_values(cells) or _recurs(cells, rows[position + 1 :])):
             break
-        if _known_names(cells) >= 2 and abs(len(cells) - width) <= 1 and not _has_values(cells):
+        named = _known_names(cells) >= 2 or (
+            _filled(cells) > 1 and plain_name(cells[0]) in ("node", "id")
+        )
+        if named and abs(len(cells) - width) <= 1 and not _has_values(cells):
             return position
     for position, (_, cells) in enumerate(rows):
         if _filled(cells) >= min(2, full) and (len(cells) == width or _has_values(cells[:1])):
@@ -123,8 +126,13 @@ def _is_header(cells: list[str], following: list[Row]) -> bool:
     if _has_values(cells):
         # As in "node,0,1,2" or ",0,1,2" over a matrix.
         return bool(matching_columns(cells[:1], "node")) or cells[:3] == ["", "0", "1"]
-    recurs = any(set(cells[:2]) & set(later[:2]) - {""} for _, later in following if later != cells)
-    return not recurs or (_known_names(cells) >= 2 and min(map(len, cells[:2])) > 1)
+    named = _known_names(cells) >= 2 and min(map(len, cells[:2])) > 1
+    return named or not _recurs(cells, following)
+
+
+def _recurs(cells: list[str], following: list[Row]) -> bool:
+    """Tell whether a row's first cells turn up in later rows, as ids do and names do not."""
+    return any(set(cells[:2]) & set(later[:2]) - {""} for _, later in following if later != cells)
 
 
 def _commented_header(text: str, skip: int, sep: str, width: int) -> list[str] | None:

@@ -18,6 +18,7 @@ from netforecast.data.times import DATES, MICROSECONDS, date_span, parse_times
 from netforecast.errors import DataError, OptionError, check_choice
 
 DAY = 86_400 * 10**6
+SHORTEST = {"D": 1, "M": 28, "Q": 89, "Y": 365}
 CALENDAR = re.compile(r"([1-9]\d*)? ?([DdWwMQqYy])(?:S|E?(-[A-Za-z]{3})?)")
 PERIODS = 'a calendar period ("D", "W", "M", "Q", "Y"), a duration ("4h") or a positive number'
 
@@ -152,7 +153,7 @@ def make_clock(period: Any, dated: bool, unit: str | None = None) -> Clock:
         raise DataError(
             f"The times are plain numbers, and period={period!r} needs dates. For Unix times give "
             'unit="s" or unit="ms"; for years or steps, period=1; for dates such as 20200131, '
-            'time_format="%Y%m%d".'
+            'time_format="%Y%m%d". Day numbers from a spreadsheet must be saved as dates.'
         )
     return clock
 
@@ -187,6 +188,15 @@ def period_edges(times: pd.Index, step: Any) -> np.ndarray:
     return times.to_numpy(DATES).view(np.int64) if dated else times.to_numpy()
 
 
+def last_moment(time: Any, step: Any) -> Any:
+    """Return the `end` that keeps the whole of the period at this time."""
+    if isinstance(time, pd.Period):
+        return time if time.freqstr[0] in "DMY" else time.end_time.date()
+    return (
+        time + step - (pd.Timedelta(seconds=1) if isinstance(time, pd.Timestamp) else min(1, step))
+    )
+
+
 def positions_between(times: pd.Index, step: Any, first: Any, last: Any) -> slice:
     """Return the positions of the periods that overlap the times from `first` through `last`."""
     clock, edges = clock_of(times, step), period_edges(times, step)
@@ -202,8 +212,9 @@ def regular_times(times: Iterable[Any] | None, length: int) -> tuple[pd.Index, A
         raise DataError(f"There are {length:,} graphs and {len(index):,} times; give one for each.")
     if index.inferred_type in ("string", "date", "datetime", "datetime64"):
         index = pd.DatetimeIndex(parse_times(pd.Series(index, name="times")))
-        for alias in "YQMD" if index.is_normalized and length > 1 else "":
-            if (np.diff(index.to_period(alias).asi8) == 1).all():
+        for alias, days in SHORTEST.items() if index.is_normalized and length > 1 else ():
+            apart = (index[1:] - index[:-1]).days.min() >= days
+            if apart and (np.diff(index.to_period(alias).asi8) == 1).all():
                 return index.to_period(alias), 1
     if isinstance(index, pd.PeriodIndex):
         if (index[1:] == index[:-1] + 1).all():

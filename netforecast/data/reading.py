@@ -9,7 +9,15 @@ from netforecast.data.attributes import with_node_table
 from netforecast.data.events import EVENT_OPTIONS, EventOptions, series_from_events
 from netforecast.data.series import GraphSeries
 from netforecast.data.storage import load
-from netforecast.data.tables import TABLE_OPTIONS, FilePath, as_path, kind_of, read_table, reading
+from netforecast.data.tables import (
+    GRAPH_FILES,
+    TABLE_OPTIONS,
+    FilePath,
+    as_path,
+    kind_of,
+    read_table,
+    reading,
+)
 from netforecast.errors import DataError, OptionError, check_choice
 
 
@@ -70,7 +78,7 @@ def _read_saved(path: Path, options: dict[str, Any]) -> GraphSeries:
 
 
 def _read_events(path: Path, layout: dict[str, Any], options: EventOptions) -> GraphSeries:
-    if kind_of(path) in (".gml", ".graphml", ".net", ".pajek"):
+    if kind_of(path) in GRAPH_FILES:
         raise DataError(f"{path} is one graph. Give the folder that holds one for each snapshot.")
     table = read_table(path, names=("source", "target"), **layout)
     with reading(path):

@@ -72,7 +72,7 @@ def _group(snapshot: Ints, pairs: Pairs, weights: Floats | None) -> tuple[Ints, 
     if (int(snapshot.max(initial=0)) + 1) * n * n * len(pairs) < 2**61:
         keys = [snapshot * (n * n) + keys[0]]
     # Weights are added in sorted order, so that the order of the rows cannot move a sum.
-    order = None if weights is None else np.argsort(weights)
+    order: Any = None if weights is None else np.argsort(weights)
     for key in keys:
         step = stable_order(key if order is None else key[order])
         order = step if order is None else order[step]

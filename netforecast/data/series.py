@@ -235,8 +235,8 @@ class GraphSeries(Presentable, Saveable):
         codes = np.arange(self.known_at(t))
         if self.absences is None:
             return codes
-        snapshot, absent = unpack(self.absences)
-        return np.delete(codes, absent[snapshot == t])
+        rows = slice(*np.searchsorted(self.absences, pack(np.array([t, t + 1]), np.array(0))))
+        return np.delete(codes, unpack(self.absences[rows])[1])
 
     def edges_at(self, t: int) -> Records:
         """Return the edges of snapshot t, sorted by pair; a cumulative one has all up to t."""

@@ -28,6 +28,21 @@ KINDS = {
     "GraphSeries": "netforecast.data.series",
     "Records": "netforecast.data.records",
     "CitationHistory": "netforecast.data.citations",
+    "Egocentric": "netforecast.egocentric.model",
+    "EgocentricFit": "netforecast.egocentric.fit",
+    "Estimate": "netforecast.egocentric.newton",
+    "Step": "netforecast.egocentric.online",
+    "Terms": "netforecast.egocentric.terms",
+    "TopicModel": "netforecast.egocentric.text",
+    "DetGP": "netforecast.embeddings.detgp",
+    "DetGPFit": "netforecast.embeddings.detgp_fit",
+    "DetGPParameters": "netforecast.embeddings.detgp_fit",
+    "WeightedEdges": "netforecast.embeddings.text_graph",
+    "TTGWNN": "netforecast.embeddings.ttgwnn",
+    "STHN": "netforecast.embeddings.sthn",
+    "TAOA": "netforecast.embeddings.taoa",
+    "TAOAFit": "netforecast.embeddings.taoa_fit",
+    "TemporalFit": "netforecast.embeddings.temporal_fit",
 }
 """Each class that a file may name, and its module. Nothing else is ever imported or called."""
 

@@ -22,6 +22,7 @@ from netforecast.errors import DataError, NetforecastError, OptionError, check_c
 FilePath: TypeAlias = str | os.PathLike[str]
 TABLE_OPTIONS = ("encoding", "sep", "header", "sheet")
 COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+GRAPH_FILES = (".gml", ".graphml", ".net", ".pajek")
 WORKBOOKS = (".xlsx", ".xlsm")
 PARQUET = (".parquet", ".pq")
 

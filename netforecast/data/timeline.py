@@ -9,7 +9,7 @@ import pandas as pd
 
 from netforecast.arrays import Floats, Ints, Mask
 from netforecast.data.columns import row_name
-from netforecast.data.periods import Clock
+from netforecast.data.periods import Clock, last_moment
 from netforecast.errors import DataError, LimitError, OptionError, warn
 from netforecast.limits import MAX_SNAPSHOTS
 
@@ -63,7 +63,8 @@ def place_events(
     if len(times) > 1 and cover.last_is_partial(closing):
         notes.append(
             f"The last period, {times[-1]}, is covered only in part, and was left out with its "
-            f"{cover.events[-1]:,} rows. If it is whole, give its last moment as end=."
+            f"{cover.events[-1]:,} rows. "
+            f'If it is whole, give end="{last_moment(times[-1], clock.step)}".'
         )
         warn(notes[-1])
         times, kept[-1] = times[:-1], False
@@ -186,8 +187,10 @@ def _stray_error(column: pd.Series, bins: Ints, clock: Clock, option: str, edge:
     rows = np.flatnonzero(bins < edge if option == "start" else bins > edge)
     shown = ", ".join(f"{row_name(column, row)} ({column.iloc[row]})" for row in rows[:3])
     time = clock.times(np.array([edge]))[0]
-    if isinstance(time, pd.Period):
-        time = (time.start_time if option == "start" else time.end_time).date()
+    if option == "end":
+        time = last_moment(time, clock.step)
+    elif isinstance(time, pd.Period):
+        time = time.start_time.date()
     return DataError(
         f"{len(rows):,} of {len(bins):,} rows lie far {'before' if option == 'start' else 'after'} "
         f"the others, beyond {np.abs(bins[rows] - edge).min() - 1:,} empty periods: {shown}. "

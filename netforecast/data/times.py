@@ -2,6 +2,8 @@
 
 import re
 import warnings
+from datetime import datetime
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -134,22 +136,22 @@ def _with_format(text: pd.Series, time_format: str) -> np.ndarray:
     return _in_utc(dates).copy()
 
 
-def date_span(value: object, option: str) -> tuple[int, int]:
+def date_span(value: Any, option: str) -> tuple[int, int]:
     """Return the microseconds that a date covers, from and before: "2002-02" is a whole month."""
     try:
-        if isinstance(value, pd.Period):
-            period = value
-        else:
-            stamp = pd.Timestamp(value)  # type: ignore[arg-type]
-            if stamp.tz is not None or hasattr(value, "hour"):
-                instant = int(stamp.as_unit("us").asm8.view(np.int64))
-                return instant, instant + 1
+        if not isinstance(value, pd.Period):
             if not str(value)[:4].isdigit():
                 raise ValueError(value)
-            period = pd.Period(str(value))
-        start, stop = (p.start_time.as_unit("us").asm8.view(np.int64) for p in (period, period + 1))
-    except (ValueError, TypeError, AttributeError) as error:
+            if isinstance(value, datetime) or re.search(ZONE, str(value)):
+                instant = _microseconds(pd.Timestamp(value))
+                return instant, instant + (1 if isinstance(value, datetime) else 10**6)
+            value = pd.Period(str(value))
+        return _microseconds(value.start_time), _microseconds((value + 1).start_time)
+    except (ValueError, TypeError) as error:
         raise DataError(
             f'{option}={value!r} is not a date. Write the year first, as in "2002-02-28".'
         ) from error
-    return int(start), int(stop)
+
+
+def _microseconds(stamp: pd.Timestamp) -> int:
+    return int(stamp.as_unit("us").asm8.view(np.int64))

@@ -133,7 +133,7 @@ def write_graph(graph: nx.Graph, path: FilePath) -> Path:
 
     path = check_output(path, suffixes=GRAPH_SUFFIXES)
     gml = kind_of(path) == ".gml"
-    names = {node: _plain(str(node), gml) for node in graph}
+    names = {node: _plain(_name(node), gml) for node in graph}
     if len(set(names.values())) < len(names):
         raise DataError('Two labels, such as 7 and "7", would be written alike. Rename one.')
 
@@ -153,6 +153,10 @@ def write_graph(graph: nx.Graph, path: FilePath) -> Path:
         else:
             nx.write_graphml(written, temporary, infer_numeric_types=True)
     return path
+
+
+def _name(node: Any) -> str:
+    return f"{node[0]}:{node[1]}" if is_sided(node) else str(node)
 
 
 def _plain(value: Any, gml: bool) -> bool | int | float | str:
