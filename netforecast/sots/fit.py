@@ -163,7 +163,7 @@ class SOTSFit(LinkFit):
 
 def _earlier_origins(recorded: Ints, h: int) -> tuple[int, Ints]:
     """Return the horizon nearest to h that the past has examples of, and their origins."""
-    longest = max(2 * (recorded[-1] - recorded[0]) // 3, 1)
+    longest = max((recorded[-1] - recorded[0]) // 2, 1)
     for lead in range(min(h, longest), 0, -1):
         times = recorded[np.isin(recorded + lead, recorded)]
         if len(times):
