@@ -1,5 +1,6 @@
 """The command line. A command's module is imported only when it runs."""
 
+import os
 import re
 import sys
 import warnings
@@ -32,6 +33,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         warnings.showwarning = _show_warning
         try:
             _application()(arguments, exit_on_error=False)
+            sys.stdout.flush()
         except CycloptsError:
             return 2
         except NetforecastError as error:
@@ -39,6 +41,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return 1
         except MemoryError:
             print("Error: out of memory. Use a longer period, or fewer data.", file=sys.stderr)
+            return 1
+        except BrokenPipeError:  # As after `| head`; Python would complain again on leaving.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return 1
         except KeyboardInterrupt:
             print("Interrupted.", file=sys.stderr)

@@ -38,7 +38,8 @@ def matching_columns(names: Iterable[Hashable], role: str) -> list[Hashable]:
     matches = [name for name in names if plain_name(name) in wanted]
     own = [name for name in matches if plain_name(name) == role]
     # "time" beside "date" may be the time of day, so there the role's own name settles nothing.
-    return own if own and role != "time" else matches
+    rivalled = any(plain_name(name) in ("date", "datetime", "timestamp") for name in matches)
+    return own if own and not rivalled else matches
 
 
 def find_column(table: pd.DataFrame, role: str, name: Hashable | None = None) -> pd.Series:

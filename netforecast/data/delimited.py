@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -35,7 +37,9 @@ def parse_rows(text: str, layout: Layout, names: Sequence[str]) -> pd.DataFrame:
             f"The header has {len(layout.header)} names and the rows have {layout.width} fields. "
             f"Name every column, and put quotes around values that hold {layout.sep!r}."
         )
-    table = pd.DataFrame({i: _typed(columns[i], "'" in body) for i in used}, copy=False)
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        typed = pool.map(partial(_typed, has_apostrophes="'" in body), (columns[i] for i in used))
+    table = pd.DataFrame(dict(enumerate(typed)), copy=False)
     table.columns = pd.Index([headers[i] or str(i + 1) for i in used])
     table.index = lines
     table.attrs.update(sep=layout.sep, header=layout.header is not None)
@@ -88,7 +92,7 @@ def _split(body: str, layout: Layout) -> tuple[Columns, pd.Index]:
                 invalid_row_handler=handler,
             ),
             pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False
+                column_types=dict.fromkeys(names, pa.string()), check_utf8=False
             ),
         )
 
@@ -154,7 +158,7 @@ def _typed(cells: pa.ChunkedArray, has_apostrophes: bool) -> Any:
     if has_apostrophes:
         guarded = pc.match_substring_regex(cells, rf"(?s)^'(?:{GUARDED}|.*\s$)")
         text = pc.if_else(guarded, pc.utf8_slice_codeunits(cells, 1), text)
-    return pd.arrays.ArrowStringArray(text)
+    return pd.arrays.ArrowStringArray(text.cast(pa.large_string()))
 
 
 def _plain_integers(cells: pa.ChunkedArray) -> Ints | None:

@@ -10,9 +10,16 @@ import pandas as pd
 
 from netforecast.arrays import Ints, Mask
 from netforecast.data.attributes import with_node_table
-from netforecast.data.columns import SIDES, encode_ids, find_column, label_index, parse_numbers
+from netforecast.data.columns import (
+    SIDES,
+    encode_ids,
+    find_column,
+    label_index,
+    matching_columns,
+    parse_numbers,
+)
 from netforecast.data.description import doubtful_ids
-from netforecast.data.keys import pack, stable_order, union
+from netforecast.data.keys import pack
 from netforecast.data.periods import make_clock
 from netforecast.data.records import Records
 from netforecast.data.series import GraphSeries
@@ -151,6 +158,11 @@ def _find_columns(table: pd.DataFrame, options: EventOptions) -> dict[str, pd.Se
         raise DataError("The table has no rows. It needs one for each event.")
     roles = [*SIDES, "time"] + ["weight"] * (options.weight not in (None, "count"))
     columns = {role: find_column(table, role, getattr(options, role)) for role in roles}
+    if options.weight == "count" and (counts := matching_columns(table.columns, "count")):
+        raise DataError(
+            f'weight="count" could count the rows or sum the column {counts[0]!r}. To sum it, give '
+            f'its number, weight="{list(table).index(counts[0]) + 1}"; to count rows, rename it.'
+        )
     if len({column.name for column in columns.values()}) < len(columns):
         used = ", ".join(f"{role}={column.name!r}" for role, column in columns.items())
         raise OptionError(f"One column cannot play two roles: {used}.")
@@ -173,13 +185,19 @@ def _encode_nodes(
 def _repeated_rows(table: pd.DataFrame, source: Ints, target: Ints, ticks: np.ndarray) -> Mask:
     """Mark the rows that repeat an earlier one in every column."""
     # Whole rows are compared only where a cheap hash of the nodes and the time collides.
-    hashes = (pack(source, target) * MIXER + ticks.view(np.int64)) * MIXER
-    hashes = (hashes.view(np.uint64) >> np.uint64(len(table).bit_length() + 1)).view(np.int64)
-    order = stable_order(hashes)
-    collisions = np.flatnonzero(np.diff(hashes[order]) == 0)
+    hashes = pack(source, target)
+    hashes *= MIXER
+    hashes += ticks.view(np.int64)
+    hashes *= MIXER
+    hashes = (hashes >> 32).astype(np.uint32)
+    ordered = np.sort(hashes)
+    collisions = ordered[1:][ordered[1:] == ordered[:-1]]
     repeated = np.zeros(len(table), bool)
     if len(collisions):
-        suspects = union(order[collisions], order[collisions + 1])
+        shift = max(32 - len(table).bit_length(), 8)
+        collides = np.zeros(1 << (32 - shift), bool)
+        collides[collisions >> shift] = True
+        suspects = np.flatnonzero(collides.take(hashes >> shift))
         rows = table.iloc[suspects]
         try:
             repeated[suspects] = rows.duplicated()

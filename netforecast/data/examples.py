@@ -10,6 +10,12 @@ from netforecast.errors import check_choice
 FOLDER = Path(__file__).with_name("bundled")
 EXAMPLES: dict[str, dict[str, Any]] = {
     "college": {"period": "D", "cumulative": True},
+    "flights": {
+        "period": "D",
+        "bipartite": True,
+        "weight": "flights",
+        "nodes": FOLDER / "flights-nodes.csv.gz",
+    },
 }
 
 
@@ -19,7 +25,8 @@ def example(name: str, **options: Any) -> GraphSeries:
     Parameters
     ----------
     name : "college", the 59,835 messages among 1,899 students of Panzarasa, Opsahl and Carley
-        (2009), by day and cumulative.
+        (2009), by day and cumulative; or "flights", the daily flights from New York in 2013, from
+        airlines to destinations: bipartite, weighted, and with the node attribute "region".
     **options : options of `read_series`, which override the example's own.
 
     Examples

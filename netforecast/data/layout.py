@@ -33,7 +33,9 @@ class Layout:
 
 def find_layout(text: str, sep: str | None, header: bool | None) -> Layout | None:
     """Work out the layout from a file's first rows; None if it has none."""
-    samples = {each: _sample(_lines(text), each) for each in (SEPARATORS if sep is None else [sep])}
+    head = text[:LONGEST_LINE]
+    tried = [sep] if sep else [each for each in SEPARATORS if each in head or each == ","]
+    samples = {each: _sample(_lines(text), each) for each in tried}
     samples = {each: rows for each, rows in samples.items() if rows}
     if not samples:
         return None

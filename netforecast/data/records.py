@@ -7,6 +7,8 @@ import numpy as np
 from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.data.keys import stable_order, unpack
 
+BLOCK = 1 << 15
+
 
 @dataclass(frozen=True, eq=False)
 class Records:
@@ -32,15 +34,14 @@ class Records:
         cls, snapshot: Ints, pairs: Pairs, counts: Floats, lateness: Floats, weights: Floats | None
     ) -> "Records":
         """Merge rows, given in any order, that share their period and pair."""
-        order, starts = _group(snapshot, pairs, weights)
-        first = order[starts]
-        return cls(
-            snapshot[first],
-            pairs[first],
-            np.add.reduceat(counts[order], starts),
-            np.maximum.reduceat(lateness[order], starts),
-            None if weights is None else np.add.reduceat(weights[order], starts),
-        )
+        columns = [snapshot, pairs, counts, lateness, *([] if weights is None else [weights])]
+        if (snapshot[1:] < snapshot[:-1]).any():
+            order = stable_order(snapshot)
+            columns = [column[order] for column in columns]
+        # Whole periods are merged a block at a time, which keeps the work in the cache.
+        cuts = np.unique(np.searchsorted(columns[0], columns[0][::BLOCK]))[1:]
+        blocks = map(_merge, *(np.split(column, cuts) for column in columns))
+        return cls(*map(np.concatenate, zip(*blocks, strict=True)))
 
     def rows(self, start: int, stop: int) -> slice:
         """Return the rows of the periods from `start` up to, but not including, `stop`."""
@@ -64,21 +65,31 @@ class Records:
         return Records.gather(snapshot, self.pairs, self.counts, lateness, self.weights)
 
 
-def _group(snapshot: Ints, pairs: Pairs, weights: Floats | None) -> tuple[Ints, Ints]:
-    """Return the order of the rows by period and pair, and where each run of equals starts."""
+def _merge(
+    snapshot: Ints, pairs: Pairs, counts: Floats, lateness: Floats, weights: Floats | None = None
+) -> list[np.ndarray]:
+    """Sort rows that are in the order of their periods by pair too, and merge the equal ones."""
     source, target = unpack(pairs)
     n = int(max(source.max(initial=0), target.max(initial=0))) + 1
-    keys = [source * n + target, snapshot]
-    if (int(snapshot.max(initial=0)) + 1) * n * n * len(pairs) < 2**61:
-        keys = [snapshot * (n * n) + keys[0]]
-    # Weights are added in sorted order, so that the order of the rows cannot move a sum.
-    order: Any = None if weights is None else np.argsort(weights)
-    for key in keys:
-        step = stable_order(key if order is None else key[order])
-        order = step if order is None else order[step]
-    new = np.zeros(len(pairs), bool)
-    new[:1] = True
-    for key in keys:
-        ordered = key[order]
-        new[1:] |= ordered[1:] != ordered[:-1]
-    return order, np.flatnonzero(new)
+    period = snapshot - snapshot[:1]
+    if (int(period.max(initial=0)) + 1) * n * n < 2**63:
+        key = (period * n + source) * n + target
+    else:
+        key = period * len(pairs) + np.unique(pairs, return_inverse=True)[1]
+    if weights is None:
+        order = stable_order(key)
+    else:  # Weights are added in sorted order, so that the order of the rows cannot move a sum.
+        order = np.argsort(weights)
+        order = order[stable_order(key[order])]
+    starts = np.flatnonzero(np.diff(key[order], prepend=-1))
+
+    def merged(values: Floats, how: np.ufunc) -> Floats:
+        return values[order] if len(starts) == len(order) else how.reduceat(values[order], starts)
+
+    rows = [
+        snapshot[starts],
+        pairs[order[starts]],
+        merged(counts, np.add),
+        merged(lateness, np.maximum),
+    ]
+    return rows if weights is None else [*rows, merged(weights, np.add)]

@@ -20,6 +20,14 @@ YEAR_10000 = 253_402_300_800 * 10**6
 NUMBER = re.compile(r"\s*[+-]?\d+([., ]\d{3})*([.,]\d+)?([eE][+-]?\d+)?\s*")
 NUMERIC_DATE = r"^(\d{1,2})[./-](\d{1,2})[./-](\d{4}|\d{2})\b"
 ZONE = r"\d:\d\d(?:[.,]\d+)?\s*(?:[AaPp][Mm])?\s*(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)"
+MISREAD = "|".join(
+    [
+        r"^(?:[\d.,]*\d{5}[\d.,]*|\d+)$",  # A plain number.
+        r"^\d{4}[./-](?:1[3-9]|[2-9]\d)\b",  # A thirteenth month, which would become a day.
+        r":\d\d.*\b(?:[A-Z]{1,3}[A-LN-Z]T|(?:UTC|GMT) ?[+-]\d+)\b",  # EST, GMT+2 and the like.
+    ]
+)
+"""What pandas would read as some date, but perhaps the wrong one, or one that depends on TZ."""
 FORMAT_REMEDY = 'Correct it, or give the spelling, such as time_format="%d/%m/%Y %H:%M".'
 
 
@@ -107,6 +115,10 @@ def _year_first(
             shown = month_leads if month_leads.any() else numeric
             refuse_rows(column, shown[codes], "a date with day and month in doubt", remedy)
         dayfirst = bool(day_leads.any())
+        short = distinct[distinct.str.match(r"\d\d[./-]\d\d[./-][0-3]\d\b")]
+        if dayfirst and short.str[:2].nunique() < short.str[6:8].nunique():
+            remedy = 'Give dayfirst=True, or time_format="%y-%m-%d" if the year comes first.'
+            refuse_rows(column, numeric[codes], "a date with day and year in doubt", remedy)
     iso = distinct.str.replace(NUMERIC_DATE, r"\3-\2-\1" if dayfirst else r"\3-\1-\2", regex=True)
     # Two-digit years follow POSIX: 69 to 99 are in the 1900s.
     iso = iso.str.replace(r"^(69|[7-9]\d)-", r"19\1-", regex=True)
@@ -117,7 +129,7 @@ def _with_guessed_formats(text: pd.Series) -> np.ndarray:
     dates = _with_format(text.where(text.str.match(r"\d{4}\D")), "ISO8601")
     # Only whole dates are read: pandas would complete "10:30" or "3 May" with today's date.
     whole = text.str.contains(r"\d{4}|\d\d?[ -][A-Za-z]{3,9}[ -]\d\d\b").to_numpy(bool)
-    whole = whole & ~text.str.fullmatch(r"[\d.,]*\d{5}[\d.,]*|\d+").to_numpy(bool)
+    whole = whole & ~text.str.contains(MISREAD).to_numpy(bool)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         if (left := np.isnat(dates) & whole).any():

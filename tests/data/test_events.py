@@ -99,6 +99,13 @@ def test_what_is_set_aside_is_counted_with_the_option_that_keeps_it():
     assert list(dropped[0].edges(data="weight")) == [("a", "b", 2)]
 
 
+def test_a_column_called_count_is_not_silently_ignored():
+    columns = ("source", "target", "time", "count")
+    with pytest.raises(DataError, match='weight="4"'):
+        read([(1, 2, 0, 5)], columns, period=1, weight="count")
+    assert read([(1, 2, 0, 5)], columns, period=1, weight="4").records.weights == [5]
+
+
 def test_codes_follow_first_time_then_label():
     series = read([("z", 3, 0), ((1, "t"), "a", 1), (2.5, "z", 1)], period=1)
     assert series.labels.tolist() == [3, "z", 2.5, "a", (1, "t")]
@@ -233,6 +240,11 @@ def test_too_many_snapshots_are_refused_before_the_memory_is_taken():
         (["2020-01-01"], {"period": 7}, DataError, "no unit"),
         (["2020-01-01", "soon"], {"period": "D"}, DataError, "'soon'.*row 1"),
         (["2020-01-01", None], {"period": "D"}, DataError, "no readable time in row 1"),
+        (["13/04/2020"], {"period": "D", "dayfirst": False}, DataError, "no readable time"),
+        (["31/02/2020"], {"period": "D"}, DataError, "no readable time"),
+        (["20-01-13", "20-01-14"], {"period": "D"}, DataError, "day and year in doubt"),
+        (["2020-01-13 10:00 CST"], {"period": "D"}, DataError, "no readable time"),
+        (["2020-01-13 10:00 GMT+2"], {"period": "D"}, DataError, "no readable time"),
         (["10:30"], {"period": "D"}, DataError, "no readable time"),
         (["03/04/2020"], {"period": "D"}, DataError, "dayfirst=True"),
         (["13/04/2020", "04/13/2020"], {"period": "D"}, DataError, "row 1"),
