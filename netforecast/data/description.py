@@ -93,6 +93,7 @@ def _listed(times: pd.Index) -> str:
 
 def _sizes(series: GraphSeries) -> pd.DataFrame:
     shown = np.flatnonzero(~series.missing)
-    shown = shown[np.unique(np.linspace(0, len(shown) - 1, 5).round().astype(int))]
-    sizes = [(len(series.present_at(t)), len(series.edges_at(t).pairs)) for t in shown]
+    if len(shown) > 5:
+        shown = shown[np.linspace(0, len(shown) - 1, 5).round().astype(int)]
+    sizes = [(len(series.present_at(t)), len(series.edges_at(t).pairs)) for t in shown.tolist()]
     return pd.DataFrame(sizes, series.times[shown], ["nodes", "edges"])

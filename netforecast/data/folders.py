@@ -48,7 +48,7 @@ def read_folder(folder: Path, options: dict[str, Any], ignore: Path | None = Non
         check_choice("option for a folder of graphs", name, FOLDER_OPTIONS)
     with reading(folder):
         files, others = _list_files(folder, ignore)
-    graphs = [_read_graph(file, options) for file in track(files, "Reading")]
+    graphs = [read_graph(file, options) for file in track(files, "Reading")]
     graphs = _with_typed_labels(graphs, bool(options.get("bipartite")))
     chosen: dict[str, Any] = {"times": _times_in_names(files)} | {
         k: options[k] for k in GRAPH_OPTIONS if k in options
@@ -115,7 +115,8 @@ def _times_in_names(files: list[Path]) -> pd.Index | None:
         return None
 
 
-def _read_graph(path: Path, options: dict[str, Any]) -> nx.Graph:
+def read_graph(path: Path, options: dict[str, Any]) -> nx.Graph:
+    """Read one graph file, by its suffix."""
     if kind_of(path) in EDGE_LISTS:
         given = {name: options[name] for name in TABLE_OPTIONS if name in options}
         read = partial(read_table, path, names=(*SIDES, "weight"))

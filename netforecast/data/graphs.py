@@ -18,7 +18,7 @@ from netforecast.data.periods import regular_times
 from netforecast.data.records import Records
 from netforecast.data.series import GraphSeries
 from netforecast.data.timeline import check_length
-from netforecast.errors import DataError
+from netforecast.errors import DataError, check_choice
 from netforecast.progress import track
 
 
@@ -34,59 +34,65 @@ def series_from_graphs(
     """Code the nodes and edges of each graph; None stands for a snapshot that was not recorded."""
     listed = _as_networkx(graphs)
     snapshots = [nx.Graph() if graph is None else graph for graph in listed]
-    kinds = {graph.is_directed() for graph in snapshots if graph.number_of_edges()}
-    if directed is None and len(kinds) > 1:
-        raise DataError(
-            "Some graphs are directed and some are not; directed=False reads all alike."
-        )
-    if directed and False in kinds:
-        raise DataError("directed=True needs directed graphs, and some of these are undirected.")
-    directed = not bipartite and (True in kinds if directed is None else bool(directed))
+    has_directions = _has_directions(snapshots, directed) and not bipartite
+    directed = has_directions and (directed is None or bool(directed))
     if bipartite:
         snapshots = [nx.relabel_nodes(graph, _sided_labels(graph)) for graph in snapshots]
-
-    labels = sorted(set(chain.from_iterable(snapshots)), key=label_order)
-    rank = {label: position for position, label in enumerate(labels)}
-    members = [np.fromiter(map(rank.get, graph), np.int64, len(graph)) for graph in snapshots]
-    order, code, first_seen = order_of_arrival(
-        len(labels), _positions(members), np.concatenate(members)
-    )
-    members = [code[nodes] for nodes in members]
-    ends = [
-        code[np.fromiter(map(rank.get, chain.from_iterable(graph.edges())), np.int64)].reshape(
-            -1, 2
-        )
-        for graph in track(snapshots, "Reading graphs")
-    ]
+    labels, first_seen, members, ends = _encode(snapshots)
     snapshot, (source, target) = _positions(ends), np.concatenate(ends).T
     kept = source != target
     if not directed:
         source, target = np.minimum(source, target), np.maximum(source, target)
+    pairs, counts = pack(source, target)[kept], np.ones(kept.sum())
     weights = None if weight is None else _weights(snapshots, weight)[kept]
-    counts = np.ones(kept.sum())
-    records = Records.gather(
-        snapshot[kept], pack(source, target)[kept], counts, counts / 2, weights
-    )
-
     index, step = regular_times(times, len(snapshots))
     missing = np.array([graph is None for graph in listed])
     series = GraphSeries(
         times=index,
         step=step,
-        labels=label_index(labels[position] for position in order),
+        labels=labels,
         first_seen=first_seen,
-        records=records,
+        records=Records.gather(snapshot[kept], pairs, counts, counts / 2, weights),
         missing=missing,
         cumulative=bool(cumulative),
         directed=directed,
+        sides=np.array([SIDES.index(side) for side, _ in labels], int) if bipartite else None,
         absences=None if cumulative else _absences(members, first_seen, missing),
         attributes=_attributes(snapshots, members, skip="bipartite" if bipartite else None),
-        notes=_set_aside(
-            snapshots, True in kinds and not directed and not bipartite, weight, (~kept).sum()
-        ),
+        notes=_set_aside(snapshots, has_directions and not directed, weight, (~kept).sum()),
     )
-    series = _with_sides(series) if bipartite else series
     return _as_increments(series) if cumulative else series
+
+
+def _has_directions(graphs: list[nx.Graph], directed: bool | None) -> bool:
+    check_choice("value of directed", directed, (None, False, True))
+    kinds = {graph.is_directed() for graph in graphs if not nx.is_empty(graph)}
+    if directed is None and len(kinds) > 1:
+        raise DataError("Some graphs are directed and some not; directed=False reads all alike.")
+    if directed and False in kinds:
+        raise DataError("directed=True needs directed graphs, and some of these are undirected.")
+    return True in kinds
+
+
+def _encode(graphs: list[nx.Graph]) -> tuple[pd.Index, Ints, list[Ints], list[Ints]]:
+    """Return the labels, their first snapshots, and the codes of each graph's nodes and edges."""
+    labels = label_index(sorted(set(chain.from_iterable(graphs)), key=label_order))
+    rank = {label: position for position, label in enumerate(labels)}
+
+    def ranks(nodes: Iterable[Hashable]) -> Ints:
+        return np.fromiter(map(rank.get, nodes), np.int64)
+
+    members = [ranks(graph) for graph in graphs]
+    ends = [ranks(chain.from_iterable(graph.edges())) for graph in track(graphs, "Reading graphs")]
+    order, code, first_seen = order_of_arrival(
+        len(labels), _positions(members), np.concatenate(members)
+    )
+    return (
+        labels[order],
+        first_seen,
+        [code[m] for m in members],
+        [code[e].reshape(-1, 2) for e in ends],
+    )
 
 
 def _as_networkx(graphs: Iterable[Any]) -> list[nx.Graph | None]:
@@ -152,10 +158,6 @@ def _sided_labels(graph: nx.Graph) -> dict[Hashable, Hashable]:
                 f"The edge {(source, target)!r} lies within a side of a bipartite graph."
             )
     return labels
-
-
-def _with_sides(series: GraphSeries) -> GraphSeries:
-    return replace(series, sides=np.array([SIDES.index(side) for side, _ in series.labels], int))
 
 
 def _absences(members: list[Ints], first_seen: Ints, missing: np.ndarray) -> Ints | None:

@@ -33,8 +33,12 @@ class NumberClock:
         """Return the period of each tick."""
         if ticks.dtype.kind == "i" and isinstance(self.step, int):
             return ticks // self.step
+        if np.abs(ticks).max() >= 2.0**53 * self.step:
+            raise DataError(
+                f"A time of {np.abs(ticks).max():g} is too large for period={self.step}."
+            )
         # Rounding puts 0.3 in the period that 0.3 opens, although 0.3 / 0.1 < 3.
-        return np.floor(np.round(ticks / self.step, 9).clip(-(2.0**61), 2.0**61)).astype(np.int64)
+        return np.floor(np.round(ticks / self.step, 9)).astype(np.int64)
 
     def starts(self, bins: Ints) -> np.ndarray:
         """Return the tick that opens each period."""
@@ -118,18 +122,18 @@ Clock = NumberClock | DurationClock
 
 
 def as_number(value: Any) -> int | float | None:
-    """Return a finite number, typed as text or not, and None for anything else."""
+    """Return a number that fits an int64, typed as text or not, and None for anything else."""
     if isinstance(value, bool) or not isinstance(value, numbers.Real | str):
         return None
     try:
         number = float(value)
     except ValueError:
         return None
-    if not np.isfinite(number):
+    if not abs(number) < 2**62:
         return None
-    return (
-        int(value if isinstance(value, numbers.Integral) else number) if number % 1 == 0 else number
-    )
+    if isinstance(value, numbers.Integral):
+        return int(value)
+    return int(number) if number.is_integer() else number
 
 
 def make_clock(period: Any, dated: bool, unit: str | None = None) -> Clock:

@@ -1,6 +1,7 @@
 """Random growing networks, after the two simulators of netseer (Kandanaarachchi et al. 2025)."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ from netforecast.arrays import Ints, Pairs
 from netforecast.data.keys import contains, pack, union, unpack
 from netforecast.data.records import Records
 from netforecast.data.series import GraphSeries
-from netforecast.errors import LimitError, OptionError, check_whole
+from netforecast.errors import LimitError, OptionError, check_choice, check_whole
 from netforecast.limits import MAX_CANDIDATES, MAX_SNAPSHOTS
 from netforecast.progress import track
 
@@ -28,6 +29,7 @@ def simulate_linear(
     deleted: int = 3,
     closed: int = 5,
     seed: int | None = 0,
+    **unknown: object,
 ) -> GraphSeries:
     """Simulate a network that grows by the same numbers of nodes and edges at each step.
 
@@ -60,7 +62,7 @@ def simulate_linear(
         pairs = _add(pairs, closed, _open_triangles(rng, n, pairs))
         return n + new_nodes, _attach(rng, n, pairs, new_nodes, new_degree)
 
-    _check_start(snapshots, nodes, edges)
+    _check_start(simulate_linear, unknown, snapshots, nodes, edges)
     _check_size(
         snapshots * (nodes + edges + snapshots * (new_nodes * (new_degree + 1) + closed) / 2)
     )
@@ -76,6 +78,7 @@ def simulate_exponential(
     edge_growth: float = 0.1,
     deleted: float = 0.05,
     seed: int | None = 0,
+    **unknown: object,
 ) -> GraphSeries:
     """Simulate a network that grows by the same shares of its nodes and edges at each step.
 
@@ -107,7 +110,7 @@ def simulate_exponential(
         pairs = _delete(rng, pairs, round(deleted * len(pairs)))
         return n, _add(pairs, wanted - len(pairs), _uniform(rng, n))
 
-    _check_start(snapshots, nodes, edges)
+    _check_start(simulate_exponential, unknown, snapshots, nodes, edges)
     with np.errstate(over="ignore"):
         steps = np.arange(snapshots, dtype=float)
         _check_size(
@@ -116,7 +119,11 @@ def simulate_exponential(
     return _simulate(grow, snapshots, nodes, edges, seed)
 
 
-def _check_start(snapshots: int, nodes: int, edges: int) -> None:
+def _check_start(
+    simulator: Any, unknown: Iterable[str], snapshots: int, nodes: int, edges: int
+) -> None:
+    for name in unknown:
+        check_choice("option", name, simulator.__kwdefaults__)
     check_whole("snapshots", snapshots, limit=MAX_SNAPSHOTS)
     check_whole("nodes", nodes, least=2)
     check_whole("edges", edges, least=0)
@@ -139,6 +146,8 @@ def _simulate(
     edges: int,
     seed: int | None,
 ) -> GraphSeries:
+    if seed is not None:
+        check_whole("seed", seed, least=0)
     rng = np.random.default_rng(seed)
     sizes, graphs = [nodes], [_add(np.zeros(0, np.int64), edges, _uniform(rng, nodes))]
     for _ in track(range(snapshots - 1), "Simulating"):

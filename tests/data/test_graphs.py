@@ -20,6 +20,7 @@ def test_a_node_may_leave_and_return_and_absent_is_not_isolated():
     assert [sorted(graph) for graph in series[:3]] == [["a", "b", "c"], ["a", "b"], ["a", "b", "c"]]
     assert sorted(series[1:][0]) == ["a", "b"]
     assert series.missing.tolist() == [False, False, False, True]
+    assert "Not recorded: 3" in repr(series[3:])
 
 
 def test_growth_is_cumulative_only_when_declared():

@@ -48,5 +48,7 @@ def test_impossible_sizes_are_refused():
         nf.simulate_exponential(snapshots=10_000)
     with pytest.raises(OptionError, match="cannot hold"):
         nf.simulate_linear(nodes=3)
+    with pytest.raises(OptionError, match="Did you mean 'nodes'"):
+        nf.simulate_linear(node=3)
     with pytest.raises(OptionError, match="deleted"):
         nf.simulate_exponential(deleted=3)
