@@ -1,0 +1,189 @@
+"""A fitted DetGP: its vectors, and their update to another graph with no retraining."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from netforecast.arrays import Floats, Ints
+from netforecast.data.columns import label_index
+from netforecast.embeddings import detgp_equations as equations
+from netforecast.embeddings.numerics import Params, one_blas_thread, softmax
+from netforecast.embeddings.result import Embedding, positions, vector_table
+from netforecast.embeddings.similar import SimilarTexts
+from netforecast.embeddings.text_graph import Texts, WeightedEdges, nodes_of, read_graph, read_texts
+from netforecast.embeddings.words import count_words, split_words
+from netforecast.errors import DataError, OptionError, warn
+from netforecast.presentation import Summary
+
+if TYPE_CHECKING:
+    from netforecast.embeddings.detgp import DetGP
+
+
+@dataclass(frozen=True, eq=False)
+class DetGPParameters:
+    """What training found. None of it belongs to a node, so every update shares it.
+
+    Attributes
+    ----------
+    vocabulary : the words or, if the texts were `ready_made` vectors, the names of their columns.
+    """
+
+    model: "DetGP"
+    params: Params
+    training: pd.DataFrame
+    vocabulary: pd.Index
+    ready_made: bool
+
+    def text_vectors(self, texts: Texts) -> Floats:
+        """Return T for these texts, in their order."""
+        if len(texts) == 0:
+            return np.zeros((0, self.model.dimensions), np.float32)
+        if isinstance(texts, pd.DataFrame):
+            if self.ready_made and set(texts.columns) == set(self.vocabulary):
+                vectors = csr_array(texts[self.vocabulary].to_numpy())
+                return equations.text_vectors(vectors, self._words)
+        elif not self.ready_made:
+            counts = count_words(split_words(list(texts.values())), self.vocabulary)
+            return equations.text_vectors(counts, self._words)
+        kind = f"vectors of {len(self.vocabulary)} columns" if self.ready_made else "documents"
+        raise DataError(f"This model was fitted to {kind}. Update it with the same kind of text.")
+
+    @cached_property
+    def _words(self) -> Floats:
+        return equations.word_vectors(self.params)
+
+
+class DetGPFit(Embedding):
+    """The vectors of one graph and its texts.
+
+    Attributes
+    ----------
+    model : the specification.
+    """
+
+    def __init__(
+        self,
+        learned: DetGPParameters,
+        edges: WeightedEdges,
+        texts: Floats,
+        documents: Mapping[Hashable, str] | None = None,
+        earlier: tuple[SimilarTexts, Ints] | None = None,
+    ) -> None:
+        self.model, self.training = learned.model, learned.training
+        self._learned, self._edges, self._texts = learned, edges, texts
+        self._documents = documents or {}  # Only so that an update can skip unchanged ones.
+        params = learned.params
+        with one_blas_thread():
+            k = self.model.similar_texts
+            self._similar = SimilarTexts.among(texts, params["points"], k, earlier)
+            similar = self._similar.matrix()
+            self._step = equations.transition(params, edges.pairs, edges.weights, similar)
+            self._degrees = equations.log_degrees(edges.pairs, len(texts))
+            self._vectors = np.hstack(equations.parts(params, texts, self._step, self._degrees))
+
+    @classmethod
+    def of(
+        cls,
+        learned: DetGPParameters,
+        edges: WeightedEdges,
+        texts: Texts,
+        before: "DetGPFit | None" = None,
+    ) -> "DetGPFit":
+        """Embed a graph; the nodes that `texts` leaves out keep the text that they had `before`."""
+        vectors = np.zeros((len(edges.labels), learned.model.dimensions), np.float32)
+        has_text = np.zeros(len(edges.labels), bool)
+        earlier, known = None, before._documents if before else {}
+        if before:
+            place = before._edges.labels.get_indexer(edges.labels)
+            earlier, has_text = (before._similar, place), place >= 0
+            vectors[has_text] = before._texts[place[has_text]]
+        documents, changed = None, texts
+        if isinstance(texts, dict):
+            changed = {node: text for node, text in texts.items() if known.get(node) != text}
+            documents = texts
+        rows = edges.labels.get_indexer(label_index(nodes_of(changed)))
+        vectors[rows], has_text[rows] = learned.text_vectors(changed), True
+        if not has_text.all():
+            bare = edges.labels[~has_text].tolist()
+            warn(f"{len(bare):,} nodes, such as {bare[0]!r}, have no text and rely on their edges.")
+        return cls(learned, edges, vectors, documents, earlier)
+
+    def saved_arguments(self) -> dict[str, Any]:
+        return {"learned": self._learned, "edges": self._edges, "texts": self._texts}
+
+    def update(self, graph: Any, text: Any = None) -> "DetGPFit":
+        """Embed a changed graph with the same parameters, and return the new fit.
+
+        Parameters
+        ----------
+        graph : the whole graph as it now is, with any new nodes and edges.
+        text : all the texts, or just the new and changed ones. Unknown words are ignored.
+        """
+        texts = read_texts({} if text is None else text)
+        return self.of(self._learned, read_graph(graph, texts), texts, self)
+
+    @cached_property
+    def embeddings(self) -> pd.DataFrame:
+        """Each node's vector: the text part, then the structural part."""
+        return vector_table(self._vectors, self._edges.labels)
+
+    def at(self, time: Any = None) -> pd.DataFrame:
+        """Return `embeddings`; there is only one snapshot."""
+        if time is not None:
+            raise OptionError("DetGP embeds one graph, so it takes no time. See update().")
+        return self.embeddings
+
+    @cached_property
+    def variances(self) -> pd.Series:
+        """Each node's posterior variance, the same in every structural column before scaling."""
+        params = self._learned.params
+        with one_blas_thread():
+            encoded = equations.encode(params, self._texts, self._step)
+            variances = equations.posterior_variance(params, encoded, self._step)
+        return pd.Series(variances, self._edges.labels.rename("node"), name="variance")
+
+    @property
+    def hop_weights(self) -> pd.Series:
+        """The share alpha_j that the structural part takes from j steps away."""
+        return pd.Series(softmax(self._learned.params["hops"]), name="weight").rename_axis("hops")
+
+    def link_scores(self, pairs: Iterable[tuple[Hashable, Hashable]] | pd.DataFrame) -> Floats:
+        """Score pairs by the link head, in the order given: higher where a link is likelier.
+
+        A score estimates the log of a pair's chance of a link over a random pair's.
+
+        Parameters
+        ----------
+        pairs : (source, target) labels, or a table with such columns.
+        """
+        if isinstance(pairs, pd.DataFrame):
+            pairs = zip(pairs["source"], pairs["target"], strict=True)
+        listed = list(pairs)
+        if any(
+            isinstance(pair, str) or not hasattr(pair, "__len__") or len(pair) != 2
+            for pair in listed
+        ):
+            raise DataError("Give a list of (source, target) pairs, such as [('a', 'b')].")
+        ends = [positions(self._edges.labels, (pair[end] for pair in listed)) for end in (0, 1)]
+        with one_blas_thread():
+            head = equations.link_head(self._learned.params, self._vectors, self._degrees)
+        return head.scores(np.minimum(*ends), np.maximum(*ends))
+
+    def summary(self) -> Summary:
+        """Say what was embedded, how training ended and how far the vectors diffuse."""
+        n, width = self._vectors.shape
+        learned = self._learned
+        source = "columns of ready-made vectors" if learned.ready_made else "words"
+        sentences = [
+            f"{n:,} nodes and {len(self._edges.pairs):,} edges (loops aside) are embedded in "
+            f"{width} dimensions, from {len(learned.vocabulary):,} {source}.",
+            self._training_sentence(),
+        ]
+        if empty := int((~self._texts.any(axis=1)).sum()):
+            sentences.append(f"{empty:,} nodes have no text, or no known word in it.")
+        return Summary(repr(self.model), sentences, {"Hop weights": self.hop_weights.to_frame()})

@@ -1,0 +1,123 @@
+"""A series as the temporal models see it from one snapshot: damped graphs and nodes' activity."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array, diags_array, eye_array
+
+from netforecast.arrays import Floats, Ints, Pairs
+from netforecast.data.series import GraphSeries
+from netforecast.embeddings.numerics import unit_rows
+from netforecast.errors import DataError
+from netforecast.pairs.history import History, node_sums
+from netforecast.pairs.sparse import adjacency
+
+OLDEST = 128
+"""Graphs look back over so many recorded snapshots, so that a long series costs no more."""
+ACTIVITIES = 7
+_LONG_RUN_DECAY = 0.97
+_SMOOTHING = {2: 0.5, 10: 1.0}
+"""The weight in a node's position of what so many steps of smoothing leave."""
+_DEGREE_DECAYS = (0.0, 0.6, 0.9)
+_MEMORY_DECAYS = (0.3, 0.8, 1.0)
+
+
+class Past:
+    """What had happened by each snapshot. Ages count recorded snapshots only."""
+
+    def __init__(self, series: GraphSeries, decay: float) -> None:
+        self.series, self.decay = series, decay
+        self.history = History(series)
+        self._clock = np.cumsum(~series.missing)
+        self._strengths = np.log1p(_amounts(series))
+
+    def graph(self, t: int, youngest: int = 0, oldest: int = OLDEST, decay: float = 0) -> csr_array:
+        """Sum the snapshots with ages in this range at t, damping each step past the youngest."""
+        rows, ages = self._records(t, youngest, oldest)
+        weights = self._strengths[rows] * np.maximum(
+            (decay or self.decay) ** (ages - youngest), 1e-12
+        )
+        return adjacency(self.series.records.pairs[rows], weights, self.series.known_at(t))
+
+    def lags(self, t: int, window: int) -> list[csr_array]:
+        """Return the latest snapshots, newest first. The last also holds all earlier ones."""
+        return [*(self.graph(t, k, k) for k in range(window - 1)), self.graph(t, window - 1)]
+
+    def seen(self, t: int) -> Pairs:
+        """Return the sorted pairs that had been linked by t."""
+        return self.history.pairs[self.history.first_linked <= t]
+
+    def activity(self, t: int) -> Floats:
+        """Describe each node by centred logs of its degrees, recent new partners and age."""
+        n = self.series.known_at(t)
+        rows, ages = self._records(t, 0, OLDEST)
+        pairs, records = self.series.records.pairs[rows], self.series.records
+        first = self.history.first_linked[self.history.ids[rows]] == records.snapshot[rows]
+        columns = [
+            *(node_sums(pairs, n, decay**ages) for decay in _DEGREE_DECAYS),
+            *(node_sums(pairs, n, first * decay**ages) for decay in (0.7, 1.0)),
+            node_sums(pairs, n, self._strengths[rows] * records.lateness[rows] * 0.3**ages),
+            self._clock[t] - self._clock[self.series.first_seen[:n]],
+        ]
+        logs = np.log1p(np.column_stack(columns))
+        return (logs - logs.mean(axis=0)).astype(np.float32)
+
+    def memory(self, t: int) -> Floats:
+        """Return logs of how often each pair of `seen(t)` was linked, at three decays."""
+        rows, ages = self._records(t, 0, len(self.series))
+        ids, size = self.history.ids[rows], len(self.history.pairs)
+        counts = np.array([np.bincount(ids, decay**ages, size) for decay in _MEMORY_DECAYS])
+        return np.log(0.05 + counts[:, self.history.first_linked <= t])
+
+    def positions(self, t: int, width: int, seed: int) -> Floats:
+        """Return R: a fixed random vector for each node, smoothed over the long-run graph.
+
+        Unsmoothed, the faint likeness of distant members of a community would drown in noise.
+        """
+        graph = normalised(self.graph(t, decay=_LONG_RUN_DECAY))
+        values = signatures(self.series.labels[: graph.shape[0]].tolist(), width, seed)
+        total = np.zeros_like(values)
+        for step in range(1, max(_SMOOTHING) + 1):
+            values = graph @ values
+            if step in _SMOOTHING:
+                directions = unit_rows(values)
+                total += _SMOOTHING[step] * unit_rows(directions - directions.mean(axis=0))
+        return unit_rows(total)
+
+    def _records(self, t: int, youngest: int, oldest: int) -> tuple[slice, Ints]:
+        now = self._clock[t]
+        start, stop = np.searchsorted(self._clock[: t + 1], [now - oldest, now - youngest + 1])
+        rows = self.series.records.rows(start, stop)
+        return rows, now - self._clock[self.series.records.snapshot[rows]]
+
+
+def signatures(names: Iterable[object], width: int, seed: int) -> Floats:
+    """Hash each name to a unit vector of random signs, the same in every series."""
+    keys = np.fromiter(map(repr, names), object)
+    words = [
+        pd.util.hash_array(keys, hash_key=f"{seed:08x}{word:08x}", categorize=False)
+        for word in range(-(-width // 64))
+    ]
+    bits = np.unpackbits(np.column_stack(words).astype("<u8").view(np.uint8), axis=1, count=width)
+    return (2 * bits.astype(np.float32) - 1) / np.float32(np.sqrt(width))
+
+
+def normalised(graph: csr_array) -> csr_array:
+    """Return D^-1/2 (A + I) D^-1/2, where D holds the row sums of A + I."""
+    looped = graph + eye_array(graph.shape[0], format="csr")
+    scale = diags_array(looped.sum(axis=1) ** -0.5)
+    return csr_array(scale @ looped @ scale, dtype=np.float32)
+
+
+def _amounts(series: GraphSeries) -> Floats:
+    """Return each record's number of events, or its weight as a multiple of the median."""
+    weights = series.records.weights
+    if weights is None:
+        return series.records.counts.astype(np.float64)
+    if (weights < 0).any():
+        raise DataError(
+            f"The embedding models cannot take negative weights, and {(weights < 0).sum():,} edges "
+            "have one. Read the data without weight=, or with amounts that are not signed."
+        )
+    return weights / np.median(weights[weights > 0]) if weights.any() else weights + 1.0

@@ -1,0 +1,196 @@
+"""A fitted temporal model: vectors by snapshot, and a probability for any pair of known nodes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pandas as pd
+
+from netforecast.arrays import Floats, Pairs
+from netforecast.core.calibration import Calibration, background_rate, calibrate
+from netforecast.core.links import LinkFit
+from netforecast.core.logistic import Logistic, expit, fit_logistic
+from netforecast.data.keys import contains, locate, unpack
+from netforecast.data.series import GraphSeries
+from netforecast.embeddings.head import Head
+from netforecast.embeddings.numerics import Params, one_blas_thread
+from netforecast.embeddings.result import Embedding, vector_table
+from netforecast.embeddings.temporal_training import random_unseen, split_targets
+from netforecast.errors import OptionError
+from netforecast.pairs.candidates import candidate_pairs
+from netforecast.presentation import Summary
+from netforecast.progress import track
+
+if TYPE_CHECKING:
+    from netforecast.embeddings.temporal import TemporalModel
+
+_PAIRS_DRAWN = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class _View:
+    """All that a forecast needs from one snapshot."""
+
+    vectors: Floats
+    head: Head
+    seen: Pairs
+    memory: Floats
+
+    def scores(self, pairs: Pairs) -> Floats:
+        return self.head.scores(*unpack(pairs))
+
+
+@dataclass(frozen=True, eq=False)
+class _Curves:
+    """From the head's scores to probabilities, for pairs never linked and for the others."""
+
+    intercept: float
+    slope: float
+    again: Logistic
+    background: float
+
+
+class TemporalFit(Embedding, LinkFit):
+    """The vectors of a series' nodes in each snapshot, which also forecast its links."""
+
+    model: "TemporalModel"
+    scores_any_pair = True
+
+    def __init__(
+        self, model: "TemporalModel", series: GraphSeries, params: Params, training: pd.DataFrame
+    ) -> None:
+        super().__init__(model, series)
+        self.training = training
+        self._params = params
+        self._past = model.past(series, least=3)
+        self._curves: dict[int, _Curves] = {}
+
+    def saved_arguments(self) -> dict[str, Any]:
+        return {
+            "model": self.model,
+            "series": self.series,
+            "params": self._params,
+            "training": self.training,
+        }
+
+    def update(self, series: GraphSeries) -> Self:
+        """Embed a series with later snapshots, with no retraining, and return the new fit."""
+        return type(self)(self.model, series, self._params, self.training)
+
+    def at(self, time: Any = None) -> pd.DataFrame:
+        """Return the vectors of the nodes present at a time, by default the last recorded."""
+        return self._vectors_at(self._position(time))
+
+    @cached_property
+    def embeddings(self) -> pd.DataFrame:
+        """The vectors of every recorded snapshot, indexed by time and node. See also `at`."""
+        return self._by_snapshot(self._vectors_at)
+
+    @property
+    def head(self) -> Head:
+        """The link head at the last snapshot. It takes node codes, and ignores a pair's past."""
+        return self._last.head
+
+    def candidates(self, h: int) -> Pairs:
+        return self._candidates
+
+    def score(self, pairs: Pairs, h: int) -> Floats:
+        """Return each pair's probability, from the link head and the pair's own past."""
+        view, curves = self._last, self._curves_for(h)
+        scores = view.scores(pairs)
+        result = expit(curves.intercept + curves.slope * scores)
+        position, seen = locate(pairs, view.seen)
+        again = curves.again.predict(np.vstack([scores[seen], view.memory[:, position[seen]]]))
+        result[seen] = 1.0 if self.series.cumulative else again
+        return result
+
+    def calibration(self, h: int) -> Calibration:
+        """Say that the scores are probabilities already, learned on the validation snapshots."""
+        return Calibration(self._curves_for(h).background)
+
+    def summary(self) -> Summary:
+        """Say what was embedded and how training ended."""
+        fitted = LinkFit.summary(self)
+        size = f"Each node has a vector of {self.model.dimensions} dimensions in each snapshot."
+        return Summary(fitted.title, [*fitted.sentences, size, self._training_sentence()])
+
+    @cached_property
+    def _candidates(self) -> Pairs:
+        return candidate_pairs(self._past.history)
+
+    @cached_property
+    def _last(self) -> _View:
+        return self._view(len(self.series) - 1)
+
+    def _position(self, time: Any) -> int:
+        if time is None:
+            return self.series.last_recorded
+        times = self.series.loc[time:time].times
+        if len(times) > 1:
+            raise OptionError(f"{time!r} covers {len(times)} snapshots. Name one, as {times[0]}.")
+        return self.series.times.get_loc(times[0])
+
+    def _by_snapshot(self, table_at: Callable[[int], pd.DataFrame]) -> pd.DataFrame:
+        series = self.series
+        recorded = np.flatnonzero(
+            ~series.missing & (np.arange(len(series)) >= series.first_seen[0])
+        )
+        tables = [table_at(t) for t in track(recorded, "Embedding snapshots")]
+        times = series.times[recorded].repeat([len(table) for table in tables])
+        joined = pd.concat(tables)
+        return joined.set_axis(
+            pd.MultiIndex.from_arrays([times, joined.index], names=["time", "node"])
+        )
+
+    def _vectors_at(self, t: int) -> pd.DataFrame:
+        vectors = self._last.vectors if t == len(self.series) - 1 else self._encode(t)
+        present = self.series.present_at(t)
+        return vector_table(vectors[present], self.series.labels[present])
+
+    def _encode(self, t: int) -> Floats:
+        if self.series.known_at(t) == 0:
+            return np.zeros((0, self.model.dimensions), np.float32)
+        with one_blas_thread():
+            return self.model.encode(self._params, self.model.inputs(self._past, t))
+
+    def _view(self, t: int) -> _View:
+        past, vectors = self._past, self._encode(t)
+        with one_blas_thread():
+            head = Head.of(self._params, vectors, past.activity(t))
+        return _View(vectors, head, past.seen(t), past.memory(t))
+
+    def _curves_for(self, h: int) -> _Curves:
+        if h not in self._curves:
+            unrecorded = len(self.series) - 1 - self.series.last_recorded
+            with one_blas_thread():
+                self._curves[h] = self._learn_curves(h + unrecorded)
+        return self._curves[h]
+
+    def _learn_curves(self, lead: int) -> _Curves:
+        """Forecast the validation snapshots from `lead` periods before, and learn from them."""
+        series, rng = self.series, np.random.default_rng(self.model.seed)
+        first = int(series.first_seen[0])
+        targets = split_targets(self._past)[1] or [series.last_recorded]
+        # Of the many pairs that stay unlinked, each snapshot gives the same share.
+        drawn = min(_PAIRS_DRAWN / len(targets) / max(series.count_pairs(series.n_nodes), 1), 10)
+        debuts, unlinked, features, recurred = [], [], [], []
+        for target in targets:
+            view = self._view(max(target - lead, first))
+            n, edges = len(view.vectors), series.edges_at(target).pairs
+            debuts.append(view.scores(edges[(unpack(edges)[1] < n) & ~contains(view.seen, edges)]))
+            others = random_unseen(view.seen, np.arange(n), round(drawn * n * n / 2), rng)
+            unlinked.append(view.scores(others[~contains(edges, others)]))
+            some = np.sort(rng.permutation(len(view.seen))[:_PAIRS_DRAWN])
+            features.append(np.vstack([view.scores(view.seen[some]), view.memory[:, some]]))
+            recurred.append(contains(edges, view.seen[some]))
+        scores, n_debuts = np.concatenate(debuts + unlinked), sum(map(len, debuts))
+        curve = calibrate(np.exp(scores), np.arange(len(scores)) < n_debuts, 0.0).curve
+        assert curve is not None
+        return _Curves(
+            intercept=curve.params[0] + np.log(drawn),
+            slope=curve.params[1],
+            again=fit_logistic(np.hstack(features), np.concatenate(recurred)),
+            background=background_rate(n_debuts, n_debuts + (len(scores) - n_debuts) / drawn),
+        )

@@ -1,0 +1,89 @@
+"""The training loop of every embedding model: Adam, with early stopping on validation data."""
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from netforecast.embeddings.numerics import Array, Params, as_float32, require_jax
+from netforecast.errors import SolverError
+from netforecast.progress import track
+
+STEPS_PER_EPOCH = 10
+_WARM_UP = 3
+_PATIENCE = 3
+_LATEST_SHARE = 0.4
+# Sums that are split among threads round differently from one machine to the next.
+_ONE_THREAD = {"xla_cpu_multi_thread_eigen": False}
+
+Loss = Callable[[Params, Any], Array]
+
+
+def train(
+    loss: Loss,
+    start: Params,
+    rates: Mapping[str, float],
+    *,
+    batches: Callable[[Params], Iterable[Any]],
+    validate: Callable[[Params], float],
+    epochs: int,
+) -> tuple[Params, pd.DataFrame]:
+    """Return the parameters of the best epoch, and each epoch's loss and validation score.
+
+    Scores dip while the link head finds its level, so the third epoch is the first that can win.
+
+    Parameters
+    ----------
+    loss : of the parameters and a batch. It is compiled once for each shape of its arguments.
+    start : the parameters of epoch 0.
+    rates : the learning rate of each parameter; one that has none stays as it is.
+    batches : gives the batches of an epoch, from the parameters that the epoch starts with.
+    validate : scores parameters on data that no batch holds; higher is better.
+    """
+    jax = require_jax()
+    step, adam = _compile(loss)
+    best = average = params = as_float32(start)
+    sizes = {name: np.float32(rates.get(name, 0)) for name in params}
+    state = jax.tree.map(lambda x: np.zeros(x.shape, x.dtype), jax.eval_shape(adam.init, params))
+    with threadpool_limits(1):
+        losses, scores, kept = [np.nan], [validate(params)], 0
+        for epoch in track(range(1, epochs + 1), "Training"):
+            values = []
+            for batch in batches(params):
+                params, state, value = step(params, state, sizes, batch)
+                values.append(float(value))
+            params = {name: np.array(value) for name, value in params.items()}
+            if not all(np.isfinite(array).all() for array in (values, *params.values())):
+                raise SolverError(
+                    f"The loss was no longer a number in epoch {epoch} of training. Look for "
+                    "extreme weights or attributes in the data, or try another seed."
+                )
+            losses.append(float(np.mean(values)))
+            # The last few epochs' mean is rid of much of the batches' noise.
+            share = max(1 / epoch, _LATEST_SHARE)
+            average = {name: mean + share * (params[name] - mean) for name, mean in average.items()}
+            scores.append(validate(average))
+            if epoch <= _WARM_UP or scores[epoch] > scores[kept]:
+                best, kept = average, epoch
+            elif epoch - kept >= _PATIENCE:
+                break
+    record = {"loss": losses, "validation": scores, "kept": np.arange(len(scores)) == kept}
+    return best, pd.DataFrame(record).rename_axis("epoch")
+
+
+@cache
+def _compile(loss: Loss) -> tuple[Callable[..., Any], Any]:
+    import jax
+    import optax
+
+    adam = optax.scale_by_adam(eps=1e-6)
+
+    def step(params: Params, state: Any, rates: Params, batch: Any) -> tuple[Params, Any, Array]:
+        value, gradient = jax.value_and_grad(loss)(params, batch)
+        moves, state = adam.update(gradient, state)
+        return {name: params[name] - rates[name] * moves[name] for name in params}, state, value
+
+    return jax.jit(step, donate_argnums=(0, 1), compiler_options=_ONE_THREAD), adam

@@ -1,0 +1,121 @@
+"""TT-GWNN: second-order walks on the damped past, and a graph wavelet network."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from scipy.sparse import csr_array, eye_array
+from scipy.special import iv
+
+from netforecast.arrays import Floats
+from netforecast.embeddings.numerics import Array, Params, dense_layer, relu, unit_rows
+from netforecast.embeddings.past import Past, normalised
+from netforecast.embeddings.temporal import HIDDEN, TemporalModel
+from netforecast.embeddings.walks import MOST_WALKS, mean_visited
+from netforecast.errors import OptionError, check_whole
+from netforecast.pairs.sparse import pruned_product, scale_columns, strongest
+
+_STEPS = 5
+_SECOND_NEIGHBOURS = 20
+_BAND_DEGREES = (1, 8, 64)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TTGWNN(TemporalModel):
+    """Embed each snapshot by walks on its damped past (SWRW) and a graph wavelet layer.
+
+    With M the damped sum of the snapshots, walks follow W = M + eta offdiag(M D^-1 M). The nodes
+    that they visit give features H, which pass through ``psi diag(f) psi^-1 H`` with
+    psi = exp(-scale L). This is a reconstruction from the abstract of Xian Mo's dissertation; see
+    docs/temporal-embeddings.md. Needs the extra `embed`.
+
+    Parameters
+    ----------
+    walks : the number of five-step walks from each node; 0 for none.
+    second_order : eta, the weight of paths of two steps.
+    scale : the reach of the wavelets; 0 turns them off.
+    dimensions : the length of a vector.
+    decay : what a snapshot keeps of its weight from one period to the next.
+    epochs : the most epochs of ten steps. Training stops once validation links stop gaining.
+
+    Examples
+    --------
+    >>> import netforecast as nf
+    >>> fit = nf.TTGWNN(epochs=1).fit(nf.simulate_linear(snapshots=4))
+    >>> fit.at().shape
+    (45, 128)
+    >>> fit.forecast(h=1).links.columns.tolist()
+    ['source', 'target', 'probability', 'new']
+    """
+
+    walks: int = 40
+    second_order: float = 0.5
+    scale: float = 1.0
+
+    rates: ClassVar = {"filter": 0.03, "layer": 0.003, "output": 0.001}
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_whole("walks", self.walks, least=0, limit=MOST_WALKS)
+        for name, most in (("second_order", 100), ("scale", 2)):
+            value = getattr(self, name)
+            if not isinstance(value, int | float) or not 0 <= value <= most:
+                raise OptionError(f"{name} must be a number from 0 to {most}; got {value!r}.")
+
+    def inputs(self, past: Past, t: int) -> Floats:
+        damped = past.graph(t)
+        merged = merge_orders(damped, self.second_order)
+        features = past.positions(t, self.dimensions, self.seed)
+        if self.walks:
+            features = mean_visited([(merged, _STEPS)], features, self.walks, self.seed)[:, 0]
+        features, graph = unit_rows(features), normalised(merged)
+        transformed = heat(graph, features, -self.scale)
+        # The layer is linear in the filter, so each band can pass through the wavelets beforehand.
+        bands = [
+            heat(graph, band[:, None] * transformed, self.scale)
+            for band in degree_bands(np.diff(damped.indptr))
+        ]
+        return np.stack([*bands, heat(graph, features, self.scale)], axis=1)
+
+    def start(self, past: Past, rng: np.random.Generator) -> Params:
+        return {
+            "filter": np.r_[np.ones(len(_BAND_DEGREES)), 0],
+            "layer": dense_layer(rng, self.dimensions, HIDDEN),
+            "output": np.zeros((HIDDEN, self.dimensions)),
+        }
+
+    @staticmethod
+    def encode(params: Params, inputs: Array) -> Array:
+        filtered = unit_rows(sum(f * inputs[:, band] for band, f in enumerate(params["filter"])))
+        return unit_rows(filtered + relu(filtered @ params["layer"]) @ params["output"])
+
+
+def merge_orders(graph: csr_array, second_order: float) -> csr_array:
+    """Return A + eta offdiag(A D^-1 A), keeping each row's largest second-order weights."""
+    if second_order == 0:
+        return graph
+    n, degrees = graph.shape[0], graph.sum(axis=1)
+    first_step = scale_columns(graph, 1 / np.where(degrees > 0, degrees, 1))
+    second_step = strongest(graph, _SECOND_NEIGHBOURS + 1)
+    paths = pruned_product(first_step, second_step, _SECOND_NEIGHBOURS, eye_array(n, format="csr"))
+    return csr_array(graph + second_order * paths.maximum(paths.T))
+
+
+def heat(graph: csr_array, values: Floats, scale: float) -> Floats:
+    """Return exp(-scale L) @ values, for L = I - graph, by Chebyshev polynomials T_m.
+
+    With Bessel functions I_m, that is exp(-scale) [I_0(scale) + 2 sum I_m(scale) T_m(graph)].
+    """
+    orders = np.arange(12)
+    weights = (np.exp(-scale) * np.where(orders, 2, 1) * iv(orders, scale)).astype(values.dtype)
+    result, before, term = weights[0] * values, None, values
+    for weight in weights[1:][np.abs(weights[1:]) > 1e-4]:
+        before, term = term, graph @ term if before is None else 2 * (graph @ term) - before
+        result += weight * term
+    return result
+
+
+def degree_bands(degrees: Floats) -> Floats:
+    """Share each node among the bands of low, middle and high degree."""
+    place, knots = np.log1p(degrees), np.log1p(_BAND_DEGREES)
+    return np.array([np.interp(place, knots, peak) for peak in np.eye(len(knots))], np.float32)

@@ -1,0 +1,124 @@
+"""Plots of an embedding fit: the nodes in two dimensions, the training, and TAOA's outliers."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from netforecast.embeddings.numerics import unit_rows
+from netforecast.embeddings.result import Embedding, positions
+from netforecast.embeddings.taoa_fit import TAOAFit
+from netforecast.errors import DataError, check_whole
+
+# Okabe and Ito's colours. Markers and hatches keep the groups apart in grey print.
+_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000")
+_MARKERS = "os^vDPX"
+_HATCHES = ("", "//", "..", "xx")
+
+
+def plot_embedding(
+    fit: Embedding,
+    *,
+    groups: Mapping[Any, Any] | pd.Series | None = None,
+    annotate: Iterable[Hashable] = (),
+    time: Any = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the nodes' unit vectors along their first two principal components.
+
+    Parameters
+    ----------
+    groups : a class for each node. The seven largest get their own markers.
+    annotate : the nodes to name.
+    time : the snapshot; by default the last.
+    """
+    table = fit.at(time)
+    vectors = unit_rows(table.to_numpy(np.float64))
+    vectors -= vectors.mean(axis=0)
+    variances, axes = np.linalg.eigh(vectors.T @ vectors)
+    points = vectors @ axes[:, [-1, -2]]
+    named = positions(table.index, annotate)
+    style: dict[str, Any] = {"s": np.clip(10_000 / len(points), 4, 36), "linewidths": 0}
+    style["rasterized"] = len(points) > 2_000
+
+    ax = ax or plt.subplots(layout="constrained")[1]
+    if groups is None:
+        ax.scatter(*points.T, color=_COLOURS[0], alpha=0.7, **style)
+    else:
+        _scatter_groups(ax, points, _classes(table.index, groups), style)
+    for row in named:
+        name = str(table.index[row])
+        ax.annotate(name, points[row], (3, 3), textcoords="offset points", parse_math=False)
+    shares = variances[[-1, -2]] / max(variances.sum(), 1e-30)
+    ax.set_xlabel(f"first component ({shares[0]:.0%} of the variance)")
+    ax.set_ylabel(f"second component ({shares[1]:.0%})")
+    ax.set_title(f"The vectors of {len(points):,} nodes")
+    return ax
+
+
+def plot_training(fit: Embedding, *, ax: Axes | None = None) -> Axes:
+    """Draw the AUC on validation links by epoch, and mark the epoch that was kept."""
+    scores = fit.training["validation"]
+    ax = ax or plt.subplots(layout="constrained")[1]
+    ax.plot(scores, color=_COLOURS[0], marker=".")
+    ax.plot(scores[fit.training["kept"]], "o", color="black", fillstyle="none", ms=11, label="kept")
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.set(xlabel="epoch", ylabel="AUC on validation links", title="Training")
+    ax.legend(frameon=False)
+    return ax
+
+
+def plot_outliers(fit: TAOAFit, *, k: int = 15, time: Any = None, ax: Axes | None = None) -> Axes:
+    """Draw the k highest outlier scores of a snapshot, split into their causes."""
+    check_whole("k", k)
+    causes = fit.outliers_at(time).head(k).drop(columns="score")
+    widths = causes / causes.shape[1]
+    lefts, rows = widths.cumsum(axis=1) - widths, np.arange(len(widths))
+    ax = ax or plt.subplots(layout="constrained")[1]
+    for name, colour, hatch in zip(widths, _COLOURS, _HATCHES, strict=False):
+        ax.barh(
+            rows, widths[name], left=lefts[name], fc=colour, ec="white", hatch=hatch, label=name
+        )
+    ax.set_yticks(rows, [str(node) for node in widths.index], parse_math=False)
+    ax.yaxis.set_inverted(True)
+    ax.set(xlabel="outlier score (an average node has 1)", title="Likeliest outliers")
+    ax.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+    return ax
+
+
+def _classes(nodes: pd.Index, groups: Any) -> pd.Series:
+    if not isinstance(groups, Mapping | pd.Series):
+        raise DataError("groups must map each node to its class, as a dict or a Series does.")
+    given = {node: str(name) for node, name in groups.items() if not pd.isna(name)}
+    classes = pd.Series([given.get(node) for node in nodes], dtype=object)
+    if classes.isna().all():
+        raise DataError(f"groups names none of the nodes, such as {nodes[:3].tolist()}.")
+    return classes
+
+
+def _scatter_groups(
+    ax: Axes, points: np.ndarray, classes: pd.Series, style: dict[str, Any]
+) -> None:
+    names = sorted(classes.value_counts().index[: len(_COLOURS)])
+    handles = [
+        ax.scatter(*points[classes == name].T, color=colour, marker=marker, alpha=0.8, **style)
+        for name, colour, marker in zip(names, _COLOURS, _MARKERS, strict=False)
+    ]
+    if (rest := ~classes.isin(names)).any():
+        handles.append(ax.scatter(*points[rest].T, color="0.75", marker=".", zorder=0, **style))
+        names.append("others")
+    legend = ax.legend(
+        handles,
+        [""] * len(names),
+        frameon=False,
+        loc="upper left",
+        bbox_to_anchor=(1, 1),
+        markerscale=np.sqrt(36 / style["s"]),
+    )
+    # Set afterwards, since a legend may hide a label that starts with an underscore.
+    for text, name in zip(legend.get_texts(), names, strict=True):
+        text.set(text=name, parse_math=False)
