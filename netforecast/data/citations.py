@@ -1,0 +1,282 @@
+"""Papers in order of time, and the earlier papers that each one cites."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from netforecast.arrays import Floats, Ints, Pairs
+from netforecast.data.columns import label_index, match_ids
+from netforecast.data.keys import unpack
+from netforecast.data.storage import Saveable
+from netforecast.data.times import date_span
+from netforecast.errors import DataError
+from netforecast.presentation import Presentable, Summary
+
+if TYPE_CHECKING:
+    from scipy import sparse
+
+DAY = 86_400e6
+"""A day on the clock of a dated history."""
+
+
+def on_clock(times: np.ndarray) -> Floats:
+    """Turn times into floats: microseconds for dates, and otherwise the numbers themselves."""
+    return (times.view(np.int64) if times.dtype.kind == "M" else times).astype(np.float64)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CitationHistory(Presentable, Saveable):
+    """A growing citation network. An *event* is a paper that cites at least one earlier paper.
+
+    Attributes
+    ----------
+    labels : each paper's label, by code. Codes follow the time, then the label.
+    times : each paper's date or number.
+    pairs : the citations, as sorted `pack(citing, cited)`.
+    attributes : the papers' other columns, by code; "title" and "text" hold their words.
+    topics : each paper's topic proportions, by code, if the user gave them.
+    notes : what the reader set aside, a sentence each.
+    """
+
+    labels: pd.Index
+    times: pd.Index
+    pairs: Pairs
+    attributes: pd.DataFrame
+    topics: pd.DataFrame | None = None
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def from_frames(
+        cls,
+        citations: pd.DataFrame,
+        papers: pd.DataFrame,
+        topics: pd.DataFrame | None = None,
+        **options: Any,
+    ) -> CitationHistory:
+        """Make a history from two tables.
+
+        Citations that are repeated, or of the paper itself, or of a same-time, later or unknown
+        paper, are left out and counted in one warning.
+
+        Parameters
+        ----------
+        citations : a row for each citation: `source` (citing) and `target` (cited).
+        papers : a row for each paper: `node`, `time` and, if there are any, `title`, `text` and
+            covariates. Times are dates or numbers, such as years.
+        topics : topic proportions, indexed by node or with a column `node`.
+        **options : `source`, `target`, `node`, `time` and `text` name columns whose headers are
+            unusual; `unit`, `dayfirst`, `time_format` and `decimal` are as in `read_series`.
+
+        Examples
+        --------
+        >>> papers = pd.DataFrame({"node": ["a", "b", "c"], "time": [2001, 2002, 2003]})
+        >>> citations = pd.DataFrame({"source": ["b", "c", "c"], "target": ["a", "a", "b"]})
+        >>> history = CitationHistory.from_frames(citations, papers)
+        >>> history.n_papers, history.n_events, len(history.pairs)
+        (3, 2, 3)
+        """
+        from netforecast.data.citation_tables import read_history
+
+        return read_history(citations, papers, topics, None, options)
+
+    @classmethod
+    def simulate(cls, papers: int = 300, *, seed: int = 0) -> CitationHistory:
+        """Make up a dated history with text, in which papers cite within their field.
+
+        >>> CitationHistory.simulate(100).n_papers
+        100
+        """
+        from netforecast.data.citation_simulator import simulate_frames
+
+        return cls.from_frames(*simulate_frames(papers, seed))
+
+    def extend(
+        self,
+        citations: pd.DataFrame,
+        papers: pd.DataFrame,
+        topics: pd.DataFrame | None = None,
+        **options: Any,
+    ) -> CitationHistory:
+        """Return this history with later papers added, given as in `from_frames`."""
+        from netforecast.data.citation_tables import read_history
+
+        return read_history(citations, papers, topics, self, options)
+
+    def until(self, time: Any) -> CitationHistory:
+        """Return the history up to and including a time; "2003" is the whole year."""
+        count = self.papers_between(None, time, "time")[1]
+        if self.starts[count] == 0:
+            raise DataError(f"Nothing is cited by {time}; the first is at {self.event_times[0]}.")
+        return CitationHistory(
+            self.labels[:count],
+            self.times[:count],
+            self.pairs[: self.starts[count]],
+            self.attributes.iloc[:count],
+            None if self.topics is None else self.topics.iloc[:count],
+        )
+
+    def starts_with(self, earlier: CitationHistory, covariates: list[str]) -> bool:
+        """Tell whether this history is another, followed by later papers only."""
+        if self.dated != earlier.dated or self.clock[self.citers[0]] > earlier.clock[-1]:
+            return False
+        start = self.until(earlier.times[-1])
+        own, other = (history.attributes.filter(covariates) for history in (start, earlier))
+        return (
+            start.labels.astype(str).equals(earlier.labels.astype(str))
+            and np.array_equal(start.clock, earlier.clock)
+            and np.array_equal(start.pairs, earlier.pairs)
+            and start.text == earlier.text
+            and np.array_equal(own, other)
+            and pd.DataFrame(start.topics).equals(pd.DataFrame(earlier.topics))
+        )
+
+    def to_frames(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Return the citations and the papers, as `from_frames` takes them."""
+        ends = {"source": self.labels[self.citing], "target": self.labels[self.cited]}
+        papers = pd.DataFrame({"node": self.labels, "time": self.times})
+        return pd.DataFrame(ends), pd.concat([papers, self.attributes], axis=1)
+
+    def summary(self) -> Summary:
+        """Say what the history holds, and what was set aside."""
+        first, last = self.show_times([0, -1])
+        holds = ["text"] * self.has_text
+        holds += [] if self.topics is None else [f"{self.topics.shape[1]} topics"]
+        holds += [f"the column {name!r}" for name in self.covariates]
+        sentences = [
+            f"{self.n_papers:,} papers from {first} to {last}. {self.n_events:,} of them make "
+            f"{len(self.pairs):,} citations of earlier ones.",
+            *([f"The papers have {', '.join(holds)}."] if holds else []),
+        ]
+        return Summary("Citation history", [*sentences, *self.notes])
+
+    @property
+    def n_papers(self) -> int:
+        """The number of papers."""
+        return len(self.labels)
+
+    @property
+    def n_events(self) -> int:
+        """The number of papers that cite."""
+        return len(self.citers)
+
+    @property
+    def event_times(self) -> pd.Index:
+        """The time of each event."""
+        return self.times[self.citers]
+
+    @property
+    def dated(self) -> bool:
+        """Whether the times are dates."""
+        return isinstance(self.times, pd.DatetimeIndex)
+
+    @property
+    def covariates(self) -> pd.DataFrame:
+        """The papers' columns that are not text."""
+        return self.attributes.drop(columns=["title", "text"], errors="ignore")
+
+    @cached_property
+    def text(self) -> list[str]:
+        """Each paper's title and text, joined."""
+        parts = [self.attributes[name] for name in ("title", "text") if name in self.attributes]
+        return [" ".join(words).strip() for words in zip(*parts, strict=True)]
+
+    @property
+    def has_text(self) -> bool:
+        """Whether any paper has words."""
+        return any(self.text)
+
+    @cached_property
+    def clock(self) -> Floats:
+        """Each paper's time as a float."""
+        return on_clock(self.times.to_numpy())
+
+    @cached_property
+    def citing(self) -> Ints:
+        """The citing paper of each citation."""
+        return unpack(self.pairs)[0].astype(np.uint32)
+
+    @cached_property
+    def cited(self) -> Ints:
+        """The cited paper of each citation."""
+        return unpack(self.pairs)[1].astype(np.uint32)
+
+    @cached_property
+    def starts(self) -> Ints:
+        """Where each paper's references begin among the citations, and where the last ones end."""
+        return np.r_[0, np.bincount(self.citing, minlength=self.n_papers).cumsum()]
+
+    @cached_property
+    def citers(self) -> Ints:
+        """The paper of each event."""
+        return np.flatnonzero(np.diff(self.starts))
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """The number of references in each event."""
+        return np.diff(self.starts)[self.citers]
+
+    @cached_property
+    def reference_matrix(self) -> sparse.csr_array:
+        """A 1 wherever the row's paper cites the column's."""
+        from scipy import sparse
+
+        entries = np.ones(len(self.pairs)), self.cited, self.starts
+        return sparse.csr_array(entries, shape=(self.n_papers, self.n_papers))
+
+    def references(self, paper: int) -> Ints:
+        """Return the codes that a paper cites."""
+        return self.cited[self.starts[paper] : self.starts[paper + 1]]
+
+    def codes(self, papers: Sequence[Hashable]) -> Ints:
+        """Return the codes of some labels, refusing any that is unknown."""
+        codes = match_ids(pd.Series(label_index(papers), name="paper"), self.labels)
+        if (codes < 0).any():
+            raise DataError(
+                f"There is no paper {papers[codes.argmin()]!r}; "
+                f"the labels are like {self.labels[-1:].tolist()[0]!r}."
+            )
+        return codes
+
+    def first_of_time(self, event: int) -> int:
+        """Return the first event that has the same time as this one."""
+        return int(self.citers.searchsorted(self.clock.searchsorted(self._clock_at(event))))
+
+    def next_cut(self, count: int) -> int:
+        """Raise a count of events until it divides no time, or lower it to the total."""
+        if not 0 < count < self.n_events:
+            return min(count, self.n_events)
+        papers = self.clock.searchsorted(self._clock_at(count - 1), "right")
+        return int(self.citers.searchsorted(papers))
+
+    def usual_gap(self, papers: int) -> float:
+        """Return the median step between distinct times of the first so many papers."""
+        gaps = np.diff(self.clock[:papers])
+        return float(np.median(gaps[gaps > 0]))
+
+    def papers_between(self, first: Any, last: Any, option: str) -> tuple[int, int]:
+        """Count the papers before `first`, and those through `last`. None leaves an end open."""
+        start = 0 if first is None else self._papers_around(first, option)[0]
+        return start, self.n_papers if last is None else self._papers_around(last, option)[1]
+
+    def show_times(self, papers: Any) -> list[str]:
+        """Write some papers' times for a sentence."""
+        times = self.times[papers]
+        return list(times.strftime("%Y-%m-%d")) if self.dated else [f"{t:.15g}" for t in times]
+
+    def _clock_at(self, event: int) -> float:
+        return self.clock[self.citers[event]]
+
+    def _papers_around(self, time: Any, option: str) -> Sequence[int]:
+        if self.dated:
+            whole_year = isinstance(time, numbers.Integral)
+            return self.clock.searchsorted(date_span(str(time) if whole_year else time, option))
+        if not isinstance(time, numbers.Real) or np.isnan(float(time)):
+            raise DataError(f"The papers' times are numbers, so {option} cannot take {time!r}.")
+        return [int(self.clock.searchsorted(float(time), side)) for side in ("left", "right")]

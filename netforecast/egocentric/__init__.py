@@ -1,0 +1,1 @@
+"""Rate models of citation: the dynamic egocentric model (DEM) and its online forms (OEM)."""

@@ -1,0 +1,208 @@
+"""From the names that a user chose to the terms of a model, and the data that they need."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+
+from netforecast.arrays import Floats, Ints
+from netforecast.data.citations import DAY, CitationHistory
+from netforecast.egocentric.counts import LINK_STATISTICS
+from netforecast.egocentric.text import TopicModel, WordVectors
+from netforecast.errors import DataError, OptionError, check_choice
+
+MAX_CATEGORIES = 100
+LOGGED = {f"log_{name}": name for name in ("citations", "recent_citations", "references")}
+BY_TOPICS = ("topic_similarity", "topic_coverage", "topic_votes", "topic_echo")
+BY_TEXT = ("text_similarity", "text_context", "text_votes", "text_echo")
+RICH = (*LOGGED, "log_age", *BY_TOPICS, *BY_TEXT)
+BUILT_IN = (*LINK_STATISTICS, *RICH, "topics")
+PRESETS = {
+    "links": LINK_STATISTICS,
+    "published": (*LINK_STATISTICS, "topics"),
+    "rich": RICH,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Terms:
+    """A model's terms on one history. Whatever is estimated here rests on the known papers.
+
+    Attributes
+    ----------
+    statistics : the statistics and covariates, with the presets spelled out.
+    known : the number of papers up to the end of training.
+    recent : how long a citation stays recent, on the history's clock.
+    topic_model, found : the LDA and each paper's proportions, if topics come from the text.
+    """
+
+    history: CitationHistory
+    statistics: tuple[str, ...]
+    known: int
+    recent: float
+    topic_model: TopicModel | None = None
+    found: pd.DataFrame | None = None
+
+    @classmethod
+    def prepare(
+        cls,
+        history: CitationHistory,
+        statistics: tuple[str, ...],
+        known: int,
+        recent: Any,
+        n_topics: int | None,
+        seed: int,
+    ) -> "Terms":
+        """Settle what is recent, and find topics in the text if the statistics need some."""
+        terms = cls(history, statistics, known, _recent_span(history, known, recent))
+        if not terms.uses_topics or history.topics is not None:
+            return terms
+        model = TopicModel.fit(history.text[:known], n_topics, seed)
+        return replace(terms, topic_model=model, found=model.transform(history.text))
+
+    def over(self, longer: CitationHistory) -> "Terms":
+        """Carry the terms over to a history that goes on from this one."""
+        if not longer.starts_with(self.history, [*self.history.covariates.filter(self.statistics)]):
+            raise DataError(
+                "The new history must hold the fit's own papers, citations and topics unchanged, "
+                "and then only later papers. Otherwise fit the model anew."
+            )
+        if self.topic_model is None:
+            return replace(self, history=longer)
+        added = self.topic_model.transform(longer.text[self.history.n_papers :])
+        return replace(
+            self, history=longer, found=pd.concat([self.found, added], ignore_index=True)
+        )
+
+    def includes(self, other: "Terms") -> bool:
+        """Tell whether another model's terms are among these, and mean the same."""
+        same_topics = other.topics is None or np.array_equal(
+            self.proportions[: self.known], other.proportions[: self.known]
+        )
+        return set(other.names) <= set(self.names) and self.recent == other.recent and same_topics
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The name of each coefficient: statistics, then covariates, then topics."""
+        names = [name for name in self.statistics if name in BUILT_IN and name != "topics"]
+        names += [*self.covariates, *(self.topic_names if "topics" in self.statistics else ())]
+        if len(set(names)) < len(names):
+            raise DataError("A topic has the name of a statistic or covariate. Rename its column.")
+        return names
+
+    @property
+    def uses_topics(self) -> bool:
+        """Whether any statistic needs topics."""
+        return not {"topics", *BY_TOPICS}.isdisjoint(self.statistics)
+
+    @property
+    def topics(self) -> pd.DataFrame | None:
+        """Each paper's topic proportions, if the model uses them."""
+        return self.history.topics if self.uses_topics and self.found is None else self.found
+
+    @property
+    def topic_names(self) -> list[str]:
+        """The name of each topic."""
+        return [] if self.topics is None else list(self.topics.columns)
+
+    @property
+    def topic_rows(self) -> slice:
+        """Where the topics' coefficients lie among all."""
+        count = len(self.topic_names) if "topics" in self.statistics else 0
+        return slice(len(self.names) - count, len(self.names))
+
+    @property
+    def links_alone(self) -> bool:
+        """Whether a paper's rate changes only when its link statistics do."""
+        return {*RICH, "topics"}.isdisjoint(self.statistics)
+
+    @cached_property
+    def proportions(self) -> Floats:
+        """The topics as an array with a row for each paper."""
+        if self.topics is None:
+            return np.zeros((self.history.n_papers, 0))
+        return np.array(self.topics, np.float64, order="C")
+
+    @cached_property
+    def covariates(self) -> pd.DataFrame:
+        """The user's columns as numbers, with an indicator for each category but the first."""
+        columns: dict[str, Any] = {}
+        for name in self.statistics:
+            if name not in BUILT_IN:
+                columns |= _encode(self.history, name, self.known)
+        return pd.DataFrame(columns, pd.RangeIndex(self.history.n_papers), dtype=float)
+
+    @cached_property
+    def words(self) -> WordVectors | None:
+        """The papers' word vectors, if a statistic needs them."""
+        needed = not set(BY_TEXT).isdisjoint(self.statistics)
+        return WordVectors(self.history.text, self.known) if needed else None
+
+    @cached_property
+    def reader(self) -> TopicModel:
+        """What finds the topics of a new text, also where the user gave the papers' own."""
+        if self.topic_model is not None:
+            return self.topic_model
+        if self.topics is None or not self.history.has_text:
+            raise DataError(
+                "This needs papers with text and a model with topics. Without text, describe a new "
+                "paper by topics=."
+            )
+        return TopicModel.behind(self.history.text, self.proportions)
+
+    def position(self, time: Any) -> tuple[Ints, Ints]:
+        """Count the papers before a time on the clock, and those of them no longer recent."""
+        clock = self.history.clock
+        return clock.searchsorted(time), clock.searchsorted(time - self.recent)
+
+
+def spell_out(
+    statistics: str | Sequence[str], history: CitationHistory, drifts: bool
+) -> tuple[str, ...]:
+    """Replace each preset by those of its statistics that the history allows."""
+    # The rich statistics leave the topic terms little to add, but drift acts only through them.
+    presets = {**PRESETS, "rich": (*RICH, "topics")} if drifts else PRESETS
+    lacking = {} if history.has_text else dict.fromkeys(BY_TEXT, "a column 'text' of the papers")
+    if history.topics is None and not history.has_text:
+        lacking |= dict.fromkeys(("topics", *BY_TOPICS), "topics=, or a column 'text'")
+    chosen: list[str] = []
+    for name in [statistics] if isinstance(statistics, str) else statistics:
+        check_choice("statistic", name, [*PRESETS, *BUILT_IN, *history.covariates])
+        if name in lacking:
+            raise DataError(f"The statistic {name!r} needs {lacking[name]}.")
+        chosen += [member for member in presets.get(name, [name]) if member not in lacking]
+    return tuple(dict.fromkeys(chosen))
+
+
+def _recent_span(history: CitationHistory, known: int, recent: Any) -> float:
+    if recent is None:
+        span = 180 * DAY if history.dated else (history.clock[known - 1] - history.clock[0]) / 10
+        return float(max(span, 1.5 * history.usual_gap(known)))
+    if isinstance(recent, str) != history.dated:
+        wanted = 'dates: give a duration, "180D"' if history.dated else "numbers: give a number"
+        raise OptionError(f"recent={recent!r} does not suit times that are {wanted}.")
+    return float(pd.Timedelta(recent) / pd.Timedelta(1, "us") if history.dated else recent)
+
+
+def _encode(history: CitationHistory, name: str, known: int) -> dict[str, Any]:
+    column = history.covariates[name]
+    numeric = is_numeric_dtype(column)
+    blank = ~np.isfinite(column.to_numpy(float)) if numeric else column.isna().to_numpy()
+    if blank.any():
+        raise DataError(
+            f"The covariate {name!r} has no value for {blank.sum():,} papers, such as "
+            f"{history.labels[blank].tolist()[0]!r}. Fill it in, or leave it out of statistics=."
+        )
+    if numeric:
+        return {name: column}
+    levels = sorted(set(column[:known].astype(str)))
+    if not 2 <= len(levels) <= MAX_CATEGORIES:
+        raise DataError(
+            f"The covariate {name!r} must hold numbers, or 2 to {MAX_CATEGORIES} categories by "
+            f"the end of training; it has {len(levels):,}, such as {levels[-1][:40]!r}."
+        )
+    return {f"{name}[{level}]": column.astype(str) == level for level in levels[1:]}
