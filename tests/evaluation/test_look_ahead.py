@@ -22,6 +22,9 @@ ONE_KIND = {
     "adamic-adar": nf.AdamicAdar,
     "sots": nf.SOTS,
     "earlier": nf.EarlierMethod,
+    "ttgwnn": lambda: nf.TTGWNN(dimensions=4, epochs=2, walks=4),
+    "sthn": lambda: nf.STHN(dimensions=4, epochs=2, walks=4),
+    "taoa": lambda: nf.TAOA(dimensions=4, epochs=2),
 }
 
 
