@@ -221,12 +221,12 @@ def main() -> None:
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--networks", nargs="+", choices=NETWORKS, default=list(NETWORKS))
     parser.add_argument("--seeds", nargs="+", type=int, default=range(5))
-    parser.add_argument("--ablations", action="store_true", help="also leave out each part in turn")
+    parser.add_argument("--ablations", action="store_true", help="leave out each part in turn")
     parser.add_argument(
         "--validation", action="store_true", help="score earlier snapshots, to tune"
     )
     options = parser.parse_args()
-    models = MODELS | ABLATIONS if options.ablations else MODELS
+    models = ABLATIONS if options.ablations else MODELS
     for part in options.parts:
         keys = ["measure", "method", "network", "seed"]
         table = pd.DataFrame(parts[part](options, models), columns=[*keys, "value"])

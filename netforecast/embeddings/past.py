@@ -1,5 +1,6 @@
 """A series as the temporal models see it from one snapshot: damped graphs and nodes' activity."""
 
+import json
 from collections.abc import Iterable
 
 import numpy as np
@@ -16,6 +17,8 @@ from netforecast.pairs.sparse import adjacency
 OLDEST = 128
 """Graphs look back over so many recorded snapshots, so that a long series costs no more."""
 ACTIVITIES = 7
+# Unlike repr, this spells a NumPy scalar as the Python value that a saved file gives back.
+_SPELLING = json.JSONEncoder(default=lambda scalar: scalar.item())
 _LONG_RUN_DECAY = 0.97
 _SMOOTHING = {2: 0.5, 10: 1.0}
 """The weight in a node's position of what so many steps of smoothing leave."""
@@ -94,7 +97,7 @@ class Past:
 
 def signatures(names: Iterable[object], width: int, seed: int) -> Floats:
     """Hash each name to a unit vector of random signs, the same in every series."""
-    keys = np.fromiter(map(repr, names), object)
+    keys = np.fromiter(map(_SPELLING.encode, names), object)
     words = [
         pd.util.hash_array(keys, hash_key=f"{seed:08x}{word:08x}", categorize=False)
         for word in range(-(-width // 64))

@@ -78,7 +78,9 @@ class STHN(TemporalModel):
 
     @staticmethod
     def encode(params: Params, inputs: Array) -> Array:
-        over_time = sum(w * inputs[:, :, lag] for lag, w in enumerate(softmax(params["lags"])))
+        over_time: Array = sum(
+            w * inputs[:, :, lag] for lag, w in enumerate(softmax(params["lags"]))
+        )
         total = 0
         for hop, weight in enumerate(softmax(params["hops"])):
             mixed = unit_rows(over_time[:, hop])

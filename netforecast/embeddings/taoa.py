@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from netforecast.arrays import Floats
 from netforecast.data.series import GraphSeries
@@ -58,13 +59,9 @@ class TAOA(TemporalModel):
 
     def inputs(self, past: Past, t: int) -> Floats:
         own = np.hstack([past.positions(t, self.dimensions, self.seed), self._attributes(past, t)])
-        total = np.zeros_like(own) if self.hops else own
-        for lag, graph in enumerate(map(normalised, past.lags(t, _WINDOW))):
-            spread = own
-            for _ in range(self.hops):
-                spread = graph @ spread
-                total += self.decay**lag * spread
-        return np.hstack([unit_rows(block) for block in np.hsplit(total, [self.dimensions])])
+        mean = own if self.hops == 0 else _spread(own, past.lags(t, _WINDOW), self.hops, self.decay)
+        positions, attributes = np.hsplit(mean, [self.dimensions])
+        return np.hstack([unit_rows(positions), attributes])
 
     def start(self, past: Past, rng: np.random.Generator) -> Params:
         times = split_targets(past)[0][:_SNAPSHOTS_LEARNED]
@@ -85,3 +82,14 @@ class TAOA(TemporalModel):
     def _attributes(self, past: Past, t: int) -> Floats:
         series = past.series
         return attribute_vectors(series.attributes_at(t).iloc[: series.known_at(t)], self.seed)
+
+
+def _spread(values: Floats, lags: list[csr_array], hops: int, decay: float) -> Floats:
+    """Average A^j values over the powers j from 1 to `hops`, and over the lags with damping."""
+    total, weights = np.zeros_like(values), decay ** np.arange(len(lags))
+    for weight, graph in zip(weights / weights.sum(), map(normalised, lags), strict=True):
+        power = values
+        for _ in range(hops):
+            power = graph @ power
+            total += float(weight / hops) * power
+    return total

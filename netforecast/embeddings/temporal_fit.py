@@ -18,7 +18,7 @@ from netforecast.embeddings.head import Head
 from netforecast.embeddings.numerics import Params, one_blas_thread
 from netforecast.embeddings.result import Embedding, vector_table
 from netforecast.embeddings.temporal_training import random_unseen, split_targets
-from netforecast.errors import OptionError
+from netforecast.errors import LimitError, OptionError
 from netforecast.pairs.candidates import candidate_pairs
 from netforecast.presentation import Summary
 from netforecast.progress import track
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from netforecast.embeddings.temporal import TemporalModel
 
 _PAIRS_DRAWN = 100_000
+_MOST_NUMBERS = 1_000_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +87,12 @@ class TemporalFit(Embedding, LinkFit):
     @cached_property
     def embeddings(self) -> pd.DataFrame:
         """The vectors of every recorded snapshot, indexed by time and node. See also `at`."""
+        rows = int((len(self.series) - self.series.first_seen).sum())
+        if rows * self.model.dimensions > _MOST_NUMBERS:
+            raise LimitError(
+                f"The vectors of all snapshots would fill {rows:,} rows, past the limit of "
+                f"{_MOST_NUMBERS:,} numbers. Ask for one snapshot at a time, with at()."
+            )
         return self._by_snapshot(self._vectors_at)
 
     @property
@@ -137,7 +144,7 @@ class TemporalFit(Embedding, LinkFit):
         recorded = np.flatnonzero(
             ~series.missing & (np.arange(len(series)) >= series.first_seen[0])
         )
-        tables = [table_at(t) for t in track(recorded, "Embedding snapshots")]
+        tables = [table_at(int(t)) for t in track(recorded, "Embedding snapshots")]
         times = series.times[recorded].repeat([len(table) for table in tables])
         joined = pd.concat(tables)
         return joined.set_axis(

@@ -9,7 +9,7 @@ import pandas as pd
 from netforecast.data.attributes import node_column
 from netforecast.data.columns import encode_ids, find_column, parse_numbers, refuse_rows
 from netforecast.data.tables import read_table, reading
-from netforecast.errors import warn
+from netforecast.errors import DataError, warn
 
 
 def read_text_network(
@@ -27,6 +27,8 @@ def read_text_network(
     """Return the undirected graph and each node's text. The options are those of `read_series`."""
     edges = read_table(edge_file, names=("source", "target"), encoding=encoding, **layout)
     with reading(edge_file):
+        if edges.empty:
+            raise DataError("There are no edges. Give a row for each, with its source and target.")
         ends = find_column(edges, "source", source), find_column(edges, "target", target)
         encode_ids(*ends)  # So that a blank id is blamed on this file.
         used = [column.name for column in ends]

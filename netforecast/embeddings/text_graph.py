@@ -3,7 +3,7 @@
 import numbers
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from netforecast.data.columns import label_index, label_order
 from netforecast.data.keys import pack
 from netforecast.errors import DataError
 
-Texts = dict[Hashable, str] | pd.DataFrame
+Texts: TypeAlias = dict[Hashable, str] | pd.DataFrame
 """Each node's document, or a table of ready-made vectors indexed by node."""
 
 

@@ -71,7 +71,7 @@ def train(
             elif epoch - kept >= _PATIENCE:
                 break
     record = {"loss": losses, "validation": scores, "kept": np.arange(len(scores)) == kept}
-    return best, pd.DataFrame(record).rename_axis("epoch")
+    return as_float32(best), pd.DataFrame(record).rename_axis("epoch")
 
 
 @cache

@@ -109,7 +109,7 @@ def heat(graph: csr_array, values: Floats, scale: float) -> Floats:
     orders = np.arange(12)
     weights = (np.exp(-scale) * np.where(orders, 2, 1) * iv(orders, scale)).astype(values.dtype)
     result, before, term = weights[0] * values, None, values
-    for weight in weights[1:][np.abs(weights[1:]) > 1e-4]:
+    for weight in weights[1:][np.abs(weights[1:]) > 1e-5]:
         before, term = term, graph @ term if before is None else 2 * (graph @ term) - before
         result += weight * term
     return result

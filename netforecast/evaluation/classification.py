@@ -1,7 +1,6 @@
 """How well nodes' vectors tell their classes apart."""
 
 from collections.abc import Iterable, Mapping
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -55,14 +54,13 @@ def classify_nodes(
     check_choice("classifier", classifier, ("svm", "logistic"))
     check_whole("repeats", repeats)
     check_whole("seed", seed, least=0)
-    listed = (
-        list(shares) if isinstance(shares, Iterable) and not isinstance(shares, Real) else [shares]
-    )
+    listed = list(shares) if isinstance(shares, Iterable) else [shares]
     if not listed:
         raise OptionError("shares is empty. Give at least one, such as 0.5.")
     for share in listed:
         check_share("share", share)
     vectors, classes = _labelled(embeddings, labels)
+    vectors = vectors - vectors.mean(axis=0)  # The SVM penalises its intercept.
     rows = []
     with threadpool_limits(1):
         for share, repeat in track([(s, r) for s in listed for r in range(repeats)], "Classifying"):

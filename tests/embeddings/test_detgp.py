@@ -1,0 +1,167 @@
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+from sklearn.metrics import roc_auc_score
+
+import netforecast as nf
+from netforecast.errors import DataError, NetforecastWarning, OptionError
+
+MODEL = nf.DetGP(epochs=3)
+
+
+def topical_network(n=90):
+    """Three topics, each with its own words and its own community."""
+    rng = np.random.default_rng(0)
+    graph = nx.Graph(nx.planted_partition_graph(3, n // 3, 0.15, 0.003, seed=0).edges)
+    own = {node: [f"t{3 * node // n}w{i}" for i in rng.integers(20, size=3)] for node in range(n)}
+    noise = {node: [f"w{i}" for i in rng.integers(60, size=10)] for node in range(n)}
+    return graph, {node: " ".join(own[node] + noise[node]) for node in range(n)}
+
+
+GRAPH, TEXT = topical_network()
+
+
+@pytest.fixture(scope="module")
+def fit():
+    return MODEL.fit(GRAPH, TEXT)
+
+
+def test_training_ranks_unseen_edges_better_than_the_start():
+    hidden = list(GRAPH.edges)[::4]
+    shown, others = nx.restricted_view(GRAPH, [], hidden), list(nx.non_edges(GRAPH))
+    truth = [1] * len(hidden) + [0] * len(others)
+    before, after = (
+        roc_auc_score(truth, nf.DetGP(epochs=e).fit(shown, TEXT).link_scores(hidden + others))
+        for e in (0, 5)
+    )
+    assert after > max(before, 0.78)
+
+
+@pytest.mark.parametrize("encoder", ["dwavg", "wavg"])
+def test_vectors_and_variances_match_the_dense_equations(encoder):
+    graph = GRAPH.copy()
+    nx.set_edge_attributes(graph, {(u, v): 1 + (u + v) % 3 for u, v in graph.edges}, "weight")
+    graph.add_nodes_from(TEXT)
+    fit = nf.DetGP(encoder=encoder, similar_texts=0, epochs=1).fit(graph, TEXT)
+    learned = fit.saved_arguments()["learned"]
+    p = {name: value.astype(float) for name, value in learned.params.items()}
+
+    def unit(x):
+        return x / np.linalg.norm(x, axis=1, keepdims=True)
+
+    counts = np.array([[TEXT[i].split().count(w) for w in learned.vocabulary] for i in TEXT])
+    frequencies = np.where(counts, 1 + np.log(np.maximum(counts, 1)), 0)
+    texts = unit(frequencies * np.exp(p["salience"]) @ p["words"])
+    edges = nx.to_numpy_array(graph, list(TEXT))
+    looped = edges / np.median(edges[edges > 0]) + np.eye(len(TEXT))
+    step = looped / looped.sum(axis=1, keepdims=True)
+    x = unit(texts + step @ texts) if encoder == "dwavg" else texts
+    spread = sum(a * np.linalg.matrix_power(step, j) for j, a in fit.hop_weights.items())
+    k_xz = x @ p["points"].T + 1
+    inverse = np.linalg.inv(p["points"] @ p["points"].T + 1 + 0.01 * np.eye(128))
+    mean = spread @ k_xz @ inverse @ p["values"]
+    covariance = spread @ (x @ x.T + 1 - k_xz @ inverse @ k_xz.T) @ spread.T
+    length = ((1 + (edges > 0).sum(axis=1, keepdims=True)) / 3) ** p["growth"]
+
+    expected = length * np.hstack([0.6 * x, 0.8 * unit(mean)])
+    np.testing.assert_allclose(fit.embeddings, expected, atol=1e-3)
+    np.testing.assert_allclose(fit.variances, np.diag(covariance), rtol=1e-3)
+
+
+def test_an_update_equals_a_recomputation(fit):
+    graph = GRAPH.copy()
+    graph.remove_node(7)
+    graph.add_edges_from([("new", 1), (2, 80)])
+    changes = {"new": TEXT[1], 3: "t2w1 t2w2 never-seen", 4: ""}
+    text = {node: document for node, document in TEXT.items() if node != 7} | changes
+    # This fit shares no node with the graph, so it has nothing to reuse.
+    stranger = fit.update(nx.Graph(), {"stranger": "w1"})
+    recomputed = stranger.update(graph, text)
+    assert_frame_equal(fit.update(graph, text).embeddings, recomputed.embeddings, check_exact=True)
+    graph.add_nodes_from(text)
+    assert_frame_equal(fit.update(graph, changes).at(), recomputed.at(), check_exact=True)
+    assert_frame_equal(recomputed.update(GRAPH, TEXT).at(), fit.at(), check_exact=True)
+
+
+def test_order_loops_and_repeated_edges_change_nothing(fit):
+    graph = nx.MultiGraph([(v, u) for u, v in [*GRAPH.edges, *GRAPH.edges, (5, 5)]][::-1])
+    again = MODEL.fit(graph, pd.Series(TEXT)[::-1])
+    assert_frame_equal(again.embeddings, fit.embeddings, check_exact=True)
+
+
+def test_empty_texts_unknown_words_and_isolated_nodes_give_finite_vectors(fit):
+    graph = nx.Graph([*GRAPH.edges, ("bare", 0)])
+    with pytest.warns(NetforecastWarning, match="1 nodes, such as 'bare', have no text"):
+        updated = fit.update(graph, {"alone": "zzz", ("a", 1): None, 0: float("nan")})
+    assert np.isfinite(updated.embeddings).all(axis=None)
+    assert (updated.variances > 0).all()
+    assert updated.nearest("bare", k=1)["node"].item() == 0
+    assert "4 nodes have no text" in str(updated)
+
+
+def test_ready_made_vectors_stand_in_for_texts():
+    vectors = np.repeat(np.eye(3), 30, axis=0) + np.random.default_rng(0).normal(0, 0.1, (90, 3))
+    table = pd.DataFrame(vectors, columns=list("abc"))
+    fit = MODEL.fit(GRAPH, table)
+    assert (fit.nearest(40, k=5)["node"] // 30 == 1).all()
+    assert_frame_equal(MODEL.fit(GRAPH, dict(enumerate(vectors))).at(), fit.at())
+    assert_frame_equal(fit.update(GRAPH, table[["c", "a", "b"]]).at(), fit.at())
+    for wrong in (TEXT, table[["a", "b"]]):
+        with pytest.raises(DataError, match="vectors of 3 columns"):
+            fit.update(GRAPH, wrong)
+
+
+def test_the_whole_loss_learns_from_a_random_start():
+    fit = nf.DetGP(loss="whole", start="random", inducing_points=20, epochs=3).fit(GRAPH, TEXT)
+    assert fit.training["loss"].iloc[-1] < 0.9 * fit.training["loss"].iloc[1]
+
+
+def test_link_scores_are_symmetric_and_take_a_table(fit):
+    table = pd.DataFrame({"source": [1, 50], "target": [50, 1]})
+    assert fit.link_scores(table).tolist() == 2 * fit.link_scores([(1, 50)]).tolist()
+
+
+@pytest.mark.parametrize(
+    ("graph", "text", "message"),
+    [
+        (nx.DiGraph(GRAPH), TEXT, "to_undirected"),
+        (list(GRAPH.edges), TEXT, "NetworkX graph, not a list"),
+        (nx.Graph(), {}, "no nodes"),
+        (nx.Graph([(0, 1)]), TEXT, "one to validate on"),
+        (nx.Graph([(0, 1, {"weight": -1}), (1, 2, {"weight": 1})]), TEXT, "the weight -1"),
+        (nx.Graph([(0, 1, {"weight": 1}), (1, 2)]), TEXT, "the weight None"),
+        (GRAPH, list(TEXT.values()), "must map each node"),
+        (GRAPH, {str(node): text for node, text in TEXT.items()}, "Index the texts"),
+        (GRAPH, dict.fromkeys(TEXT, " ?"), "Every text is empty"),
+        (GRAPH, {0: 1.5}, "not a string"),
+        (GRAPH, pd.Series(["a", "b"], [0, 0]), "two texts"),
+        (GRAPH, pd.DataFrame({"text": TEXT}), "one string a node"),
+        (GRAPH, {0: [1, 2], 1: [3]}, "equally many"),
+        (GRAPH, {0: [1, 2], 1: [3, np.nan]}, "node 1 has a missing"),
+    ],
+)
+def test_bad_data_are_refused(graph, text, message):
+    with pytest.raises(DataError, match=message):
+        MODEL.fit(graph, text)
+
+
+def test_bad_questions_are_refused(fit):
+    with pytest.raises(DataError, match="'nobody' has no vector"):
+        fit.nearest("nobody")
+    with pytest.raises(DataError, match="list of"):
+        fit.link_scores((0, 1))
+    with pytest.raises(OptionError, match="takes no time"):
+        fit.at(3)
+    with pytest.raises(OptionError, match="Did you mean 'wavg'"):
+        nf.DetGP(encoder="Wavg")
+
+
+def test_a_saved_fit_loads_unchanged_and_can_be_updated(fit, tmp_path):
+    graph, text = nx.Graph([*GRAPH.edges, (("a", 1), "07")]), {("a", 1): "w1", "07": "w2 t0w3"}
+    fit = fit.update(graph, text)
+    loaded = nf.load(fit.save(tmp_path / "fit.nf"))
+    assert str(loaded) == str(fit)
+    assert_frame_equal(loaded.embeddings, fit.embeddings, check_exact=True)
+    assert_frame_equal(loaded.update(GRAPH, TEXT).at(), fit.update(GRAPH, TEXT).at())
