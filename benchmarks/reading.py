@@ -1,14 +1,16 @@
 """Reading events into a series, against `pandas.read_csv` with the dates parsed."""
 
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 import netforecast as nf
 from benchmarks.tasks import argument_parser
-from benchmarks.timing import median_seconds
+from benchmarks.timing import seconds
 
 PERIODS = {"mathoverflow": "M", "as733": "D", "dblp-coauthors": 1}
 
@@ -23,11 +25,28 @@ def copies(events: pd.DataFrame, count: int) -> pd.DataFrame:
     return pd.concat(parts).sort_index(kind="stable")
 
 
+def clocks(call) -> tuple[float, float]:
+    """Return a call's wall-clock time and, since Arrow parses on threads, its CPU time."""
+    start = time.process_time()
+    return seconds(call), time.process_time() - start
+
+
 def measure(path: Path, period, repeats: int) -> dict[str, float]:
+    """Take the best of some alternating runs of each reader."""
     dates = ["time"] if isinstance(period, str) else None
-    peer = median_seconds(partial(pd.read_csv, path, parse_dates=dates), repeats)
-    ours = median_seconds(partial(nf.read_series, path, period=period), repeats)
-    return {"read_csv_s": peer, "read_series_s": ours, "ratio": ours / peer}
+    calls = (
+        partial(pd.read_csv, path, parse_dates=dates),
+        partial(nf.read_series, path, period=period),
+    )
+    peer, ours = np.min([[clocks(call) for call in calls] for _ in range(repeats)], axis=0)
+    ratio, cpu_ratio = ours / peer
+    return {
+        "read_csv_s": peer[0],
+        "read_series_s": ours[0],
+        "ratio": ratio,
+        "cpu_s": ours[1],
+        "cpu_ratio": cpu_ratio,
+    }
 
 
 def main() -> None:
@@ -39,13 +58,14 @@ def main() -> None:
             compressed = arguments.data / name / "events.csv.gz"
             events = pd.read_csv(compressed)
             rows[name, "1x, gzip"] = {"rows": len(events), **measure(compressed, period, 5)}
-            for count, repeats in ((1, 5), (10, 1)):
+            for count, repeats in ((1, 5), (10, 2)):
                 copies(events, count).to_csv(plain, index=False)
                 rows[name, f"{count}x"] = {
                     "rows": count * len(events),
                     **measure(plain, period, repeats),
                 }
             large, small = rows[name, "10x"], rows[name, "1x"]
+            large["cpu_growth"] = large["cpu_s"] / small["cpu_s"]
             large["growth"] = large["read_series_s"] / small["read_series_s"]
     print(pd.DataFrame.from_dict(rows, orient="index").round(3).to_string(na_rep=""))
 

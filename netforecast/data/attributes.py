@@ -22,7 +22,7 @@ from netforecast.data.series import GraphSeries
 from netforecast.data.times import NUMBER
 from netforecast.errors import DataError, warn
 
-NO_NUMBER = r"|-|\.|#?n/?a|nan|null|none"
+NO_NUMBER = r"(?:-|\.|#?n/?a|nan|null|none)?"
 
 
 def with_node_table(

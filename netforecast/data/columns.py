@@ -24,7 +24,7 @@ SYNONYMS = {
     "node": "node id nodeid vertex paper paperid doi name",
     "text": "text abstract document",
 }
-SPOILT_BY_SPREADSHEET = r"#(?:N/A|DIV/0!|REF!|VALUE!|NAME\?|NUM!|NULL!)|\d(?:\.\d+)?E\+\d\d"
+SPOILT_BY_SPREADSHEET = r"(?:#(?:N/A|DIV/0!|REF!|VALUE!|NAME\?|NUM!|NULL!)|\d(?:\.\d+)?E\+\d\d)"
 
 
 def plain_name(name: Hashable) -> str:
