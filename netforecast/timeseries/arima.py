@@ -98,8 +98,8 @@ def auto_arima(
     ----------
     values : a row for each series, oldest value first.
     starts : the column at which each series begins; what precedes it is ignored.
-    engine : "numba"; "fable" for the same kernel with fable's rule for d, which differences short
-        series less often; or "pmdarima" to let that far slower package choose and estimate.
+    engine : "numba"; "fable" to keep closer to R's fable, which forecasts short series less well;
+        or "pmdarima" to let that far slower package choose and estimate.
 
     Examples
     --------

@@ -60,7 +60,7 @@ Vector: TypeAlias = tuple[float, float, float, float, float]
 # These functions allocate nothing and only compiled code calls them. Without reference counts
 # and Python wrappers they compile in half the time.
 OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-internal = njit(no_cpython_wrapper=True, fastmath={"contract"}, **OPTIONS)
+internal = njit(**OPTIONS | {"no_cpython_wrapper": True, "fastmath": {"contract"}})
 
 
 @internal

@@ -21,7 +21,7 @@ from netforecast.timeseries.likelihood import (
     roots_outside,
 )
 
-# What the kernel has to find: the whole model (with d by either rule), its coefficients, nothing.
+# What the kernel has to find: the whole model (by our rules or fable's), its coefficients, nothing.
 CHOOSE, CHOOSE_AS_FABLE, ESTIMATE, FILTER = range(4)
 
 KPSS_CRITICAL = 0.463  # at 5%
@@ -160,7 +160,13 @@ def _estimate(
 
 @internal
 def _search(
-    best: Floats, trial: Record, series: Floats, errors: Floats, exact: Flag, scratch: Record
+    best: Floats,
+    trial: Record,
+    series: Floats,
+    errors: Floats,
+    exact: Flag,
+    as_fable: bool,
+    scratch: Record,
 ) -> None:
     """Walk to a better neighbour until there is none, leaving the model in `best[0]`."""
     tried, d = scratch.tried, trial.d
@@ -184,9 +190,15 @@ def _search(
             continue
         tried[p, q, constant] = 1
         trial.p, trial.q, trial.constant = p, q, constant
-        for k in range(2 * MAX_ORDER):
-            trial.coefficients[k] = 0.0
-        trial.aicc = _estimate(trial, series, errors, exact, leader.aicc, scratch)
+        # R's least-squares start is slow, and rules some models out. Only a winner has to pass it.
+        for from_squares in range(2 if exact and as_fable else 1):
+            for k in range(2 * MAX_ORDER):
+                trial.coefficients[k] = 0.0
+            if from_squares:
+                _estimate(trial, series, errors, CONDITIONAL, math.inf, scratch)
+            trial.aicc = _estimate(trial, series, errors, exact, leader.aicc, scratch)
+            if trial.aicc == math.inf:
+                break
         if trial.aicc < leader.aicc:
             best[0] = trial
             move = move if move < STARTS else STARTS
@@ -230,11 +242,11 @@ def fit_rows(
         approximate = choose and len(levels) > LONGEST_EXACT_SEARCH
         trial.d = model.d
         if approximate:
-            _search(models[row:], trial, series, out, CONDITIONAL, scratch)
+            _search(models[row:], trial, series, out, CONDITIONAL, as_fable, scratch)
         if task == ESTIMATE:
             _estimate(model, series, out, CONDITIONAL, math.inf, scratch)
         if approximate or task == ESTIMATE:
             model.aicc = _estimate(model, series, out, EXACT, math.inf, scratch)
         if choose and not (approximate and model.aicc < math.inf):
-            _search(models[row:], trial, series, out, EXACT, scratch)
+            _search(models[row:], trial, series, out, EXACT, as_fable, scratch)
         model.deviance = evaluate(model, series, out, EXACT, scratch)

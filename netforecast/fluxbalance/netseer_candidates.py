@@ -1,0 +1,84 @@
+"""The candidate edges of R's netseer, and their weights under each `weights_opt`."""
+
+import numpy as np
+
+from netforecast.arrays import Floats, Ints, Pairs
+from netforecast.data.keys import contains, pack
+from netforecast.errors import LimitError
+from netforecast.pairs.history import History, node_sums
+from netforecast.pairs.sparse import adjacency, entries
+from netforecast.progress import track
+
+HUBS = 10
+MAX_CANDIDATES = 20_000_000
+PATHS_A_BLOCK = 4_000_000
+
+
+def known_candidates(history: History, option: int, parameter: float) -> tuple[Pairs, Floats]:
+    """Return the base graph's edges and all pairs two steps apart in it, with their weights."""
+    base, weights = _base_graph(history, option)
+    others = _two_step_pairs(base, history.series.n_nodes)
+    if option <= 3:
+        weight = 1.0
+    elif option <= 6:
+        weight = 2 * np.quantile(weights, parameter)
+    else:
+        weight = 2 * parameter if option == 7 else parameter
+    return np.r_[base, others], np.r_[weights, np.full(len(others), weight)]
+
+
+def hubs_and_weights(
+    pairs: Pairs, weights: Floats, last_degrees: Ints, option: int, parameter: float, least: int
+) -> tuple[Ints, Floats]:
+    """Return the known nodes to which a newcomer may link, and the weight of a link to each.
+
+    `pairs` and `weights` are the known candidates; `least` is the smallest of all degree bounds.
+    """
+    hubs = np.argsort(-last_degrees, kind="stable")[:HUBS]
+    if option <= 2 or option == 8 or len(pairs) == 0:
+        return hubs, np.full(len(hubs), 1.0 if option <= 2 else parameter)
+    degrees = node_sums(pairs, len(last_degrees))
+    if option == 3:
+        hubs = np.argsort(-degrees, kind="stable")[: max(2 * least, 1)]
+        return hubs, np.ones(len(hubs))
+    return hubs, np.quantile(weights, degrees[hubs] / max(degrees[hubs].sum(), 1))
+
+
+def check_count(count: int) -> None:
+    """Refuse more candidates than fit in a few gigabytes."""
+    if count > MAX_CANDIDATES:
+        raise LimitError(
+            f"netseer's rules give at least {count:,} candidate edges here, past the limit of "
+            f"{MAX_CANDIDATES:,}: they list every two neighbours of a node. "
+            "Use FluxBalance(), whose candidates grow only with the edges."
+        )
+
+
+def _base_graph(history: History, option: int) -> tuple[Pairs, Floats]:
+    series = history.series
+    if option <= 3 or option >= 7:
+        pairs = history.pairs if option <= 3 else series.edges_at(series.last_recorded).pairs
+        return pairs, np.ones(len(pairs))
+    t = np.arange(1.0, len(series) + 1)
+    by_snapshot = {4: np.ones(len(t)), 5: t, 6: 1 / t[::-1]}[option]
+    if series.cumulative:
+        sums = np.cumsum(by_snapshot[::-1])[::-1][history.first_linked]
+    else:
+        sums = history.total(by_snapshot)
+    return history.pairs, sums / sums.max()
+
+
+def _two_step_pairs(edges: Pairs, n: int) -> Pairs:
+    """Square the adjacency matrix some rows at a time, to refuse before the memory is taken."""
+    matrix = adjacency(edges, np.ones(len(edges)), n)
+    degrees = np.diff(matrix.indptr).astype(np.int64)
+    check_count(int(degrees.max() * (degrees.max() - 1) // 2))
+    block = np.cumsum(matrix @ degrees) // PATHS_A_BLOCK
+    found, count = [], len(edges)
+    for rows in track(np.split(np.arange(n), np.flatnonzero(np.diff(block)) + 1), "Listing pairs"):
+        row, target, _ = entries(matrix[rows] @ matrix)
+        source = rows[row]
+        pairs = np.sort(pack(source, target)[source < target])
+        found.append(pairs[~contains(edges, pairs)])
+        check_count(count := count + len(found[-1]))
+    return np.concatenate(found)

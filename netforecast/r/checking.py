@@ -1,0 +1,222 @@
+"""Run R's netseer and our preset on one series, and compare them stage by stage."""
+
+import time
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, ClassVar, TypeAlias
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+from netforecast.arrays import Pairs
+from netforecast.core.forecast import Forecast, forecast_graph, labels_with_newcomers
+from netforecast.core.model import check_horizon
+from netforecast.data.folders import read_graph
+from netforecast.data.keys import lookup, pack, union
+from netforecast.data.series import GraphSeries
+from netforecast.errors import DataError, warn
+from netforecast.evaluation.graphs import check_graph
+from netforecast.evaluation.scores import compare
+from netforecast.fluxbalance.netseer import NetseerPreset
+from netforecast.fluxbalance.netseer_fit import PresetFit, PresetForecast
+from netforecast.presentation import Presentable, Summary
+from netforecast.r import stages
+from netforecast.r.bridge import Reply, RError
+from netforecast.r.netseer import Netseer
+from netforecast.r.rds import read_rds
+from netforecast.r.stages import Theirs
+
+SCORES = ["node_error", "edge_error", "edge_f1", "new_edge_f1"]
+
+GraphSource: TypeAlias = nx.Graph | Forecast | str | PathLike[str]
+
+
+class Crosscheck(Presentable, pd.DataFrame):  # type: ignore[misc]
+    """A DataFrame with a row a stage: netseer, netforecast, tolerance, verdict and note.
+
+    Attributes
+    ----------
+    version : that of the netseer that ran; None for a saved forecast.
+    failure : why R stopped before the last stage; empty if it did not.
+    forecast : the preset's forecast.
+    scores : with `actual`, both sides' errors; otherwise None.
+    """
+
+    _metadata: ClassVar[list[str]] = ["version", "failure", "forecast", "scores"]
+    version: str | None
+    failure: str
+    forecast: Forecast
+    scores: pd.DataFrame | None
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The same rows as a plain DataFrame."""
+        return pd.DataFrame(self)
+
+    @property
+    def agrees(self) -> bool:
+        """Whether R finished and no stage is outside its tolerance."""
+        return not self.failure and not (self["verdict"] == stages.DIFFER).any()
+
+    def summary(self) -> Summary:
+        """Name the version and the options, and say which stages differ."""
+        forecast, verdicts = self.forecast, self["verdict"]
+        peer = "a saved forecast" if self.version is None else f"netseer {self.version}"
+        differing = verdicts.index[verdicts == stages.DIFFER]
+        sentences = [
+            f"{forecast.model!r} for {forecast.time}, "
+            f"from data through {forecast.series.times[-1]}.",
+            f"Outside the tolerance: {', '.join(differing)}. docs/netseer.md gives the causes."
+            if len(differing)
+            else f"All {(verdicts == stages.AGREE).sum()} stages that were compared agree.",
+            *filter(None, [self.failure]),
+            "Degree bounds and weights are shown as sums, and time in seconds. Ties let two right "
+            "solvers pick different edges, so our programme is solved on netseer's bounds.",
+        ]
+        tables = {"Stages": self.table}
+        if self.scores is not None:
+            tables["Against the true graph"] = self.scores
+        return Summary(f"Cross-check against {peer}", sentences, tables)
+
+
+def crosscheck(
+    series: GraphSeries,
+    h: int = 1,
+    *,
+    actual: GraphSource | None = None,
+    reference: GraphSource | None = None,
+    **options: Any,
+) -> Crosscheck:
+    """Compare each stage of the installed netseer with that of `FluxBalance.netseer`.
+
+    If R fails or runs out of time, the stages that it reached are still compared.
+
+    Parameters
+    ----------
+    series : an undirected series without missing snapshots.
+    h : the horizon.
+    actual : the true graph, against which both forecasts are scored.
+    reference : a forecast that netseer made earlier with the same options, to use in place of
+        running R. This and `actual` may be a NetworkX graph, a forecast, or the path of an .rds
+        or graph file. Unnamed vertices from R are the series' nodes in their order of arrival.
+    options : those of `nf.r.Netseer`, given to both sides.
+
+    Examples
+    --------
+    >>> import netforecast as nf
+    >>> series = nf.simulate_linear(snapshots=8)
+    >>> saved = nf.FluxBalance.netseer().fit(series).forecast().graph
+    >>> nf.r.crosscheck(series, reference=saved).loc["objective", "verdict"]
+    'agree'
+    """
+    check_horizon(h)
+    model = Netseer(**options)
+    fit = model.fit(series)
+    truth = None if actual is None else _labelled("actual", actual, series, model.time_limit)
+    if reference is None:
+        return check_reply(series, h, model, fit.run(h), truth)
+    saved = _labelled("reference", reference, series, model.time_limit)
+    theirs = Theirs(new_nodes=len(saved) - series.n_nodes, chosen=_coded(saved, series))
+    return _check(series, h, NetseerPreset(**model.options), theirs, truth)
+
+
+def check_reply(
+    series: GraphSeries, h: int, model: Netseer, reply: Reply, truth: nx.Graph | None = None
+) -> Crosscheck:
+    """Compare the preset with a run of R, be it fresh or recorded."""
+    values = reply.values
+    if "new_nodes" not in values:
+        raise RError(f"netseer finished no stage. {reply.failure}")
+    preset = NetseerPreset(**{**model.options, "weights_opt": int(values["weights_opt"][0])})
+    check = _check(series, h, preset, Theirs.from_r(values), truth)
+    check.version, check.failure = values["version"][0], reply.failure
+    if reply.failure:
+        warn(f"netseer did not finish, so its later stages are not compared. {reply.failure}")
+    return check
+
+
+def measure_error(actual: nx.Graph, predicted: nx.Graph | Forecast) -> pd.Series:
+    """Return netseer's two errors, abs(predicted / actual - 1) of the counts, and the edge F1.
+
+    The errors alone are perfect for any graph of the right size; the F1 says whether the edges
+    among known nodes are the right ones. `nf.compare` has many more scores.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> measure_error(nx.path_graph(5), nx.star_graph(4)).to_dict()
+    {'node_error': 0.0, 'edge_error': 0.0, 'edge_f1': 0.25}
+    """
+    return compare(predicted, actual)[["node_error", "edge_error", "edge_f1"]]
+
+
+def _check(
+    series: GraphSeries, h: int, preset: NetseerPreset, theirs: Theirs, truth: nx.Graph | None
+) -> Crosscheck:
+    # netseer ignores `formulation`, and always bounds the edges.
+    fit = PresetFit(replace(preset, formulation=2), series)
+    ours = fit.bounds(h)
+    bounds = theirs.bounds(ours)
+    pairs, weights = fit.candidates(bounds)
+    solved = PresetForecast(fit, h, bounds)
+    target = 0 if theirs.chosen is None else lookup(theirs.chosen, pairs, weights).sum()
+    if not stages.reaches(solved.solver.objective, target):
+        solved = PresetForecast(fit, h, bounds, good_gap=0)
+
+    began = time.perf_counter()  # the work above has loaded the kernels
+    forecast = PresetFit(preset, series).forecast(h)
+    seconds = time.perf_counter() - began
+
+    rows = {
+        **stages.bound_rows(theirs, ours),
+        **stages.candidate_rows(theirs, pairs, weights),
+        **stages.solution_rows(theirs, bounds, pairs, weights, solved.chosen),
+        "time": stages.time_row(theirs, seconds),
+    }
+    check = Crosscheck(list(rows.values()), index=pd.Index(list(rows), name="stage"))
+    check.insert(2, "tolerance", pd.Series(stages.TOLERANCES))
+    check.version, check.failure, check.forecast, check.scores = None, "", forecast, None
+    if truth is not None:
+        graphs = {"netforecast": forecast.graph}
+        if theirs.chosen is not None:
+            newcomers = np.zeros(bounds.new_nodes, np.int64)
+            graphs = {"netseer": forecast_graph(series, newcomers, theirs.chosen, {}), **graphs}
+        scores = {name: compare(graph, truth, last=series[-1]) for name, graph in graphs.items()}
+        check.scores = pd.DataFrame(scores).loc[SCORES]
+    return check
+
+
+def _labelled(name: str, source: GraphSource, series: GraphSeries, time_limit: float) -> nx.Graph:
+    """Return the graph under the series' own labels, which a file may have turned into text."""
+    graph: Any = source.graph if isinstance(source, Forecast) else source
+    by_text = {str(label): label for label in series.labels.tolist()}
+    if isinstance(graph, str | PathLike) and Path(graph).suffix.lower() == ".rds":
+        graph = read_rds(graph, time_limit=time_limit)
+    elif isinstance(graph, str | PathLike):
+        graph = read_graph(Path(graph), {}).to_undirected()
+        # igraph writes unnamed vertices as 0, 1, ... or as n0, n1, ...
+        numbered = all(str(node) in (f"{i}", f"n{i}") for i, node in enumerate(graph))
+        graph.graph["unnamed"] = numbered and not {"0", "n0"} & by_text.keys() & set(
+            map(str, graph)
+        )
+    check_graph(name, graph, directed=False)
+    if graph.graph.get("unnamed"):
+        newcomers = np.zeros(max(len(graph) - series.n_nodes, 0), np.int64)
+        labels = dict(zip(graph, labels_with_newcomers(series, newcomers).tolist(), strict=False))
+    else:
+        labels = {node: by_text.get(str(node), node) for node in graph}
+    return nx.relabel_nodes(graph, labels)
+
+
+def _coded(graph: nx.Graph, series: GraphSeries) -> Pairs:
+    known = series.labels.tolist()
+    if absent := [label for label in known if label not in graph]:
+        raise DataError(
+            f"The reference lacks {len(absent):,} of the series' nodes, such as {absent[0]!r}. "
+            "Give a forecast of this series, in a format that keeps nodes without edges."
+        )
+    code = {label: position for position, label in enumerate(dict.fromkeys([*known, *graph]))}
+    ends = np.array([sorted((code[u], code[v])) for u, v in graph.edges()], np.int64)
+    return union(pack(*ends.reshape(-1, 2).T))
