@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from netforecast.arrays import Floats, Ints, Pairs
+from netforecast.arrays import Floats, Ints, Mask, Pairs
 from netforecast.core.calibration import Calibration
 from netforecast.core.model import Model
-from netforecast.data.keys import contains, lookup, unpack
+from netforecast.data.keys import contains, lookup, union, unpack
 from netforecast.data.series import GraphSeries
 from netforecast.errors import DataError, check_whole
+from netforecast.pairs.neighbours import largest
 from netforecast.presentation import Presentable, Summary
 
 if TYPE_CHECKING:
@@ -53,14 +54,16 @@ class Forecast(Presentable):
 
     @cached_property
     def present(self) -> Ints:
-        """The codes of the forecast graph's nodes."""
-        return present_codes(self.series, len(self.new_sides), self.chosen)
+        """The codes of the graph's nodes: those last present, those with edges, and newcomers."""
+        series = self.series
+        newcomers = series.n_nodes + np.arange(len(self.new_sides))
+        return union(series.present_at(series.last_recorded), newcomers, *unpack(self.chosen))
 
     @cached_property
     def graph(self) -> nx.Graph:
         """The one best graph, in NetworkX. Nodes not seen before have ``new=True``."""
         columns = self._edge_columns()
-        return forecast_graph(self.series, self.new_sides, self.chosen, columns)
+        return forecast_graph(self.series, self.labels, self.present, self.chosen, columns)
 
     @cached_property
     def edges(self) -> pd.DataFrame:
@@ -69,22 +72,23 @@ class Forecast(Presentable):
 
     def summary(self) -> Summary:
         """Say what was forecast, for when and from which data."""
-        kept = int(contains(self._last_edges, self.chosen).sum())
+        kept = int(contains(self.last_edges, self.chosen).sum())
         return Summary(
             f"Forecast for {self.time}, from data through {self.series.times[-1]}",
             [
                 f"The forecast graph has {len(self.present):,} nodes ({len(self.new_sides):,} new) "
                 f"and {len(self.chosen):,} edges: {kept:,} of the last snapshot's "
-                f"{len(self._last_edges):,}, and {len(self.chosen) - kept:,} others."
+                f"{len(self.last_edges):,}, and {len(self.chosen) - kept:,} others."
             ],
         )
 
     @cached_property
-    def _last_edges(self) -> Pairs:
-        return self.series.edges_at(int(np.flatnonzero(~self.series.missing)[-1])).pairs
+    def last_edges(self) -> Pairs:
+        """The sorted edges of the last snapshot recorded."""
+        return self.series.edges_at(self.series.last_recorded).pairs
 
     def _edge_columns(self) -> dict[str, np.ndarray]:
-        return {"new": ~contains(self._last_edges, self.chosen)}
+        return {"new": ~contains(self.last_edges, self.chosen)}
 
     def _pair_table(self, pairs: Pairs, columns: dict[str, np.ndarray]) -> pd.DataFrame:
         source, target = unpack(pairs)
@@ -129,7 +133,7 @@ class LinkForecast(Forecast):
     @cached_property
     def chosen(self) -> Pairs:  # type: ignore[override]
         """The best-scored candidates, as many as the last snapshot has edges."""
-        best = np.argsort(-self.scores, kind="stable")[: len(self._last_edges)]
+        best = np.argsort(-self.scores, kind="stable")[: len(self.last_edges)]
         return self.pairs[np.sort(best)]
 
     @cached_property
@@ -151,15 +155,7 @@ class LinkForecast(Forecast):
         >>> forecast.probability([(0, 1), (1, 0), (0, 0)]).round(2)
         array([..., ..., 0. ])
         """
-        if isinstance(pairs, pd.DataFrame):
-            pairs = zip(pairs["source"], pairs["target"], strict=True)
-        listed = list(pairs)
-        if not all(
-            isinstance(pair, tuple | list | np.ndarray) and len(pair) == 2 for pair in listed
-        ):
-            raise DataError("Give a list of (source, target) pairs, such as [('a', 'b')].")
-        source, target = (self.series.codes(pair[end] for pair in listed) for end in (0, 1))
-        return self.probability_by_code(self.series.pair(source, target))
+        return self.probability_by_code(pairs_by_label(self.series, pairs))
 
     def probability_by_code(self, pairs: Pairs) -> Floats:
         """Return the probability of each packed pair of known nodes."""
@@ -167,10 +163,7 @@ class LinkForecast(Forecast):
         if self.link_fit.scores_any_pair:
             unlisted = ~contains(self.pairs, pairs)
             result[unlisted] = self._calibration(self.link_fit.score(pairs[unlisted], self.h))
-        source, target = unpack(pairs)
-        sides = self.series.sides
-        result[source == target if sides is None else sides[source] == sides[target]] = 0.0
-        return result
+        return np.where(can_link(self.series, pairs), result, 0.0)
 
     def partners(self, node: Hashable, k: int = 10) -> pd.DataFrame:
         """Return the k likeliest partners of a node; in a directed series, its targets.
@@ -192,7 +185,7 @@ class LinkForecast(Forecast):
             {
                 "partner": self.labels[best],
                 "probability": probability[best],
-                "new": ~contains(self._last_edges, pairs[best]),
+                "new": ~contains(self.last_edges, pairs[best]),
             }
         )
 
@@ -203,21 +196,45 @@ class LinkForecast(Forecast):
             f"{len(self.pairs):,} candidate pairs of known nodes have their own probability, "
             f"and are expected to hold {self.probabilities.sum():,.0f} links."
         )
-        new = self.links[self.links["new"]].head(5)[["source", "target", "probability"]]
-        tables = {"Likeliest new links": new.set_axis(range(1, len(new) + 1))} if len(new) else {}
-        return Summary(graph.title, [*graph.sentences, listed], tables)
+        return Summary(graph.title, [*graph.sentences, listed], self.likeliest_new_links())
+
+    def likeliest_new_links(self) -> dict[str, pd.DataFrame]:
+        """Return a summary's table of the five likeliest pairs that the last snapshot lacks."""
+        best = largest(self.probabilities * ~contains(self.last_edges, self.pairs), 5)
+        table = self._pair_table(self.pairs[best], {"probability": self.probabilities[best]})
+        return {"Likeliest new links": table.set_axis(table.index + 1)} if len(best) else {}
 
     @cached_property
     def _calibration(self) -> Calibration:
         return self.link_fit.calibration(self.h)
 
     def _link_columns(self) -> dict[str, np.ndarray]:
-        return {"probability": self.probabilities, "new": ~contains(self._last_edges, self.pairs)}
+        return {"probability": self.probabilities, "new": ~contains(self.last_edges, self.pairs)}
 
     def _edge_columns(self) -> dict[str, np.ndarray]:
         rows = np.searchsorted(self.pairs, self.chosen)
         columns = {"score": self.scores, **self._link_columns()}
         return {name: column[rows] for name, column in columns.items()}
+
+
+def pairs_by_label(
+    series: GraphSeries, pairs: Iterable[tuple[Hashable, Hashable]] | pd.DataFrame
+) -> Pairs:
+    """Pack (source, target) labels, or a table with such columns, in the order given."""
+    if isinstance(pairs, pd.DataFrame) and {"source", "target"} <= set(pairs):
+        pairs = zip(pairs["source"], pairs["target"], strict=True)
+    listed = list(pairs)
+    if not all(isinstance(pair, tuple | list | np.ndarray) and len(pair) == 2 for pair in listed):
+        raise DataError("Give a list of (source, target) pairs, such as [('a', 'b')].")
+    return series.pair(*(series.codes(pair[end] for pair in listed) for end in (0, 1)))
+
+
+def can_link(series: GraphSeries, pairs: Pairs) -> Mask:
+    """Tell which pairs of known nodes are neither loops nor within one side."""
+    source, target = unpack(pairs)
+    if series.sides is None:
+        return source != target
+    return series.sides[source] != series.sides[target]
 
 
 def labels_with_newcomers(series: GraphSeries, new_sides: Ints) -> pd.Index:
@@ -234,21 +251,12 @@ def labels_with_newcomers(series: GraphSeries, new_sides: Ints) -> pd.Index:
     return pd.Index(known + names, dtype=object, tupleize_cols=False)
 
 
-def present_codes(series: GraphSeries, n_new: int, edges: Pairs) -> Ints:
-    """Return the nodes of a future graph: those last present, those with edges, and newcomers."""
-    present = np.zeros(series.n_nodes + n_new, bool)
-    present[series.n_nodes :] = True
-    for codes in (series.present_at(len(series) - 1), *unpack(edges)):
-        present[codes] = True
-    return np.flatnonzero(present)
-
-
 def forecast_graph(
-    series: GraphSeries, new_sides: Ints, edges: Pairs, edge_data: dict[str, np.ndarray]
+    series: GraphSeries, labels: pd.Index, codes: Ints, edges: Pairs, data: dict[str, np.ndarray]
 ) -> nx.Graph:
     """Build a future graph in NetworkX, with the known nodes' last attributes."""
-    codes = present_codes(series, len(new_sides), edges)
-    node_data = series.attributes_at(len(series) - 1).astype(object).reindex(codes)
-    node_data["new"] = codes >= series.n_nodes
-    labels = labels_with_newcomers(series, new_sides)
-    return series.to_graph(labels, codes, node_data, edges, edge_data)
+    node_data = pd.DataFrame({"new": codes >= series.n_nodes}, index=codes)
+    if series.attributes is not None:
+        known = series.attributes_at(len(series) - 1).astype(object)
+        node_data = known.reindex(codes).assign(new=node_data["new"])
+    return series.to_graph(labels, codes, node_data, edges, data)

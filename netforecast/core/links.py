@@ -38,7 +38,7 @@ class LinkFit(Presentable, ABC):
         A series too short for that is forecast from as far back as the model can be fitted.
         """
         series = self.series
-        last = int(np.flatnonzero(~series.missing)[-1])
+        last = series.last_recorded
         earlier, lead = self._held_back(last, h)
         pairs = earlier.candidates(lead)
         edges = series.edges_at(last).pairs

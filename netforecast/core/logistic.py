@@ -38,13 +38,18 @@ class Logistic:
 
 
 def fit_logistic(
-    features: Floats, outcome: Mask, weights: Floats | None = None, ridge: float = 1.0
+    features: Floats,
+    outcome: Mask,
+    weights: Floats | None = None,
+    ridge: float = 1.0,
+    least_spread: float = 0.0,
 ) -> Logistic:
     """Regress an outcome on features shaped (features, cases).
 
     Slopes of standardised features have a normal prior of precision `ridge`, and the intercept a
     weak one, so separated or constant outcomes give finite estimates. `weights` are inverse
-    sampling rates, and the standard errors are sandwich estimates that allow for them.
+    sampling rates, and the standard errors are sandwich estimates that allow for them. A feature is
+    never scaled by less than `least_spread`, lest one that barely varies get a steep slope.
     """
     k, n = features.shape
     if n == 0:
@@ -54,7 +59,7 @@ def fit_logistic(
     design = np.ones((k + 1, n))
     np.subtract(features, centre[:, None], out=design[1:])
     spread = np.sqrt(np.einsum("fc,fc->f", design[1:], design[1:]) / n)
-    spread[spread < 1e-9] = np.inf
+    spread = np.where(spread < 1e-9, np.inf, np.maximum(spread, least_spread))
     design[1:] /= spread[:, None]
     precision = np.r_[ridge / 100, np.full(k, ridge)]
     prior = np.r_[logit((weights @ outcome + 0.5) / (weights.sum() + 1)), np.zeros(k)]

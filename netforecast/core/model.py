@@ -10,16 +10,21 @@ from netforecast.limits import MAX_HORIZON
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class Model(ABC):
-    """A specification. Subclasses are frozen, keyword-only dataclasses with a `fit`."""
+class Options:
+    """A frozen, keyword-only dataclass that answers a misspelt option with the right ones."""
 
     def __new__(cls, *positional: Any, **options: Any) -> Self:
         names = [field.name for field in dataclasses.fields(cls)]
         if positional:
-            raise OptionError(f"{cls.__name__} takes its options by name; data go to its fit().")
+            raise OptionError(f"{cls.__name__} takes options by name only, as in name=value.")
         for name in options:
             check_choice(f"{cls.__name__} option", name, names)
         return super().__new__(cls)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Model(Options, ABC):
+    """A specification. Subclasses are frozen, keyword-only dataclasses with a `fit`."""
 
     @abstractmethod
     def fit(self, *args: Any, **kwargs: Any) -> Any:

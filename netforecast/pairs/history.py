@@ -60,3 +60,25 @@ def node_sums(pairs: Pairs, n: int, values: Floats | None = None) -> Floats:
     """Sum the values of the pairs at each of n nodes; without values, count degrees."""
     source, target = unpack(pairs)
     return np.bincount(source, values, n) + np.bincount(target, values, n)
+
+
+def slots(
+    series: GraphSeries, pairs: Pairs, n: int, sides: Ints | None = None
+) -> tuple[Ints, Ints]:
+    """Return the degrees that each pair's source and target count towards, among n nodes.
+
+    A node has one slot, its code. In a directed series, n + code is a second, for its in-degree.
+    `sides` replaces a bipartite series' own, where newcomers are among the n.
+    """
+    source, target = unpack(pairs)
+    if series.sides is None:
+        return source, target + n * series.directed
+    swap = (series.sides if sides is None else sides)[source] == 1
+    return np.where(swap, target, source), np.where(swap, source, target)
+
+
+def slot_sums(series: GraphSeries, pairs: Pairs, values: Floats | None = None) -> Floats:
+    """Sum the values of pairs of known nodes in each slot; without values, count degrees."""
+    size = series.n_nodes * (1 + series.directed)
+    source, target = slots(series, pairs, series.n_nodes)
+    return np.bincount(source, values, size) + np.bincount(target, values, size)

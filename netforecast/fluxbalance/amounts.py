@@ -1,0 +1,137 @@
+"""The weight of an edge if it is present: a median regression of log weights on their past."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from netforecast.arrays import Floats, Ints, Pairs
+from netforecast.data.keys import locate, unpack
+from netforecast.fluxbalance.timeline import Timeline
+from netforecast.pairs.history import slot_sums, slots
+
+_WARM_UP = 10
+_MOST_CASES = 3_000
+_SMOOTHING = 0.4
+_BANDS = 4
+_LEVELS = np.linspace(0.005, 0.995, 199)
+
+
+@dataclass(frozen=True, eq=False)
+class _Past:
+    """Each pair's last and smoothed log weight after snapshot t; NaN if it has had none."""
+
+    t: int
+    last: Floats
+    smoothed: Floats
+    seen_at: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class _Regression:
+    """Coefficients, and the residuals' quantiles in bands of the prediction."""
+
+    params: Floats
+    cuts: Floats
+    quantiles: Floats
+
+
+class Amounts:
+    """One regression each for pairs in the last snapshot, pairs seen earlier, and all others."""
+
+    def __init__(self, timeline: Timeline, h: int) -> None:
+        self._timeline = timeline
+        weights = np.asarray(timeline.series.records.weights)
+        self._least = float(weights.min())
+        self._offset = 0.0 if self._least > 0 else float(weights[weights > 0].min(initial=1)) / 2
+        self._typical = float(np.median(self._log(weights[-100_000:])))
+        times, lead = timeline.origins(h), timeline.lead(h)
+        cases = []
+        for past in self._pasts(max(times.start - _WARM_UP, 0)):
+            if past.t in times:
+                edges = timeline.series.edges_at(past.t + lead)
+                rows = slice(None, None, len(edges.pairs) // _MOST_CASES + 1)
+                kinds, start, features = self._design(past, edges.pairs[rows])
+                cases.append((kinds, start, features, self._log(np.asarray(edges.weights))[rows]))
+        self._now = past
+        kinds, start, features, logs = (np.concatenate(part) for part in zip(*cases, strict=True))
+        self._regressions = [
+            _fit(features[kinds == kind], start[kinds == kind], logs[kinds == kind])
+            for kind in range(3)
+        ]
+
+    def quantiles(self, pairs: Pairs, levels: list[float | Floats]) -> list[Floats]:
+        """Return quantiles of each pair's weight if present; a level may differ from pair to pair."""
+        centre, bands, table = self._predict(pairs)
+        columns = (np.rint(np.interp(level, _LEVELS, np.arange(len(_LEVELS)))) for level in levels)
+        return [self._weight(pairs, centre + table[bands, c.astype(int)]) for c in columns]
+
+    def mean(self, pairs: Pairs) -> Floats:
+        """Return each pair's mean weight if present, by Duan's smearing."""
+        centre, bands, table = self._predict(pairs)
+        return self._weight(pairs, centre + np.log(np.exp(table).mean(axis=1))[bands])
+
+    def _predict(self, pairs: Pairs) -> tuple[Floats, Ints, Floats]:
+        kinds, centre, features = self._design(self._now, pairs)
+        bands = np.zeros(len(pairs), np.int64)
+        for kind, regression in enumerate(self._regressions):
+            rows = kinds == kind
+            centre[rows] += features[rows] @ regression.params
+            bands[rows] = kind * _BANDS + np.searchsorted(regression.cuts, centre[rows])
+        return centre, bands, np.vstack([regression.quantiles for regression in self._regressions])
+
+    def _weight(self, pairs: Pairs, logs: Floats) -> Floats:
+        if self._timeline.series.cumulative:
+            ids, seen = locate(pairs, self._timeline.history.pairs)
+            logs = np.where(seen, np.maximum(logs, self._now.last[ids]), logs)
+        return np.maximum(np.exp(logs) - self._offset, self._least)
+
+    def _log(self, weights: Floats) -> Floats:
+        return np.log(weights + self._offset)
+
+    def _pasts(self, start: int) -> Iterator[_Past]:
+        timeline, pairs = self._timeline, self._timeline.history.pairs
+        last, smoothed = np.full((2, len(pairs)), np.nan)
+        seen_at = np.full(len(pairs), -1)
+        for t in range(start, timeline.last + 1):
+            edges = timeline.series.edges_at(t)
+            ids = np.searchsorted(pairs, edges.pairs)
+            last[ids], seen_at[ids] = self._log(np.asarray(edges.weights)), t
+            lag = np.nan_to_num(smoothed[ids] - last[ids])
+            smoothed[ids] = last[ids] + (1 - _SMOOTHING) * lag
+            yield _Past(t, last, smoothed, seen_at)
+
+    def _design(self, past: _Past, pairs: Pairs) -> tuple[Ints, Floats, Floats]:
+        """Return each pair's kind, the log weight to start from, and what may move it."""
+        series, known = self._timeline.series, self._timeline.history.pairs
+        ids, found = locate(pairs, known)
+        weighed = past.seen_at >= 0
+        found &= weighed[ids]
+        start = np.where(found, past.last[ids], self._typical)
+        excess = slot_sums(series, known[weighed], past.smoothed[weighed] - self._typical)
+        usual = excess / (slot_sums(series, known[weighed]) + 1)
+        old = np.maximum(*unpack(pairs)) < series.n_nodes
+        ends = np.zeros(len(pairs))
+        ends[old] = sum(usual[end] for end in slots(series, pairs[old], series.n_nodes))
+        features = [np.ones(len(pairs)), np.where(found, past.smoothed[ids] - start, 0)]
+        kinds = np.where(found, past.seen_at[ids] < past.t, 2)
+        return kinds, start, np.column_stack([*features, start - self._typical, ends])
+
+
+def _fit(features: Floats, start: Floats, logs: Floats) -> _Regression:
+    """Minimise absolute errors by reweighted least squares, shrinking towards no change."""
+    params = np.zeros(features.shape[1])
+    if len(logs) == 0:
+        return _Regression(params, np.zeros(0), np.zeros((_BANDS, len(_LEVELS))))
+    for _ in range(15):
+        weighted = features.T / np.maximum(np.abs(logs - start - features @ params), 0.02)
+        information = weighted @ features + np.eye(len(params))
+        params = np.linalg.solve(information, weighted @ (logs - start))
+    centre = start + features @ params
+    cuts = np.quantile(centre, np.arange(1, _BANDS) / _BANDS)
+    bands, residuals = np.searchsorted(cuts, centre), logs - centre
+    # A band with few cases borrows all the residuals.
+    samples = [
+        residuals[bands == b] if (bands == b).sum() >= 50 else residuals for b in range(_BANDS)
+    ]
+    return _Regression(params, cuts, np.array([np.quantile(r, _LEVELS) for r in samples]))

@@ -1,0 +1,180 @@
+"""Weights learnt from the series' own past: a logistic regression for each kind of pair."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from netforecast.arrays import Floats, Ints, Mask, Pairs
+from netforecast.core.calibration import Calibration, background_rate
+from netforecast.core.links import LinkFit
+from netforecast.core.logistic import Logistic, fit_logistic
+from netforecast.core.model import Model
+from netforecast.data.keys import contains, locate, lookup, union, unpack
+from netforecast.fluxbalance.timeline import Timeline
+from netforecast.pairs.attributes import Likeness
+from netforecast.pairs.features import LAST_EVENTS, Features, Origin, origins
+
+KINDS = ("in the last snapshot", "seen earlier", "never seen")
+KEPT, LAPSED, UNSEEN = range(3)
+
+_CASES = 250
+_ENOUGH_EDGES = 40_000
+_CHUNK = 500_000
+_PERIOD_EFFECT = "log size of the period forecast"
+
+
+@dataclass(frozen=True, eq=False)
+class _Cases:
+    """A sample of one kind of pair at one origin, with what became of them."""
+
+    features: Floats
+    linked: Mask
+    weights: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class _Horizon:
+    """What is estimated for one horizon."""
+
+    candidates: Pairs
+    regressions: dict[int, Logistic]
+    background: float
+
+
+class FittedLinks(LinkFit):
+    """Each candidate's probability, from forecasts of the same horizon at the latest origins."""
+
+    def __init__(self, model: Model, timeline: Timeline) -> None:
+        super().__init__(model, timeline.source)
+        self._timeline, self._history = timeline, timeline.history
+        self._kinds = (UNSEEN,) if timeline.history.growing else (KEPT, LAPSED, UNSEEN)
+        self._horizons: dict[int, _Horizon] = {}
+        self._likenesses: dict[int, Likeness] = {}
+
+    def candidates(self, h: int) -> Pairs:
+        return self._horizon(h).candidates
+
+    def score(self, pairs: Pairs, h: int) -> Floats:
+        ids, seen = locate(pairs, self._history.pairs)
+        kinds = np.where(seen, self._now.state[LAST_EVENTS, ids] == 0, UNSEEN)
+        probabilities = np.ones(len(pairs))
+        for kind, regression in self._horizon(h).regressions.items():
+            rows = np.flatnonzero(kinds == kind)
+            for start in range(0, len(rows), _CHUNK):
+                part = rows[start : start + _CHUNK]
+                features = self._features(self._now, kind, pairs[part], ids[part], h)
+                probabilities[part] = regression.predict(np.array(list(features.values())))
+        return probabilities
+
+    def calibration(self, h: int) -> Calibration:
+        return Calibration(self._horizon(h).background)
+
+    def effects(self, h: int) -> pd.DataFrame:
+        """Tabulate each regression's coefficients and standard errors, on the log-odds scale."""
+        none = np.zeros(0, np.int64)
+        tables = {
+            KINDS[kind]: pd.DataFrame(
+                {"estimate": regression.params, "std_err": regression.bse},
+                index=["intercept", *self._features(self._now, kind, none, none, h)],
+            )
+            for kind, regression in self._horizon(h).regressions.items()
+        }
+        return pd.concat(tables, names=["pairs", "effect"])
+
+    @cached_property
+    def _now(self) -> Origin:
+        return next(origins(self._history, [self._timeline.last]))
+
+    def _horizon(self, h: int) -> _Horizon:
+        if h not in self._horizons:
+            self._horizons[h] = self._learn(h)
+        return self._horizons[h]
+
+    def _learn(self, h: int) -> _Horizon:
+        timeline, lead = self._timeline, self._timeline.lead(h)
+        # A large network has enough to learn from in a few transitions.
+        most = np.clip(_ENOUGH_EDGES // max(len(timeline.last_edges), 1), 3, 8)
+        times = timeline.origins(h, max(most, min(timeline.season.length + 1, 8)))
+        cases: dict[int, list[_Cases]] = {kind: [] for kind in self._kinds}
+        random = np.random.default_rng(0)
+        unlisted_links = unlisted_pairs = 0
+        for origin in origins(self._history, times):
+            outcome = timeline.edges(origin.t + lead)
+            unseen = origin.unseen_candidates(lead)
+            for kind in self._kinds:
+                cases[kind].append(self._sample(origin, kind, unseen, outcome, h, random))
+            outcome = outcome[np.maximum(*unpack(outcome)) < origin.n]
+            listed = contains(unseen, outcome) | contains(origin.seen_pairs, outcome)
+            unlisted_links += int((~listed).sum())
+            unlisted_pairs += origin.series.count_pairs(origin.n) - len(unseen) - len(origin.seen)
+        candidates = union(self._history.pairs, self._now.unseen_candidates(timeline.steps(h)))
+        regressions = {kind: _regress(cases[kind]) for kind in self._kinds}
+        return _Horizon(candidates, regressions, background_rate(unlisted_links, unlisted_pairs))
+
+    def _sample(
+        self,
+        origin: Origin,
+        kind: int,
+        unseen: Pairs,
+        outcome: Pairs,
+        h: int,
+        random: np.random.Generator,
+    ) -> _Cases:
+        """Draw about as many pairs that linked as did not, each weighted by its rate."""
+        if kind == UNSEEN:
+            pairs, ids = unseen, unseen
+        else:
+            ids = origin.seen[(origin.state[LAST_EVENTS, origin.seen] == 0) == kind]
+            pairs = self._history.pairs[ids]
+        linked = contains(outcome, pairs)
+        wanted = max(_CASES, len(pairs) // 100)
+        rates = np.minimum(
+            [2 * wanted, wanted] / np.maximum(np.bincount(linked, minlength=2), 1), 1
+        )
+        rate = rates[linked.view(np.int8)]
+        rows = np.flatnonzero(random.random(len(pairs)) < rate)
+        features = self._features(origin, kind, pairs[rows], ids[rows], h)
+        return _Cases(np.array(list(features.values())), linked[rows], 1 / rate[rows])
+
+    def _features(self, origin: Origin, kind: int, pairs: Pairs, ids: Ints, h: int) -> Features:
+        timeline = self._timeline
+        features = {} if kind == UNSEEN else origin.own_features(ids)
+        features |= origin.context_features(pairs)
+        if kind != UNSEEN and timeline.season.length > 1:
+            earlier = timeline.edges(max(origin.t - timeline.cycle_back(h), 0))
+            features["linked a cycle before"] = contains(earlier, pairs).astype(float)
+        if kind == KEPT and self.series.weighted:
+            last = timeline.series.edges_at(origin.t)
+            weights = lookup(pairs, last.pairs, np.asarray(last.weights))
+            features["log last weight"] = (
+                np.log(weights / (weights.mean() or 1) + 1e-4) if len(pairs) else weights
+            )
+        if self.series.attributes is not None:
+            likeness = self._likeness(origin.t)(pairs)
+            for name in self._likeness(timeline.last).names:
+                features[f"alike in {name}"] = likeness.get(name, np.zeros(len(pairs)))
+        # Busy and quiet periods move all pairs together. The size to come is forecast apart.
+        target = min(origin.t + timeline.lead(h), timeline.last)
+        size = np.log1p(timeline.activity[[target, timeline.last]])
+        features[_PERIOD_EFFECT] = np.full(len(pairs), size[0] - size[1])
+        return features
+
+    def _likeness(self, t: int) -> Likeness:
+        """Compare the attributes known at snapshot t; fixed ones are prepared once."""
+        assert self.series.attributes is not None
+        since = self.series.attributes.index.get_level_values(0)
+        position = min(int(self._timeline.positions[t]), int(since.to_numpy().max(initial=0)))
+        if position not in self._likenesses:
+            self._likenesses[position] = Likeness(self.series.attributes_at(position))
+        return self._likenesses[position]
+
+
+def _regress(cases: list[_Cases]) -> Logistic:
+    linked = np.concatenate([sample.linked for sample in cases])
+    weights = np.concatenate([sample.weights for sample in cases])
+    # The features overlap and the periods differ, so shrinking pays; but a few cases must count.
+    ridge = np.clip(min(weights[linked].sum(), weights[~linked].sum()) / 15, 1, 100)
+    features = np.hstack([sample.features for sample in cases])
+    return fit_logistic(features, linked, weights, ridge, least_spread=0.25)

@@ -1,0 +1,235 @@
+"""The forecast of a whole graph, with its tables, intervals and simulations."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from netforecast.arrays import Floats, Ints, Pairs
+from netforecast.core.forecast import Forecast, LinkForecast, can_link
+from netforecast.data.keys import contains, lookup, unpack
+from netforecast.errors import OptionError, check_whole
+from netforecast.fluxbalance import tables
+from netforecast.fluxbalance.newcomers import newcomer_candidates
+from netforecast.fluxbalance.outlook import Outlook
+from netforecast.fluxbalance.plan import Plan
+from netforecast.fluxbalance.prospect import Prospect
+from netforecast.fluxbalance.scenario import Demands, Scenario
+from netforecast.fluxbalance.simulation import Simulations, Simulator
+from netforecast.fluxbalance.solver import solve
+from netforecast.fluxbalance.summaries import summarise_forecast
+from netforecast.limits import MAX_SIMULATIONS
+from netforecast.presentation import Summary
+
+if TYPE_CHECKING:
+    from netforecast.fluxbalance.fit import FluxFit
+
+
+class FluxForecast(LinkForecast):
+    """The solved graph, and what is expected around it. Tables are computed when first read.
+
+    Attributes
+    ----------
+    solver : the status, objective and certified gap of the optimisation.
+    plan : the candidates, scores and bounds that it was given.
+    """
+
+    def __init__(self, fit: FluxFit, h: int, scenario: Scenario | None = None) -> None:
+        Forecast.__init__(self, fit.model, fit.series, h)
+        self.fit, self.scenario = fit, scenario
+        self._demands = None if scenario is None else Demands(scenario, fit.series)
+        self._arrivals = (
+            (None, False) if scenario is None else (scenario.arrivals, scenario.reallocate)
+        )
+        self.plan = fit.plan(h, *self._arrivals)
+        self.new_sides = self.plan.new_sides
+        programme = self.plan.programme()
+        if self._demands is not None:
+            self.plan, programme = self._demands.restrict(self.plan, self._candidate_table)
+        self.solution = solve(programme, fit.good_gap)
+        self.solver = self.solution.report
+        self.chosen = self.plan.pairs[self.solution.chosen]
+
+    @cached_property
+    def outlook(self) -> Outlook:
+        """The probabilities and expected sizes, following what of the scenario they can."""
+        outlook = self.fit.outlook(self.h, *self._arrivals)
+        return outlook if self._demands is None else self._demands.follow(outlook)
+
+    @property
+    def has_distribution(self) -> bool:
+        """Whether probabilities can follow the scenario: not with `max_degree` or `constraints`."""
+        scenario = self.scenario
+        return scenario is None or (scenario.max_degree is None and scenario.constraints is None)
+
+    @cached_property
+    def prospect(self) -> Prospect:
+        """The distributions of the totals, of the nodes' activity and of the weights."""
+        return Prospect(self.outlook, self.fit.outlook(self.h), self.fit.totals, self.fit.degrees)
+
+    @property
+    def pairs(self) -> Pairs:  # type: ignore[override]
+        return self.outlook.pairs
+
+    @property
+    def probabilities(self) -> Floats:  # type: ignore[override]
+        self._need_distribution()
+        return self.outlook.probabilities
+
+    @property
+    def background(self) -> float:  # type: ignore[override]
+        return self.outlook.background
+
+    @property
+    def scores(self) -> Floats:  # type: ignore[override]
+        return lookup(self.pairs, self.plan.pairs, self.plan.scores)
+
+    @property
+    def link_fit(self):  # type: ignore[override,no-untyped-def]
+        return self.fit.link_fit
+
+    @cached_property
+    def present(self) -> Ints:
+        if self.series.absences is None and self._demands is None:
+            return np.arange(self.series.n_nodes + len(self.new_sides))
+        newcomers = self.series.n_nodes + np.arange(len(self.new_sides))
+        needed = np.concatenate([newcomers, *unpack(self.chosen)])
+        return self.prospect.present(needed, round(self.prospect.counts["nodes"].mean))
+
+    @cached_property
+    def nodes(self) -> pd.DataFrame:
+        """Each node's expected degree, its interval, and its probability of being active.
+
+        `upper` is the programme's bound. A directed series has out- and in-degrees as well, and a
+        weighted one the expected `strength`.
+        """
+        return tables.node_table(self)
+
+    @cached_property
+    def bounds(self) -> pd.DataFrame:
+        """The programme's bounds that bind, and the gain in the objective from one more unit."""
+        return tables.binding_bounds(self)
+
+    def intervals(self, level: float = 0.9) -> pd.DataFrame:
+        """Return the centre and a prediction interval of each total.
+
+        The rows are nodes, active_nodes, edges, new_nodes, new_edges (those that the last
+        snapshot lacks) and, in a weighted series, total_weight.
+
+        Examples
+        --------
+        >>> import netforecast as nf
+        >>> forecast = nf.FluxBalance().fit(nf.simulate_linear(seed=0)).forecast(h=2)
+        >>> forecast.intervals(0.8).loc["nodes"].tolist()
+        [135.0, 135.0, 135.0]
+        """
+        self._need_distribution()
+        return self.prospect.intervals(level)
+
+    def simulate(self, n: int = 200, seed: int = 0, n_jobs: int | None = 1) -> Simulations:
+        """Draw whole future graphs, for an interval around any statistic of your own.
+
+        Parameters
+        ----------
+        n : the number of graphs.
+        seed : the same seed gives the same graphs, whatever `n_jobs` is.
+        n_jobs : 1 draws each graph when it is asked for. Any other value draws all the edges now,
+            through joblib; None follows `joblib.parallel_config`.
+
+        Examples
+        --------
+        >>> import netforecast as nf
+        >>> forecast = nf.FluxBalance().fit(nf.simulate_linear(seed=0)).forecast()
+        >>> [len(graph) for graph in forecast.simulate(3, seed=0)]
+        [130, 130, 130]
+        """
+        check_whole("n", n, limit=MAX_SIMULATIONS)
+        simulator = self.simulator(seed)
+        if n_jobs == 1:
+            return Simulations(simulator, range(n))
+        from netforecast.parallel import parallel_map
+
+        draws = parallel_map(Simulator.draw, simulator, range(n), n_jobs, "Simulating graphs")
+        return Simulations(simulator, draws)
+
+    def simulator(self, seed: int) -> Simulator:
+        """Return what draws future graphs, in codes."""
+        check_whole("seed", seed, least=0)
+        self._need_distribution()
+        return Simulator(self.prospect, seed)
+
+    def aggregate(self, by: Hashable, level: float = 0.9, seed: int = 0) -> pd.DataFrame:
+        """Return the edges, and any weight, between groups of nodes, with simulated intervals.
+
+        Parameters
+        ----------
+        by : a node attribute. Nodes without a value are "(unknown)" and newcomers "(new)".
+
+        Examples
+        --------
+        >>> import netforecast as nf
+        >>> forecast = nf.FluxBalance().fit(nf.example("flights")[:30]).forecast()
+        >>> forecast.aggregate(by="region").columns[:3].tolist()
+        ['mean', 'lower', 'upper']
+        """
+        return tables.flows(self, by, level, seed)
+
+    def probability_by_code(self, pairs: Pairs) -> Floats:
+        chance = lookup(pairs, self.pairs, self.probabilities, self.background)
+        barred = self._demands is not None and self._demands.bars(pairs)
+        return np.where(barred | ~can_link(self.series, pairs), 0.0, chance)
+
+    def weight_by_code(self, pairs: Pairs) -> Floats:
+        """Return the median weight of each packed pair, if it is an edge."""
+        return self.prospect.amounts.quantiles(pairs, [0.5])[0]
+
+    def summary(self) -> Summary:
+        """Say what the graph will be, how sure that is, and how it was found."""
+        return summarise_forecast(self)
+
+    def _need_distribution(self) -> None:
+        if not self.has_distribution:
+            raise OptionError(
+                "max_degree and constraints bind the one best graph, and probabilities, intervals "
+                "and simulations cannot follow them. Read graph, edges, nodes and bounds, or state "
+                "the scenario by require, forbid, remove and arrivals."
+            )
+
+    def _candidate_table(self, plan: Plan) -> pd.DataFrame:
+        new = ~contains(self.last_edges, plan.pairs)
+        return self._pair_table(plan.pairs, {"score": plan.scores, "new": new})
+
+    def _link_columns(self) -> dict[str, np.ndarray]:
+        return super()._link_columns() | self._weight_columns(self.pairs, self.probabilities)
+
+    def _edge_columns(self) -> dict[str, np.ndarray]:
+        chance = np.full(len(self.chosen), np.nan)
+        if self.has_distribution:
+            outlook = self.outlook
+            offered = newcomer_candidates(self.series, outlook.sizes, outlook.attraction)
+            unlisted = lookup(self.chosen, *offered, outlook.background)
+            chance = lookup(self.chosen, outlook.pairs, outlook.probabilities, np.nan)
+            chance = np.where(np.isnan(chance), unlisted, chance)
+        return {
+            "score": self.plan.scores[self.solution.chosen],
+            "probability": chance,
+            "new": ~contains(self.last_edges, self.chosen),
+            **self._weight_columns(self.chosen, chance),
+        }
+
+    def _weight_columns(self, pairs: Pairs, chance: Floats) -> dict[str, np.ndarray]:
+        if not self.series.weighted:
+            return {}
+        amounts, tail = self.prospect.amounts, (1 - self.fit.level) / 2
+        median, lower, upper = amounts.quantiles(pairs, [0.5, tail, 1 - tail])
+        expected = chance * amounts.mean(pairs) * self.prospect.weight_scale
+        return {
+            "weight": median,
+            "weight_lower": lower,
+            "weight_upper": upper,
+            "expected_weight": expected,
+        }

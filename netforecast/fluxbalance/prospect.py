@@ -1,0 +1,144 @@
+"""Everything uncertain about one forecast: its totals, its nodes' activity and its weights."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from netforecast.arrays import Floats, Ints
+from netforecast.core.logistic import expit, logit
+from netforecast.errors import check_share
+from netforecast.fluxbalance.amounts import Amounts
+from netforecast.fluxbalance.degrees import Degrees
+from netforecast.fluxbalance.outlook import Outlook, shift_to_total
+from netforecast.fluxbalance.totals import Totals
+from netforecast.pairs.history import node_sums
+from netforecast.timeseries.counts import Count
+
+
+class Prospect:
+    """The distributions around an outlook; `usual` is the same outlook without its scenario."""
+
+    def __init__(self, outlook: Outlook, usual: Outlook, totals: Totals, degrees: Degrees) -> None:
+        self.outlook, self._usual = outlook, usual
+        self._totals, self._degrees = totals, degrees
+        self._timeline, self._h = outlook.timeline, outlook.sizes.h
+
+    @cached_property
+    def counts(self) -> dict[str, Count]:
+        """The distribution of each total."""
+        sizes = self.outlook.sizes
+        counts = {
+            "nodes": self._nodes(),
+            "active_nodes": self._active_nodes.moved_to(self.active.sum() + sizes.new_nodes.mean),
+            "edges": sizes.edges,
+            "new_nodes": sizes.new_nodes,
+            "new_edges": self._new_edges(),
+        }
+        if self._timeline.series.weighted:
+            share = self._raw_weight(self.outlook) / max(self._raw_weight(self._usual), 1e-300)
+            counts["total_weight"] = self._total_weight.moved_to(self._total_weight.mean * share)
+        return counts
+
+    def intervals(self, level: float) -> pd.DataFrame:
+        """Tabulate the centre and the central interval of each total."""
+        check_share("level", level)
+        rows = {}
+        for name, count in self.counts.items():
+            lower, upper = (count.quantile((1 + sign * level) / 2) for sign in (-1, 1))
+            if name != "total_weight":
+                lower = min(round(lower), np.floor(count.mean + 1e-6))
+                upper = max(round(upper), np.ceil(count.mean - 1e-6))
+            rows[name] = count.mean, lower, upper
+        return pd.DataFrame.from_dict(rows, "index", float, ["mean", "lower", "upper"])
+
+    @cached_property
+    def active(self) -> Floats:
+        """Each known node's probability of having an edge."""
+        chance = self._degrees.chance_active(self._h)
+        free = chance < 1
+        log_odds = logit(chance[free])
+        total = self._active_nodes.mean - self._totals.sizes(self._h).new_nodes.mean - (~free).sum()
+        chance[free] = expit(log_odds + shift_to_total(log_odds, total, np.ones(free.sum())))
+        if self.outlook is not self._usual:
+            now, usual = (_any_edge(outlook) for outlook in (self.outlook, self._usual))
+            chance = np.where(now == 1, 1, np.minimum(chance * now / np.maximum(usual, 1e-300), 1))
+        return chance
+
+    @cached_property
+    def amounts(self) -> Amounts:
+        """The model of an edge's weight if it is present."""
+        return Amounts(self._timeline, self._h)
+
+    @cached_property
+    def weight_scale(self) -> float:
+        """What makes the edges' mean weights add up to the forecast of their total."""
+        return self._total_weight.mean / max(self._raw_weight(self._usual), 1e-300)
+
+    @cached_property
+    def unlisted_weight(self) -> float:
+        """The mean weight, before scaling, of a newcomer's edge or one on an unlisted pair."""
+        beyond = np.array([self._timeline.series.n_nodes])
+        return float(self.amounts.mean(self._timeline.series.pair(beyond, beyond + 1))[0])
+
+    def present(self, needed: Ints, count: int) -> Ints:
+        """Return the nodes needed, and as many more of the known as make up the count."""
+        source = self._timeline.source
+        present = np.zeros(max(source.n_nodes, needed.max(initial=0) + 1), bool)
+        present[needed] = True
+        others = source.present_at(source.last_recorded)
+        others = others[~present[others] & ~np.isin(others, self.outlook.removed)]
+        if source.absences is not None and len(source.absences):
+            likeliest = others[np.argsort(-self.active[others], kind="stable")]
+            others = likeliest[: max(count - present.sum(), 0)]
+        present[others] = True
+        return np.flatnonzero(present)
+
+    def _nodes(self) -> Count:
+        timeline, source = self._timeline, self._timeline.source
+        arrivals, removed = self.outlook.sizes.new_nodes, len(self.outlook.removed)
+        if source.absences is None or len(source.absences) == 0:
+            return arrivals.changed(1, source.n_nodes - removed)
+        present = np.array([len(source.present_at(t)) for t in timeline.positions], float)
+        nodes = self._totals.forecast("nodes", self._h, lambda: present, summed=False)
+        extra = arrivals.mean - self._totals.sizes(self._h).new_nodes.mean
+        return nodes.moved_to(max(nodes.mean + extra - removed, 0))
+
+    @cached_property
+    def _active_nodes(self) -> Count:
+        timeline, growing = self._timeline, self._timeline.history.growing
+
+        def counts() -> Floats:
+            history, n = timeline.history, timeline.series.n_nodes
+            if not growing:
+                times = range(timeline.last + 1)
+                return np.array([(node_sums(timeline.edges(t), n) > 0).sum() for t in times], float)
+            first = np.full(n, timeline.last + 1)
+            for ends in (history.pairs >> 32, history.pairs & 0xFFFFFFFF):
+                np.minimum.at(first, ends, history.first_linked)
+            return np.bincount(first, minlength=timeline.last + 2)[:-1].astype(float)
+
+        return self._totals.forecast("active_nodes", self._h, counts, growing)
+
+    def _new_edges(self) -> Count:
+        outlook, edges = self.outlook, self.outlook.sizes.edges
+        if self._timeline.history.growing:
+            return edges.changed(1, -float((outlook.probabilities[outlook.in_last] == 1).sum()))
+        kept = outlook.probabilities[outlook.in_last].sum()
+        return self._totals.new_edges(self._h).moved_to(max(edges.mean - kept, 0))
+
+    @cached_property
+    def _total_weight(self) -> Count:
+        return self._totals.total_weight(self._h)
+
+    def _raw_weight(self, outlook: Outlook) -> float:
+        unlisted = max(outlook.sizes.edges.mean - outlook.probabilities.sum(), 0)
+        listed = (outlook.probabilities * self.amounts.mean(outlook.pairs)).sum()
+        return float(listed + unlisted * self.unlisted_weight)
+
+
+def _any_edge(outlook: Outlook) -> Floats:
+    """Return each node's chance of an edge, were its edges independent."""
+    n = outlook.timeline.series.n_nodes
+    none = node_sums(outlook.pairs, n, np.log(np.maximum(1 - outlook.probabilities, 1e-300)))
+    return -np.expm1(none - outlook.unlisted_degrees.reshape(-1, n).sum(axis=0))

@@ -1,0 +1,179 @@
+"""What if: demands on the forecast graph, and how the expectations follow them."""
+
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from netforecast.arrays import Floats, Mask, Pairs
+from netforecast.core.forecast import can_link, pairs_by_label
+from netforecast.core.logistic import expit, logit
+from netforecast.core.model import Options
+from netforecast.data.keys import contains, lookup, union, unpack
+from netforecast.data.series import GraphSeries
+from netforecast.errors import DataError, OptionError, check_whole
+from netforecast.fluxbalance.outlook import Outlook, shift_to_total
+from netforecast.fluxbalance.plan import Plan
+from netforecast.fluxbalance.programme import Programme
+from netforecast.fluxbalance.solver import solve
+from netforecast.limits import MAX_ARRIVALS
+
+Edges = Collection[tuple[Hashable, Hashable]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scenario(Options):
+    """Conditions on a forecast. They restrict the graph and say nothing about causes.
+
+    Parameters
+    ----------
+    require, forbid : pairs of known nodes that must, or must not, be edges.
+    remove : known nodes that are gone, with all their edges.
+    max_degree : the most edges at any node, or a mapping from some nodes to their most. In a
+        directed series it holds for the in- and the out-degree, each.
+    arrivals : the number of new nodes.
+    constraints : ``constraints(u, candidates)`` returns further linear cvxpy constraints, where
+        `u` has an entry for each row of the table `candidates` (source, target, score, new).
+    reallocate : whether edges that the scenario takes away are spent on other pairs.
+
+    Examples
+    --------
+    >>> import netforecast as nf
+    >>> fit = nf.FluxBalance().fit(nf.simulate_linear(seed=0))
+    >>> graph = fit.forecast(scenario=nf.Scenario(remove=[0], arrivals=2)).graph
+    >>> 0 in graph, "new-2" in graph, "new-3" in graph
+    (False, True, False)
+    """
+
+    require: Edges = ()
+    forbid: Edges = ()
+    remove: Collection[Hashable] = ()
+    max_degree: int | Mapping[Hashable, int] | None = None
+    arrivals: int | None = None
+    constraints: Callable[[Any, pd.DataFrame], Sequence[Any]] | None = None
+    reallocate: bool = False
+
+    def __post_init__(self) -> None:
+        for name in ("require", "forbid", "remove"):
+            value = getattr(self, name)
+            if isinstance(value, str) or not isinstance(value, Collection):
+                raise OptionError(f"{name} takes a list, such as {name}=[{value!r}].")
+        if self.arrivals is not None:
+            check_whole("arrivals", self.arrivals, least=0, limit=MAX_ARRIVALS)
+        caps = self.max_degree
+        for cap in caps.values() if isinstance(caps, Mapping) else [] if caps is None else [caps]:
+            check_whole("max_degree", cap, least=0)
+        if self.constraints is not None and not callable(self.constraints):
+            raise OptionError("constraints takes a function of (u, candidates).")
+
+
+class Demands:
+    """A scenario in a series' codes, checked for contradictions."""
+
+    def __init__(self, scenario: Scenario, series: GraphSeries) -> None:
+        self.scenario, self._series = scenario, series
+        self.required = self._edges(scenario.require)
+        self.forbidden = self._edges(scenario.forbid)
+        self.removed = np.unique(series.codes(scenario.remove))
+        clash = self.required[self.bars(self.required)]
+        if len(clash):
+            raise OptionError(
+                f"The scenario requires the edge {self._name(clash[0])}, but also forbids it or "
+                "removes one of its nodes. Drop one of the two demands."
+            )
+
+    def bars(self, pairs: Pairs) -> Mask:
+        """Tell which pairs are forbidden or touch a removed node."""
+        source, target = unpack(pairs)
+        gone = contains(self.removed, source) | contains(self.removed, target)
+        return gone | contains(self.forbidden, pairs)
+
+    def restrict(
+        self, plan: Plan, describe: Callable[[Plan], pd.DataFrame]
+    ) -> tuple[Plan, Programme]:
+        """Return the plan and the programme under the scenario."""
+        scenario = self.scenario
+        usual = plan.pairs[solve(plan.programme()).chosen]
+        pairs = union(plan.pairs, self.required)
+        demanded, allowed = contains(self.required, pairs), ~self.bars(pairs)
+        scores = lookup(pairs, plan.pairs, plan.scores)
+        required = demanded | (contains(plan.pairs[plan.required], pairs) & allowed)
+        was_chosen = contains(usual, pairs)
+        if not scenario.reallocate:
+            # Other pairs cost something, so only a constraint can call for them.
+            scores = np.where(was_chosen | demanded, scores, scores - 1.01 * scores.max(initial=0))
+        plan = replace(plan, pairs=pairs, scores=scores, required=required)
+
+        # Forecast bounds give way to required edges; the user's own do not.
+        fits = required if scenario.reallocate else required | (was_chosen & allowed)
+        needs = {name: np.maximum(b.bounds, b.usage(fits)) for name, b in plan.blocks.items()}
+        caps = self._caps(plan, demanded)
+        degrees = np.minimum(needs["degree"].reshape(plan.degree_bounds.shape), caps)
+        if scenario.max_degree is not None or scenario.constraints is not None:
+            # These may cut edges that would otherwise be certain, which then only come first.
+            scores = scores + (required & ~demanded) * scores.max(initial=0)
+            required = demanded
+        edge_bounds = needs.get("edges", plan.edge_bounds)
+        plan = replace(
+            plan, scores=scores, required=required, degree_bounds=degrees, edge_bounds=edge_bounds
+        )
+        programme = replace(plan.programme(), allowed=allowed)
+        if (further := scenario.constraints) is not None:
+            programme = replace(programme, constraints=lambda u: further(u, describe(plan)))
+        return plan, programme
+
+    def follow(self, outlook: Outlook) -> Outlook:
+        """Make required pairs certain and barred ones impossible, and move the totals to match."""
+        series, sizes = self._series, outlook.sizes
+        pairs = union(outlook.pairs, self.required, self.forbidden)
+        before = lookup(pairs, outlook.pairs, outlook.probabilities, outlook.background)
+        after = np.where(contains(self.required, pairs), 1.0, np.where(self.bars(pairs), 0, before))
+        attraction = outlook.attraction.copy()
+        attraction.reshape(-1, series.n_nodes)[:, self.removed] = 0
+        kept = attraction.sum() / max(outlook.attraction.sum(), 1e-300)
+        changed = replace(outlook, pairs=pairs, probabilities=after, removed=self.removed)
+        if self.scenario.reallocate:
+            free = (after > 0) & (after < 1)
+            log_odds = logit(after[free])
+            total = sizes.among_known - changed.unlisted_edges - (after == 1).sum()
+            after[free] = expit(log_odds + shift_to_total(log_odds, total, np.ones(free.sum())))
+            return replace(changed, attraction=attraction / max(kept, 1e-300))
+        attaching = sizes.attaching * kept
+        mean = after.sum() + changed.unlisted_edges + attaching.sum() + sizes.among_new
+        certain = float((after == 1).sum())
+        share = (mean - certain) / max(sizes.edges.expected, 1e-9)
+        edges = sizes.edges.changed(share, certain - sizes.edges.certain)
+        sizes = replace(sizes, edges=edges, attaching=attaching)
+        return replace(changed, sizes=sizes, attraction=attraction)
+
+    def _edges(self, edges: Edges) -> Pairs:
+        pairs = pairs_by_label(self._series, edges)
+        impossible = pairs[~can_link(self._series, pairs)]
+        if len(impossible):
+            raise DataError(
+                f"The scenario names {self._name(impossible[0])}, which cannot be an edge: "
+                "it is a loop, or lies within one side."
+            )
+        return union(pairs)
+
+    def _caps(self, plan: Plan, demanded: Mask) -> Floats:
+        caps = np.full(plan.degree_bounds.shape, np.inf)
+        most = self.scenario.max_degree
+        if isinstance(most, Mapping):
+            caps[:, self._series.codes(most)] = list(most.values())
+        elif most is not None:
+            caps[:] = most
+        caps[:, self.removed] = 0
+        needed = plan.blocks["degree"].usage(demanded).reshape(caps.shape)
+        for row, code in np.argwhere(needed > caps)[:1]:
+            raise OptionError(
+                f"The scenario requires {needed[row, code]:.0f} edges at node "
+                f"{self._series.labels[[code]].tolist()[0]!r}, whose max_degree is "
+                f"{caps[row, code]:.0f}. Raise it, or require fewer."
+            )
+        return caps
+
+    def _name(self, pair: Pairs) -> str:
+        return repr(tuple(self._series.labels[list(unpack(pair))].tolist()))

@@ -1,0 +1,115 @@
+"""The labelled tables of a forecast: its nodes, its binding bounds, its flows between groups."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from netforecast.data.keys import unpack
+from netforecast.errors import DataError, check_choice, check_share
+from netforecast.fluxbalance.plan import EDGE_KINDS
+from netforecast.pairs.history import node_sums, slots
+from netforecast.progress import track
+
+if TYPE_CHECKING:
+    from netforecast.fluxbalance.forecast import FluxForecast
+
+_DRAWS = 200
+
+
+def node_table(forecast: FluxForecast) -> pd.DataFrame:
+    """Tabulate known nodes and then newcomers."""
+    fit, series, outlook = forecast.fit, forecast.series, forecast.outlook
+    n, count = series.n_nodes, len(forecast.new_sides)
+    degrees = fit.degree_forecast(forecast.h, outlook if forecast.scenario else None)
+    upper = forecast.plan.degree_bounds
+    arriving = fit.newcomer_degrees(forecast.plan, outlook.sizes)
+    mean = np.minimum(np.hstack([degrees.mean.reshape(-1, n), arriving]), upper)
+    lower = np.hstack([degrees.interval(fit.level)[0].reshape(-1, n), np.minimum(arriving, 1) // 1])
+    lower = np.minimum(lower, np.floor(mean + 1e-6))
+
+    values = {"degree": mean, "lower": lower.astype(int), "upper": upper.astype(int)}
+    columns = {name: rows.sum(axis=0) for name, rows in values.items()}
+    if series.directed:
+        for row, way in enumerate(("out", "in")):
+            columns |= {f"{way}_{name}": rows[row] for name, rows in values.items()}
+    unknown = 1.0 if forecast.has_distribution else np.nan
+    columns["active"] = np.r_[forecast.prospect.active, np.ones(count)] * unknown
+    if series.weighted:
+        prospect = forecast.prospect
+        expected = outlook.probabilities * prospect.amounts.mean(outlook.pairs)
+        unlisted = np.r_[outlook.unlisted_degrees.reshape(-1, n).sum(axis=0), arriving.sum(axis=0)]
+        strength = (
+            node_sums(outlook.pairs, n + count, expected) + unlisted * prospect.unlisted_weight
+        )
+        columns["strength"] = strength * prospect.weight_scale * unknown
+    columns["new"] = np.arange(n + count) >= n
+    models = fit.node_models["model"].to_numpy(object).reshape(-1, n)
+    known = models[0] if len(models) == 1 else "out: " + models[0] + "; in: " + models[1]
+    columns["model"] = np.r_[known, np.full(count, "arrival degree", object)]
+    return pd.DataFrame(columns, index=forecast.labels.rename("node"))
+
+
+def binding_bounds(forecast: FluxForecast) -> pd.DataFrame:
+    """List the rows that are full while some candidate of theirs is left out, dearest first."""
+    plan, solution = forecast.plan, forecast.solution
+    ways = ["out-degree", "in-degree"] if forecast.series.directed else ["degree"]
+    labels = forecast.labels.to_numpy(object)
+    kinds = np.array(EDGE_KINDS if len(plan.edge_bounds) > 1 else ["all"], object)
+    names = {
+        "degree": (np.repeat(ways, len(labels)), np.tile(labels, len(ways))),
+        "edges": (np.full(len(kinds), "edges"), kinds),
+    }
+    parts = []
+    for name, block in plan.blocks.items():
+        full = block.usage(solution.chosen) >= np.floor(block.bounds)
+        rows = full & (block.usage(~solution.chosen) > 0)
+        columns = (*names[name], block.bounds.astype(int), solution.prices[name])
+        titles = "bound", "on", "value", "shadow_price"
+        parts.append(pd.DataFrame({t: c[rows] for t, c in zip(titles, columns, strict=True)}))
+    table = pd.concat(parts).sort_values("shadow_price", ascending=False, kind="stable")
+    return table.reset_index(drop=True)
+
+
+def flows(forecast: FluxForecast, by: Hashable, level: float, seed: int) -> pd.DataFrame:
+    """Sum simulated edges and weights within each pair of groups."""
+    series = forecast.series
+    check_share("level", level)
+    if series.attributes is None:
+        raise DataError("The series has no node attributes to group by; read it with nodes=.")
+    check_choice("attribute", by, series.attributes.columns)
+    codes, names = pd.factorize(series.attributes_at(len(series) - 1)[by], sort=True)
+    names = pd.Index([*names, "(unknown)", "(new)"], dtype=object, tupleize_cols=False)
+    groups = np.r_[np.where(codes < 0, len(names) - 2, codes), len(names) - 1]
+
+    simulator, sums = forecast.simulator(seed), []
+    for number in track(range(_DRAWS), "Simulating flows"):
+        draw = simulator.draw(number)
+        sides = None if series.sides is None else np.r_[series.sides, draw.new_sides]
+        ends = slots(series, draw.edges, 0, sides)
+        source, target = (groups[np.minimum(end, series.n_nodes)] for end in ends)
+        if not (series.directed or series.bipartite):
+            source, target = np.minimum(source, target), np.maximum(source, target)
+        cells, cell = np.unique(source << 32 | target, return_inverse=True)
+        weights = np.bincount(cell, draw.weights, len(cells))
+        sums.append((cells, np.bincount(cell, minlength=len(cells)), weights))
+
+    cells = np.unique(np.concatenate([cells for cells, *_ in sums]))
+    draws = np.zeros((2, _DRAWS, len(cells)))
+    for number, (found, *values) in enumerate(sums):
+        draws[:, number, np.searchsorted(cells, found)] = values
+    columns = {}
+    for prefix, values in zip(["", "weight_"][: 1 + series.weighted], draws, strict=False):
+        lower, upper = np.quantile(values, [(1 - level) / 2, (1 + level) / 2], axis=0)
+        columns |= {
+            f"{prefix}mean": values.mean(0),
+            f"{prefix}lower": lower,
+            f"{prefix}upper": upper,
+        }
+    index = pd.MultiIndex.from_arrays(
+        [names[end] for end in unpack(cells)], names=["source", "target"]
+    )
+    return pd.DataFrame(columns, index).sort_values("mean", ascending=False, kind="stable")

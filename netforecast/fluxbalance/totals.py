@@ -1,0 +1,144 @@
+"""Forecasts of the network's size: its nodes, its edges, and the edges that newcomers bring."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from netforecast.arrays import Floats, Ints
+from netforecast.data.keys import contains, pack
+from netforecast.fluxbalance.timeline import Timeline
+from netforecast.pairs.history import slots
+from netforecast.timeseries.counts import Count, CountModel
+from netforecast.timeseries.seasons import estimate_season
+
+_MEMORY = 0.7
+
+
+@dataclass(frozen=True, eq=False)
+class Sizes:
+    """What the programme aims at, h periods ahead.
+
+    A role is a source's (0) or a target's (1); an undirected graph of one kind of node has one.
+
+    Attributes
+    ----------
+    new_nodes : the arrivals; `side_shares` divides them between a bipartite series' sides.
+    attaching : the edges between a newcomer and a known node, by the newcomer's role.
+    among_new : the edges between newcomers.
+    """
+
+    h: int
+    edges: Count
+    new_nodes: Count
+    side_shares: Floats
+    attaching: Floats
+    among_new: float
+
+    @property
+    def among_known(self) -> float:
+        """The edges between known nodes."""
+        return max(self.edges.mean - self.attaching.sum() - self.among_new, 0.0)
+
+    @property
+    def new_sides(self) -> Ints:
+        """The side of each newcomer in the forecast graph."""
+        return self.sides_of(round(self.new_nodes.mean))
+
+    def sides_of(self, arrivals: int) -> Ints:
+        """Divide so many newcomers between the sides."""
+        return (np.arange(arrivals) >= round(arrivals * self.side_shares[0])).astype(np.int64)
+
+
+class Totals:
+    """The models of a series' totals, each fitted when first needed."""
+
+    def __init__(self, timeline: Timeline, engine: str) -> None:
+        self.timeline, self._engine = timeline, engine
+        self.models: dict[str, CountModel] = {}
+        series = timeline.series
+        self._arrivals = np.bincount(series.first_seen, minlength=len(series)).astype(float)
+
+    def sizes(self, h: int, arrivals: int | None = None, reallocate: bool = False) -> Sizes:
+        """Forecast the nodes and edges, or the edges that so many arrivals would bring."""
+        timeline, series = self.timeline, self.timeline.series
+        edges = self.forecast("edges", h, lambda: timeline.activity, timeline.history.growing)
+        model = self._model("new_nodes", lambda: self._arrivals, first=1, pooled=True)
+        new_nodes = model.total(timeline.steps(h), timeline.target(h))
+        worth = _MEMORY ** (timeline.last - series.first_seen + 100.0 * (series.first_seen == 0))
+        sides = np.zeros(series.n_nodes, int) if series.sides is None else series.sides
+        side_shares = np.bincount(sides, worth + 1e-300, 2)
+        rates = self._edges_a_newcomer(h)
+        # The edges forecast must hold the newcomers' own.
+        rates *= min(edges.expected / max(rates.sum() * new_nodes.mean, 1e-9), 1)
+        if arrivals is not None:
+            brought = rates.sum() * (arrivals - new_nodes.mean)
+            if not reallocate or rates.sum() * arrivals > edges.expected:
+                edges = edges.moved_to(max(edges.mean + brought, edges.certain))
+            new_nodes = Count(0.0, certain=arrivals)
+        *attaching, among_new = rates * new_nodes.mean
+        shares = side_shares / side_shares.sum()
+        return Sizes(h, edges, new_nodes, shares, np.array(attaching), among_new)
+
+    def forecast(self, name: str, h: int, counts: Callable[[], Floats], summed: bool) -> Count:
+        """Forecast a count of each snapshot or, if `summed`, the running sum of its additions."""
+        timeline = self.timeline
+        model = self._model(name, counts, timeline.first)
+        if not summed:
+            return model.level(timeline.steps(h), timeline.target(h))
+        additions = model.total(timeline.steps(h), timeline.target(h))
+        return replace(additions, certain=float(counts().sum()))
+
+    def new_edges(self, h: int) -> Count:
+        """Forecast the edges that the last snapshot lacks, in a graph that also loses edges."""
+        timeline, lead = self.timeline, self.timeline.lead(h)
+
+        def counts() -> Floats:
+            snapshot = timeline.series.records.snapshot
+            records = pack(snapshot, timeline.history.ids)
+            new = ~contains(records, records - (lead << 32))
+            return np.bincount(snapshot, new, timeline.last + 1)
+
+        model = self._model(f"new_edges over {lead}", counts, first=lead)
+        return model.level(timeline.steps(h), timeline.target(h))
+
+    def total_weight(self, h: int) -> Count:
+        """Forecast the sum of all weights."""
+        series = self.timeline.series
+        sums = np.bincount(series.records.snapshot, series.records.weights, len(series))
+        unit = np.median(sums[sums > 0]) / 1e4 if sums.any() else 1.0
+        # Weights come in any unit, and the model's offset is meant for counts.
+        count = self.forecast("total_weight", h, lambda: sums / unit, series.cumulative)
+        count = replace(count, certain=count.certain * unit, most=count.most * unit)
+        return count.changed(unit)
+
+    def _model(
+        self, name: str, counts: Callable[[], Floats], first: int, pooled: bool = False
+    ) -> CountModel:
+        if name not in self.models:
+            values, positions = counts()[first:], self.timeline.positions[first:]
+            season = self.timeline.season
+            if not pooled and len(values) >= 2 * season.length:
+                season = estimate_season(values, positions, season.length)
+            self.models[name] = CountModel(values, positions, season, self._engine)
+        return self.models[name]
+
+    def _edges_a_newcomer(self, h: int) -> Floats:
+        """Estimate a newcomer's edges to known nodes in each role, then to other newcomers.
+
+        Each past snapshot is compared with the one a horizon before; recent ones count most.
+        """
+        timeline, series, lead = self.timeline, self.timeline.series, self.timeline.lead(h)
+        two_roles = series.directed or series.bipartite
+        edges, nodes = np.zeros(3), 0.0
+        known = np.cumsum(self._arrivals).astype(int)
+        arrived = np.flatnonzero(known[lead:] > known[:-lead])
+        for t in arrived[-8:] + lead:
+            source, target = slots(series, timeline.edges(t), 0)
+            kind = (source >= known[t - lead]) + 2 * (target >= known[t - lead])
+            edges = _MEMORY * edges + np.bincount(kind, minlength=4)[1:]
+            nodes = _MEMORY * nodes + known[t] - known[t - lead]
+        if nodes == 0:
+            # Nobody has arrived yet, so a scenario's newcomers are taken to be like known nodes.
+            edges[:2], nodes = len(timeline.last_edges), series.n_nodes
+        return (edges if two_roles else np.array([edges[:2].sum(), edges[2]])) / nodes
