@@ -10,7 +10,7 @@ from netforecast.sots.results import PairFit
 from netforecast.sots.tracks import VARIABLES
 
 # The colours differ in lightness, and the lines in marker too, so grey print keeps them apart.
-_STYLES = {
+_STYLES: dict[str, dict] = {
     "similarity": {"color": "#E69F00", "marker": "s"},
     "occurrence": {"color": "#005A8E", "marker": "o"},
     "blend": {"color": "black", "marker": "^"},
