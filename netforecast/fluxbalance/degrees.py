@@ -41,10 +41,11 @@ class Degrees:
     starts : the column of `values` at which each slot's series starts.
     """
 
-    def __init__(self, timeline: Timeline, engine: str) -> None:
+    def __init__(self, timeline: Timeline, engine: str, whole: bool = False) -> None:
         self.timeline = timeline
         series, growing = timeline.series, timeline.history.growing
-        self.first = max(timeline.last + 1 - _WINDOW, 0 if growing else timeline.first)
+        recent = max(timeline.last + 1 - _WINDOW, 0 if growing else timeline.first)
+        self.first = 0 if whole else recent
         self.values = self._count()
         self.starts = np.resize(np.maximum(series.first_seen - self.first, 0), len(self.values))
         self.factors = timeline.season.at(timeline.positions[self.first :])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from netforecast.data.series import GraphSeries
 from netforecast.errors import DataError, check_choice, check_share, check_whole, warn
 from netforecast.fluxbalance.fit import FluxFit
 from netforecast.fluxbalance.schemes import SCHEMES
+
+Fit = TypeVar("Fit", bound=FluxFit)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,18 +73,23 @@ class FluxBalance(Model):
     def fit(self, series: GraphSeries) -> FluxFit:
         """Fit the model to a series of at least three snapshots, of any kind."""
         self.check_series(series, least=3)
-        if series.records.weights is not None and (series.records.weights < 0).any():
-            raise DataError(
-                "FluxBalance forecasts amounts, and some weights are negative. Use "
-                'weight="count", a column without negative values, or no weight.'
-            )
-        fit = FluxFit(self, series)
-        fit.link_fit  # noqa: B018 - a link model's own refusals belong to this call.
-        fell_back = fit.degrees.arima.fell_back.reshape(-1, series.n_nodes).any(axis=0)
-        if fell_back.any():
-            warn(
-                f"{np.count_nonzero(fell_back):,} of {series.n_nodes:,} nodes had a history too "
-                "short or too regular for ARIMA, and their last degree or trend was carried on; "
-                "see fit.node_models."
-            )
-        return fit
+        return checked(FluxFit(self, series))
+
+
+def checked(fit: Fit) -> Fit:
+    """Refuse what a new fit could not forecast, and warn once of its fallbacks."""
+    series = fit.series
+    if series.records.weights is not None and (series.records.weights < 0).any():
+        raise DataError(
+            "FluxBalance forecasts amounts, and some weights are negative. Use "
+            'weight="count", a column without negative values, or no weight.'
+        )
+    fit.link_fit  # noqa: B018 - a link model's own refusals belong to this call.
+    fell_back = fit.degrees.arima.fell_back.reshape(-1, series.n_nodes).any(axis=0)
+    if fell_back.any():
+        warn(
+            f"{np.count_nonzero(fell_back):,} of {series.n_nodes:,} nodes had a history too "
+            "short or too regular for ARIMA, and their last degree or trend was carried on; "
+            "see fit.node_models."
+        )
+    return fit

@@ -2,10 +2,13 @@
 
 import numbers
 from dataclasses import dataclass
+from typing import ClassVar
 
 from netforecast.core.model import Model
 from netforecast.data.series import GraphSeries
-from netforecast.errors import DataError, OptionError, check_choice, check_share, check_whole, warn
+from netforecast.errors import OptionError, check_choice, check_share, check_whole
+from netforecast.fluxbalance.model import checked
+from netforecast.fluxbalance.netseer_candidates import SCHEMES
 from netforecast.fluxbalance.netseer_fit import PresetFit
 
 
@@ -38,6 +41,9 @@ class NetseerPreset(Model):
     conf_level2: float = 90
     formulation: int = 2
 
+    season: ClassVar[int] = 1
+    engine: ClassVar[str] = "fable"
+
     def __post_init__(self) -> None:
         for name, last in ("weights_opt", 8), ("formulation", 2):
             check_choice(name, getattr(self, name), range(1, last + 1))
@@ -47,26 +53,20 @@ class NetseerPreset(Model):
         if self.conf_level1 is not None:
             _check_percent("conf_level1", self.conf_level1)
 
+    @property
+    def weights(self) -> str:
+        """The scheme that weights the base graph."""
+        return SCHEMES[self.weights_opt]
+
+    @property
+    def level(self) -> float:
+        """`conf_level2` as a share."""
+        return self.conf_level2 / 100
+
     def fit(self, series: GraphSeries) -> PresetFit:
         """List the candidates among the known nodes, and fit the time-series models."""
-        check_netseer_series(self, series)
-        fit = PresetFit(self, series)
-        if count := fit.models.degree_fit.fell_back.sum():
-            warn(
-                f"{count:,} of {series.n_nodes:,} nodes had a history too short or too regular "
-                "for ARIMA and got a fallback; see fit.node_models."
-            )
-        return fit
-
-
-def check_netseer_series(model: Model, series: GraphSeries) -> None:
-    """Refuse a series for which netseer has no rules."""
-    model.check_series(series, least=3, refuse=("directed", "bipartite"))
-    if series.missing.any():
-        raise DataError(
-            "netseer's rules do not provide for missing snapshots. "
-            "Slice the series after the last of them, or use FluxBalance()."
-        )
+        self.check_series(series, least=3, refuse=("directed", "bipartite"))
+        return checked(PresetFit(self, series))
 
 
 def _check_percent(name: str, level: float) -> None:

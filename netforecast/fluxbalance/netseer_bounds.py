@@ -8,8 +8,7 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from netforecast.arrays import Floats, Ints
-from netforecast.data.keys import unpack
-from netforecast.pairs.history import History
+from netforecast.fluxbalance.degrees import Degrees
 from netforecast.timeseries.arima import auto_arima
 from netforecast.timeseries.classic import classic_arima
 from netforecast.timeseries.ets import auto_ets
@@ -34,18 +33,12 @@ class Bounds:
 
 
 class NetseerModels:
-    """The time-series models that netseer fits to a series.
+    """The time-series models that netseer fits to a series."""
 
-    Attributes
-    ----------
-    degrees : a row for each node and a column for each snapshot.
-    """
-
-    def __init__(self, history: History) -> None:
-        self.series = series = history.series
-        self.degrees = _degrees(history)
+    def __init__(self, degrees: Degrees) -> None:
+        self.series = series = degrees.timeline.series
+        self.degrees, self.degree_fit = degrees.values, degrees.arima
         self.node_counts = np.searchsorted(series.first_seen, np.arange(len(series)), "right")
-        self.degree_fit = auto_arima(self.degrees, series.first_seen, engine="fable")
         self.edge_fit = classic_arima(self.degrees.sum(0) / 2)
         self.node_fit = auto_ets(self.node_counts) if len(series) >= SHORTEST_FOR_ETS else None
 
@@ -90,17 +83,6 @@ class NetseerModels:
         means = np.r_[0, totals[arrivals > 0] / arrivals[arrivals > 0]]
         forecast = auto_arima([means], engine="fable").forecast(1)[0].item()
         return max(math.ceil(forecast - ROUNDING), 0)
-
-
-def _degrees(history: History) -> Ints:
-    series, records = history.series, history.records
-    n, length = series.n_nodes, len(series)
-    pairs, when = records.pairs, records.snapshot
-    if series.cumulative:
-        pairs, when = history.pairs, history.first_linked
-    cells = np.concatenate([end * length + when for end in unpack(pairs)])
-    degrees = np.bincount(cells, minlength=n * length).reshape(n, length)
-    return degrees.cumsum(1) if series.cumulative else degrees
 
 
 def _line_forecast(values: Ints, h: int) -> tuple[float, float]:

@@ -5,19 +5,25 @@ import numpy as np
 from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.data.keys import contains, pack
 from netforecast.errors import LimitError
-from netforecast.pairs.history import History, node_sums
+from netforecast.fluxbalance.schemes import past_weights
+from netforecast.fluxbalance.timeline import Timeline
+from netforecast.pairs.history import node_sums
 from netforecast.pairs.sparse import adjacency, entries
 from netforecast.progress import track
 
+SCHEMES = dict(enumerate(["binary"] * 3 + ["proportional", "linear", "harmonic"] + ["last"] * 2, 1))
 HUBS = 10
-MAX_CANDIDATES = 20_000_000
+MAX_CANDIDATES = 15_000_000  # about 3.3 GB
 PATHS_A_BLOCK = 4_000_000
 
 
-def known_candidates(history: History, option: int, parameter: float) -> tuple[Pairs, Floats]:
+def known_candidates(timeline: Timeline, option: int, parameter: float) -> tuple[Pairs, Floats]:
     """Return the base graph's edges and all pairs two steps apart in it, with their weights."""
-    base, weights = _base_graph(history, option)
-    others = _two_step_pairs(base, history.series.n_nodes)
+    if option >= 7:
+        base, weights = timeline.last_edges, np.ones(len(timeline.last_edges))
+    else:
+        base, weights = timeline.history.pairs, past_weights(timeline, SCHEMES[option])
+    others = _two_step_pairs(base, timeline.series.n_nodes)
     if option <= 3:
         weight = 1.0
     elif option <= 6:
@@ -52,20 +58,6 @@ def check_count(count: int) -> None:
             f"{MAX_CANDIDATES:,}: they list every two neighbours of a node. "
             "Use FluxBalance(), whose candidates grow only with the edges."
         )
-
-
-def _base_graph(history: History, option: int) -> tuple[Pairs, Floats]:
-    series = history.series
-    if option <= 3 or option >= 7:
-        pairs = history.pairs if option <= 3 else series.edges_at(series.last_recorded).pairs
-        return pairs, np.ones(len(pairs))
-    t = np.arange(1.0, len(series) + 1)
-    by_snapshot = {4: np.ones(len(t)), 5: t, 6: 1 / t[::-1]}[option]
-    if series.cumulative:
-        sums = np.cumsum(by_snapshot[::-1])[::-1][history.first_linked]
-    else:
-        sums = history.total(by_snapshot)
-    return history.pairs, sums / sums.max()
 
 
 def _two_step_pairs(edges: Pairs, n: int) -> Pairs:

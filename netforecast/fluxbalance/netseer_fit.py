@@ -1,4 +1,4 @@
-"""The netseer preset's fit and forecast: its bounds and candidates, handed to the programme."""
+"""The netseer preset in the one pipeline: its own bounds and candidates make the plan."""
 
 from __future__ import annotations
 
@@ -7,102 +7,35 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
-from netforecast.arrays import Floats, Pairs
-from netforecast.core.forecast import Forecast
-from netforecast.core.model import check_horizon
-from netforecast.data.keys import pack, unpack
+from netforecast.arrays import Floats
+from netforecast.data.keys import pack
 from netforecast.data.series import GraphSeries
+from netforecast.errors import LimitError
+from netforecast.fluxbalance.degrees import Degrees
+from netforecast.fluxbalance.fit import FluxFit
+from netforecast.fluxbalance.forecast import FluxForecast
 from netforecast.fluxbalance.netseer_bounds import Bounds, NetseerModels
 from netforecast.fluxbalance.netseer_candidates import (
     check_count,
     hubs_and_weights,
     known_candidates,
 )
-from netforecast.fluxbalance.programme import Block, Programme
-from netforecast.fluxbalance.solver import GOOD_GAP, solve
-from netforecast.pairs.history import History, node_sums
-from netforecast.presentation import Presentable, Summary
+from netforecast.fluxbalance.plan import Plan
+from netforecast.fluxbalance.scenario import Scenario
+from netforecast.fluxbalance.totals import Sizes
+from netforecast.presentation import Summary
 
 if TYPE_CHECKING:
     from netforecast.fluxbalance.netseer import NetseerPreset
 
-
-class PresetFit(Presentable):
-    """The time-series models of a series, and the candidates among its known nodes."""
-
-    def __init__(self, model: NetseerPreset, series: GraphSeries) -> None:
-        self.model = model
-        self.series = series
-        history = History(series)
-        self._known = known_candidates(history, model.weights_opt, model.weights_param)
-        self.models = NetseerModels(history)
-
-    @cached_property
-    def node_models(self) -> pd.DataFrame:
-        """The model of each known node's degree, and why it fell back if it did."""
-        return self.models.degree_fit.table().set_axis(self.series.labels.rename("node"))
-
-    def forecast(self, h: int = 1) -> PresetForecast:
-        """Forecast the graph h periods after the last snapshot."""
-        check_horizon(h)
-        return PresetForecast(self, h, self.bounds(h))
-
-    def bounds(self, h: int) -> Bounds:
-        """Return the number of newcomers and the bounds, h periods ahead."""
-        return self.models.bounds(h, self.model.conf_level2)
-
-    def candidates(self, bounds: Bounds) -> tuple[Pairs, Floats]:
-        """Return the sorted candidates, those of the newcomers included, and their weights."""
-        model, (pairs, weights) = self.model, self._known
-        last_degrees, least = self.models.degrees[:, -1], int(bounds.all_degrees.min())
-        hubs, hub_weights = hubs_and_weights(
-            pairs, weights, last_degrees, model.weights_opt, model.weights_param, least
-        )
-        check_count(len(pairs) + len(hubs) * bounds.new_nodes)
-        newcomers = self.series.n_nodes + np.arange(bounds.new_nodes)
-        pairs = np.r_[pairs, pack(hubs[:, None], newcomers).ravel()]
-        order = np.argsort(pairs, kind="stable")
-        return pairs[order], np.r_[weights, np.repeat(hub_weights, bounds.new_nodes)][order]
-
-    def summary(self) -> Summary:
-        """Name the data and the models."""
-        series, models = self.series, self.models
-        nodes = "a straight line" if models.node_fit is None else models.node_fit.name
-        counts = self.node_models["model"].value_counts().head(5).to_frame("nodes")
-        return Summary(
-            repr(self.model),
-            [
-                f"Fitted to {len(series):,} snapshots of {series.n_nodes:,} nodes, "
-                f"from {series.times[0]} through {series.times[-1]}.",
-                f"Node count: {nodes}. Edge count: {models.edge_fit.table()['model'].item()}.",
-            ],
-            {"Commonest degree models": counts},
-        )
+MAX_DEGREE_VALUES = 50_000_000
 
 
-class PresetForecast(Forecast):
-    """The best graph within some bounds.
+class PresetForecast(FluxForecast):
+    """The graph by netseer's rules. Probabilities and intervals are netforecast's own."""
 
-    Attributes
-    ----------
-    solver : the status, the objective and the certified gap.
-    """
-
-    def __init__(self, fit: PresetFit, h: int, bounds: Bounds, good_gap: float = GOOD_GAP) -> None:
-        super().__init__(fit.model, fit.series, h)
-        self.fit = fit
-        self.bounds = bounds
-        pairs, weights = fit.candidates(bounds)
-        blocks = {"degree": Block.of(unpack(pairs), bounds.all_degrees)}
-        if fit.model.formulation == 2:
-            blocks["edges"] = Block.of([np.zeros(len(pairs), np.int32)], np.array([bounds.edges]))
-        allowed = np.ones(len(pairs), bool)
-        solution = solve(Programme(weights, blocks, ~allowed, allowed), good_gap)
-        self.chosen, self._scores = pairs[solution.chosen], weights[solution.chosen]
-        self.new_sides = np.zeros(bounds.new_nodes, np.int64)
-        self.solver = solution.report
+    fit: PresetFit
 
     @cached_property
     def lower(self) -> PresetForecast | None:
@@ -114,33 +47,79 @@ class PresetForecast(Forecast):
         """With `conf_level1`, the forecast at the upper end of the node count's interval."""
         return self._at_end(2)
 
-    @cached_property
-    def nodes(self) -> pd.DataFrame:
-        """Each node's degree in the graph, its upper bound, whether it is new, and its model."""
-        count = len(self.labels)
-        table = {
-            "degree": node_sums(self.chosen, count).astype(np.int64),
-            "upper": self.bounds.all_degrees,
-            "new": np.arange(count) >= self.series.n_nodes,
-            "model": [*self.fit.node_models["model"], *["newcomer"] * self.bounds.new_nodes],
-        }
-        return pd.DataFrame(table, self.labels.rename("node")).iloc[self.present]
-
     def summary(self) -> Summary:
-        """Say what was forecast, and how far the solution can be trusted."""
-        graph, solver = super().summary(), self.solver
-        solved = (
-            f"The edges were chosen from {solver.columns:,} candidates, up to the upper ends of "
-            f"{self.fit.model.conf_level2:g}% intervals, so they tend to be too many. "
-            f"The solution is {solver.status}, with a gap of {solver.gap:.2g}."
-        )
-        return Summary(graph.title, [*graph.sentences, solved])
+        """Say what the graph will be, and why its size is not the expected one."""
+        summary = super().summary()
+        note = "netseer's rules fill upper bounds, so the graph's edges tend to be too many."
+        return replace(summary, sentences=[*summary.sentences, note])
 
     def _at_end(self, end: int) -> PresetForecast | None:
-        if (level := self.fit.model.conf_level1) is None:
+        fit = self.fit
+        if fit.preset.conf_level1 is None:
             return None
-        new_nodes = self.fit.models.new_nodes(self.h, level)[end]
-        return PresetForecast(self.fit, self.h, replace(self.bounds, new_nodes=new_nodes))
+        arrivals = fit.models.new_nodes(fit.timeline.steps(self.h), fit.preset.conf_level1)[end]
+        return PresetForecast(fit, self.h, replace(self.scenario or Scenario(), arrivals=arrivals))
 
-    def _edge_columns(self) -> dict[str, np.ndarray]:
-        return {"score": self._scores, **super()._edge_columns()}
+
+class PresetFit(FluxFit):
+    """netseer's time-series models of a series, and its candidates among the known nodes."""
+
+    forecast_type = PresetForecast
+    keeps_lasting_edges = False
+
+    def __init__(self, preset: NetseerPreset, series: GraphSeries) -> None:
+        if series.n_nodes * len(series) > MAX_DEGREE_VALUES:
+            raise LimitError(
+                f"netseer's rules model every node's whole history, and {series.n_nodes:,} nodes "
+                f"in {len(series):,} snapshots are past the limit of {MAX_DEGREE_VALUES:,} "
+                "degrees. Use a longer period, or FluxBalance()."
+            )
+        super().__init__(preset, series)  # type: ignore[arg-type]
+        self.preset = preset
+        self._known = known_candidates(self.timeline, preset.weights_opt, preset.weights_param)
+        self.degrees = Degrees(self.timeline, preset.engine, whole=True)
+        self.models = NetseerModels(self.degrees)
+
+    def bounds(self, h: int) -> Bounds:
+        """Return the number of newcomers and the bounds, h periods ahead."""
+        return self.models.bounds(self.timeline.steps(h), self.preset.conf_level2)
+
+    def plan(self, h: int, arrivals: int | None = None, reallocate: bool = False) -> Plan:
+        """Weight netseer's candidates under its bounds, which the arrivals do not move."""
+        bounds = self.bounds(h)
+        plan = self.plan_within(bounds if arrivals is None else replace(bounds, new_nodes=arrivals))
+        return plan if self.preset.formulation == 2 else replace(plan, edge_bounds=np.zeros(0))
+
+    def plan_within(self, bounds: Bounds) -> Plan:
+        """Add the newcomers' candidates, and impose these bounds on degrees and edges."""
+        preset, (pairs, weights), degrees = self.preset, self._known, bounds.all_degrees
+        last_degrees = self.degrees.values[:, -1]
+        hubs, hub_weights = hubs_and_weights(
+            pairs, weights, last_degrees, preset.weights_opt, preset.weights_param, degrees.min()
+        )
+        check_count(len(pairs) + len(hubs) * bounds.new_nodes)
+        newcomers = self.series.n_nodes + np.arange(bounds.new_nodes)
+        pairs = np.r_[pairs, pack(hubs[:, None], newcomers).ravel()]
+        weights = np.r_[weights, np.repeat(hub_weights, bounds.new_nodes)]
+        order = np.argsort(pairs, kind="stable")
+        return Plan(
+            self.series,
+            pairs[order],
+            weights[order],
+            required=np.zeros(len(pairs), bool),
+            new_sides=np.zeros(bounds.new_nodes, np.int64),
+            degree_bounds=degrees[None].astype(float),
+            edge_bounds=np.array([bounds.edges], float),
+        )
+
+    def newcomer_degrees(self, plan: Plan, sizes: Sizes) -> Floats:
+        """Return the newcomers' bound, which is their forecast degree rounded up."""
+        return plan.degree_bounds[:, self.series.n_nodes :]
+
+    def summary(self) -> Summary:
+        """Describe the data and name the models."""
+        summary, models = super().summary(), self.models
+        nodes = "a straight line" if models.node_fit is None else models.node_fit.name
+        edges = models.edge_fit.table()["model"].item()
+        rules = f"{self.preset!r} forecasts the node count by {nodes}, and the edges by {edges}."
+        return replace(summary, sentences=[summary.sentences[0], rules])

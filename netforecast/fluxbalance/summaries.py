@@ -66,7 +66,7 @@ def summarise_forecast(forecast: FluxForecast) -> Summary:
 
 def _notes(fit: FluxFit) -> list[str]:
     notes = list(collapse_warning(fit.series))
-    if fit.timeline.history.growing:
+    if fit.timeline.history.growing and fit.keeps_lasting_edges:
         notes.append("No edge has ever gone, so every edge is kept.")
     if (length := fit.timeline.season.length) > 1:
         index = fit.timeline.season.index

@@ -1,7 +1,6 @@
 """Run R's netseer and our preset on one series, and compare them stage by stage."""
 
 import time
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar, TypeAlias
@@ -20,7 +19,8 @@ from netforecast.errors import DataError, warn
 from netforecast.evaluation.graphs import check_graph
 from netforecast.evaluation.scores import compare
 from netforecast.fluxbalance.netseer import NetseerPreset
-from netforecast.fluxbalance.netseer_fit import PresetFit, PresetForecast
+from netforecast.fluxbalance.netseer_fit import PresetFit
+from netforecast.fluxbalance.solver import solve
 from netforecast.presentation import Presentable, Summary
 from netforecast.r import stages
 from netforecast.r.bridge import Reply, RError
@@ -155,15 +155,15 @@ def measure_error(actual: nx.Graph, predicted: nx.Graph | Forecast) -> pd.Series
 def _check(
     series: GraphSeries, h: int, preset: NetseerPreset, theirs: Theirs, truth: nx.Graph | None
 ) -> Crosscheck:
-    # netseer ignores `formulation`, and always bounds the edges.
-    fit = PresetFit(replace(preset, formulation=2), series)
+    fit = PresetFit(preset, series)
     ours = fit.bounds(h)
     bounds = theirs.bounds(ours)
-    pairs, weights = fit.candidates(bounds)
-    solved = PresetForecast(fit, h, bounds)
+    plan = fit.plan_within(bounds)
+    pairs, weights = plan.pairs, plan.scores
+    solution = solve(plan.programme())
     target = 0 if theirs.chosen is None else lookup(theirs.chosen, pairs, weights).sum()
-    if not stages.reaches(solved.solver.objective, target):
-        solved = PresetForecast(fit, h, bounds, good_gap=0)
+    if not stages.reaches(solution.report.objective, target):
+        solution = solve(plan.programme(), good_gap=0)
 
     began = time.perf_counter()  # the work above has loaded the kernels
     forecast = PresetFit(preset, series).forecast(h)
@@ -172,7 +172,7 @@ def _check(
     rows = {
         **stages.bound_rows(theirs, ours),
         **stages.candidate_rows(theirs, pairs, weights),
-        **stages.solution_rows(theirs, bounds, pairs, weights, solved.chosen),
+        **stages.solution_rows(theirs, bounds, pairs, weights, pairs[solution.chosen]),
         "time": stages.time_row(theirs, seconds),
     }
     check = Crosscheck(list(rows.values()), index=pd.Index(list(rows), name="stage"))
@@ -181,8 +181,9 @@ def _check(
     if truth is not None:
         graphs = {"netforecast": forecast.graph}
         if theirs.chosen is not None:
-            newcomers = np.zeros(bounds.new_nodes, np.int64)
-            graphs = {"netseer": forecast_graph(series, newcomers, theirs.chosen, {}), **graphs}
+            labels = labels_with_newcomers(series, plan.new_sides)
+            graph = forecast_graph(series, labels, np.arange(len(labels)), theirs.chosen, {})
+            graphs = {"netseer": graph, **graphs}
         scores = {name: compare(graph, truth, last=series[-1]) for name, graph in graphs.items()}
         check.scores = pd.DataFrame(scores).loc[SCORES]
     return check

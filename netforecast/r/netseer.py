@@ -11,7 +11,8 @@ from netforecast.core.forecast import Forecast
 from netforecast.core.model import Model, check_horizon
 from netforecast.data.keys import pack, unpack
 from netforecast.data.series import GraphSeries
-from netforecast.fluxbalance.netseer import NetseerPreset, check_netseer_series
+from netforecast.errors import DataError
+from netforecast.fluxbalance.netseer import NetseerPreset
 from netforecast.presentation import Presentable, Summary
 from netforecast.r.bridge import TIME_LIMIT, Reply, RError, call, check_time_limit
 
@@ -56,7 +57,12 @@ class Netseer(Model):
 
     def fit(self, series: GraphSeries) -> "NetseerFit":
         """Check the series. R runs only for a forecast, since netseer has no step of fitting."""
-        check_netseer_series(self, series)
+        self.check_series(series, least=3, refuse=("directed", "bipartite"))
+        if series.missing.any():
+            raise DataError(
+                "R's netseer cannot take a series with missing snapshots. "
+                "Slice the series after the last of them, or use FluxBalance.netseer()."
+            )
         return NetseerFit(self, series)
 
 

@@ -136,7 +136,8 @@ def test_r_users_get_netseers_shape_through_reticulate(rscript, monkeypatch):
         cat(igraph::V(predict_graph(named, conf_level1 = 80)$graph_upper)$name[10:11])
     """
     printed = rscript(code, packages=["igraph", "reticulate"])
-    assert printed == "graph_mean graph_lower graph_upper TRUE FALSE 12 12 j new-1"
+    # The last ring fills every degree bound, so the newcomers get no edge.
+    assert printed == "graph_mean graph_lower graph_upper TRUE FALSE 12 10 j new-1"
 
 
 def test_real_netseer_agrees_and_keeps_the_users_labels(live):

@@ -18,8 +18,8 @@ def fit(graphs, **options):
 
 def weights_of(fitted, new_nodes=0):
     bounds = Bounds(new_nodes, np.ones(fitted.series.n_nodes, int), 1, 1)
-    pairs, weights = fitted.candidates(bounds)
-    return dict(zip(zip(*unpack(pairs), strict=True), weights, strict=True))
+    plan = fitted.plan_within(bounds)
+    return dict(zip(zip(*unpack(plan.pairs), strict=True), plan.scores, strict=True))
 
 
 @pytest.mark.parametrize(
@@ -99,9 +99,26 @@ def test_bad_options_are_named(options):
         nf.FluxBalance.netseer(**options)
 
 
-def test_series_without_rules_are_refused():
-    path = nx.path_graph(3)
+def test_a_missing_last_snapshot_lengthens_the_horizon():
+    rings = [nx.cycle_graph(n) for n in (5, 7, 9)]
+    assert len(fit([*rings, None]).forecast().graph) == 13
     with pytest.raises(DataError, match="missing snapshots"):
-        fit([path, None, path, path])
+        nf.r.Netseer().fit(nf.GraphSeries.from_graphs([*rings, None]))
+
+
+def test_a_directed_series_is_refused():
     with pytest.raises(DataError, match="directed"):
-        fit([path.to_directed()] * 3)
+        fit([nx.path_graph(3).to_directed()] * 3)
+
+
+def test_the_result_is_that_of_the_one_pipeline():
+    series = nf.simulate_exponential(snapshots=15, deleted=0, seed=0)
+    fitted = nf.FluxBalance.netseer(weights_opt=6, conf_level1=80).fit(series)
+    forecast = fitted.forecast(scenario=nf.Scenario(remove=[0]))
+    assert 0 not in forecast.graph
+    assert 0 not in forecast.upper.graph
+    plain = fitted.forecast()
+    assert plain.nodes["upper"].tolist() == fitted.bounds(1).all_degrees.tolist()
+    assert plain.edges["probability"].between(0, 1).all()
+    assert "ETS(" in repr(fitted)
+    assert "tend to be too many" in repr(plain).replace("\n", " ")
