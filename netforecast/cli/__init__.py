@@ -1,5 +1,6 @@
 """The command line. A command's module is imported only when it runs."""
 
+import io
 import os
 import re
 import sys
@@ -29,6 +30,8 @@ KEYWORD = re.compile(
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status: 1 for bad input, 2 for bad usage."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Not every console can show every label.
+        sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.showwarning = _show_warning
         try:

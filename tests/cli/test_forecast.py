@@ -1,3 +1,4 @@
+import io
 import subprocess
 import sys
 import warnings
@@ -96,6 +97,13 @@ def test_warnings_are_plain_lines_and_ctrl_c_is_quiet(events, capsys, monkeypatc
         "Warning: --missing '50' lies outside the series, and marks nothing.",
         "Interrupted.",
     ]
+
+
+def test_a_console_without_the_labels_script_shows_escapes(events, monkeypatch):
+    events.with_name("nodes.csv").write_text("node,équipe\n1,a\n", encoding="utf-8")
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "ascii"))
+    assert run("--nodes nodes.csv") == 0
+    assert rb"\xe9quipe" in sys.stdout.buffer.getvalue()
 
 
 def test_help_lists_the_commands_and_imports_none():
