@@ -229,8 +229,9 @@ def _node_scores(nodes: pd.DataFrame, labels: pd.Index, outcome: Outcome) -> Sco
     inside = [
         (column(f"{prefix}lower") <= degree) & (degree <= column(f"{prefix}upper"))
         for prefix, degree in by_prefix.items()
+        if {f"{prefix}lower", f"{prefix}upper"} <= set(nodes)
     ]
-    scores = {"degree_coverage": mean(np.concatenate(inside))}
+    scores = {"degree_coverage": mean(np.concatenate(inside))} if inside else {}
     if "active" in nodes:
         was_active, stayed = degrees(outcome.last).any(axis=0), true.any(axis=0)
         staying = Tally(column("active")[was_active & stayed])

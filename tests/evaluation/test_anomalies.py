@@ -37,6 +37,13 @@ def test_the_return_from_an_outage_is_no_surprise(outages):
     assert flagged(scan(graphs)) == outages
 
 
+def test_flux_balance_forecasts_round_an_outage(events, kind):
+    series = nf.GraphSeries.from_events(events[events["time"] != 13], period=1, **kind)
+    snapshots = nf.anomalies(nf.FluxBalance(), series, warmup=10).snapshots
+    assert snapshots.query("anomalous")["time"].tolist() == [13]
+    assert len(snapshots) == 6
+
+
 def test_without_patience_the_return_is_a_surprise():
     graphs = noisy(0)
     graphs[12] = nx.Graph()

@@ -1,6 +1,7 @@
 """Everything after the origin is altered, and no forecast of any model moves."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 import networkx as nx
 import numpy as np
@@ -11,14 +12,21 @@ import netforecast as nf
 from netforecast.core.forecast import LinkForecast
 from netforecast.core.model import Model
 from netforecast.evaluation.abilities import HasIntervals, HasNodes
+from netforecast.fluxbalance.schemes import SCHEMES
 
 ORIGIN = 12
 ANY_KIND = {
+    "fba": nf.FluxBalance,
     "last": nf.LastSnapshot,
     "union": nf.Union,
     "decayed": nf.DecayedCounts,
 }
 ONE_KIND = {
+    **{f"fba-{name}": partial(nf.FluxBalance, weights=name) for name in SCHEMES},
+    "fba-function": lambda: nf.FluxBalance(weights=lambda age: 0.5**age),
+    "fba-link-model": lambda: nf.FluxBalance(weights=nf.DecayedCounts()),
+    "fba-season": partial(nf.FluxBalance, season=3),
+    "netseer": nf.FluxBalance.netseer,
     "adamic-adar": nf.AdamicAdar,
     "sots": nf.SOTS,
     "earlier": nf.EarlierMethod,

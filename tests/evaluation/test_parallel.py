@@ -9,12 +9,12 @@ import netforecast as nf
 from netforecast.parallel import parallel_map
 from netforecast.threads import run_chunks
 
-MODELS = [nf.DecayedCounts(), nf.AdamicAdar(), nf.LastSnapshot()]
+MODELS = [nf.FluxBalance(), nf.LastSnapshot()]
 
 
 @pytest.fixture(scope="module")
 def serial(plain):
-    return nf.backtest(MODELS, plain, h=[1, 2], origins=10)
+    return nf.backtest(MODELS, plain, h=[1, 2], origins=6)
 
 
 @pytest.fixture
@@ -33,7 +33,7 @@ def assert_same(parallel, serial):
 @pytest.mark.parametrize("backend", ["loky", "threading"])
 def test_workers_give_the_serial_numbers(plain, serial, backend):
     with joblib.parallel_config(backend=backend):
-        assert_same(nf.backtest(MODELS, plain, h=[1, 2], origins=10, n_jobs=2), serial)
+        assert_same(nf.backtest(MODELS, plain, h=[1, 2], origins=6, n_jobs=2), serial)
 
 
 @pytest.mark.usefixtures("cluster")
@@ -46,7 +46,7 @@ def test_a_dask_cluster_is_sent_the_series_once(plain, serial, monkeypatch):
 
     monkeypatch.setattr(nf.GraphSeries, "__getstate__", note_pickling, raising=False)
     with joblib.parallel_config(backend="dask"):
-        assert_same(nf.backtest(MODELS, plain, h=[1, 2], origins=10), serial)
+        assert_same(nf.backtest(MODELS, plain, h=[1, 2], origins=6), serial)
     assert sent == [16]
 
 

@@ -80,6 +80,35 @@ def test_beyond_the_limit_unlisted_pairs_tie(plain, monkeypatch):
     assert scores["auc"] == pytest.approx(roc_auc_score(linked(plain[10], pairs), p))
 
 
+def test_borrowed_scores_cover_the_candidates_only(plain):
+    forecast = nf.FluxBalance(weights=OldestFirst()).fit(plain[:10]).forecast()
+    assert nf.compare(forecast, plain[10])["scored_pairs"] == len(forecast.links)
+
+
+def test_a_forecast_with_newcomers_intervals_and_weights(series):
+    forecast, true = nf.FluxBalance().fit(series[:10]).forecast(), series[10]
+    scores, intervals = nf.compare(forecast, true, level=0.8), forecast.intervals(0.8)
+    assert scores["node_error"] == pytest.approx(abs(len(forecast.graph) / len(true) - 1))
+    assert scores["edge_error"] == pytest.approx(abs(forecast.graph.size() / true.size() - 1))
+    lower, upper = intervals.loc["edges", ["lower", "upper"]]
+    assert scores["edges_coverage"] == (lower <= true.size() <= upper)
+    assert len(scores.filter(like="_interval_score")) == len(intervals)
+
+    nodes = forecast.nodes[~forecast.nodes["new"]]
+    views = (
+        {"out_": true.out_degree, "in_": true.in_degree} if series.directed else {"": true.degree}
+    )
+    inside = [
+        row[f"{prefix}lower"] <= degree[node] <= row[f"{prefix}upper"]
+        for prefix, degree in views.items()
+        for node, row in nodes.iterrows()
+    ]
+    assert scores["degree_coverage"] == pytest.approx(np.mean(inside))
+    if series.weighted:
+        total = intervals.at["total_weight", "mean"] / true.size("weight")
+        assert scores["total_weight_error"] == pytest.approx(abs(total - 1))
+
+
 def test_graph_scores_match_networkx(series):
     forecast = nf.DecayedCounts().fit(series[:10]).forecast()
     ours, true = forecast.graph, series[10]
