@@ -1,6 +1,8 @@
 """From tables of citations, papers and topics to a `CitationHistory`."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -8,7 +10,7 @@ import pandas as pd
 
 from netforecast.arrays import Ints, Pairs
 from netforecast.data.attributes import node_column, typed_values
-from netforecast.data.citations import CitationHistory, on_clock
+from netforecast.data.citations import CitationHistory, Table, on_clock
 from netforecast.data.columns import (
     encode_ids,
     find_column,
@@ -19,31 +21,33 @@ from netforecast.data.columns import (
     refuse_rows,
 )
 from netforecast.data.keys import pack, union
+from netforecast.data.tables import TABLE_OPTIONS, as_path, read_table, reading
 from netforecast.data.times import parse_times
 from netforecast.errors import DataError, check_choice, warn
 
 COLUMN_OPTIONS = ("source", "target", "node", "time", "text")
 TIME_OPTIONS = ("unit", "dayfirst", "time_format", "decimal")
+FIRST_COLUMNS = {"citations": ("source", "target"), "papers": ("node", "time"), "topics": ("node",)}
 
 
 def read_history(
-    citations: pd.DataFrame,
-    papers: pd.DataFrame,
-    topics: pd.DataFrame | None,
+    citations: Table,
+    papers: Table,
+    topics: Table | None,
     earlier: CitationHistory | None,
     options: Mapping[str, Any],
 ) -> CitationHistory:
     """Read the tables, as the continuation of an earlier history if there is one."""
     for name in options:
-        check_choice("option", name, COLUMN_OPTIONS + TIME_OPTIONS)
-    _check_table("citations", citations, may_be_empty=earlier is not None)
-    _check_table("papers", papers)
-    labels, times, attributes = _read_papers(papers, earlier, options)
-    pairs, notes = _read_citations(citations, labels, times, earlier, options)
+        check_choice("option", name, COLUMN_OPTIONS + TIME_OPTIONS + TABLE_OPTIONS)
+    with _opened("papers", papers, options) as table:
+        labels, times, attributes = _read_papers(table, earlier, options)
+    with _opened("citations", citations, options, may_be_empty=earlier is not None) as table:
+        pairs, notes = _read_citations(table, labels, times, earlier, options)
     shares = None
     if topics is not None:
-        _check_table("topics", topics)
-        shares = _read_topics(topics, labels[len(labels) - len(attributes) :], options)
+        with _opened("topics", topics, options) as table:
+            shares = _read_topics(table, labels[len(labels) - len(attributes) :], options)
         if bare := int((shares.sum(axis=1) == 0).sum()):
             notes.append(f"Papers without topics, which match no other: {bare:,}.")
     if earlier is not None:
@@ -57,13 +61,24 @@ def read_history(
     return CitationHistory(labels, pd.Index(times), pairs, attributes, shares, kept_notes)
 
 
-def _check_table(name: str, table: Any, may_be_empty: bool = False) -> None:
-    if not isinstance(table, pd.DataFrame):
-        raise DataError(f"The {name} must be a pandas DataFrame, not a {type(table).__name__}.")
-    if len(table) == 0 and not may_be_empty:
-        raise DataError(f"The table of {name} has no rows.")
-    if table.columns.has_duplicates:
-        raise DataError(f"Two columns of the {name} have the same name. Rename one.")
+@contextmanager
+def _opened(
+    role: str, table: Table, options: Mapping[str, Any], may_be_empty: bool = False
+) -> Iterator[pd.DataFrame]:
+    """Yield a table, given as it is or by its path; errors then name the file."""
+    naming: AbstractContextManager[None] = nullcontext()
+    if isinstance(table, str | PathLike):
+        naming = reading(as_path(table))
+        layout = {name: options[name] for name in TABLE_OPTIONS if name in options}
+        table = read_table(table, names=FIRST_COLUMNS[role], **layout)
+    with naming:
+        if not isinstance(table, pd.DataFrame):
+            raise DataError(f"The {role} must be a table or a path, not a {type(table).__name__}.")
+        if len(table) == 0 and not may_be_empty:
+            raise DataError(f"The table of {role} has no rows.")
+        if table.columns.has_duplicates:
+            raise DataError(f"Two columns of the {role} have the same name. Rename one.")
+        yield table
 
 
 def _ids(table: pd.DataFrame, name: Hashable | None) -> pd.Series:

@@ -6,7 +6,7 @@ import numbers
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.data.columns import label_index, match_ids
 from netforecast.data.keys import unpack
 from netforecast.data.storage import Saveable
+from netforecast.data.tables import FilePath
 from netforecast.data.times import date_span
 from netforecast.errors import DataError
 from netforecast.presentation import Presentable, Summary
@@ -22,6 +23,7 @@ from netforecast.presentation import Presentable, Summary
 if TYPE_CHECKING:
     from scipy import sparse
 
+Table: TypeAlias = pd.DataFrame | FilePath
 DAY = 86_400e6
 """A day on the clock of a dated history."""
 
@@ -54,13 +56,9 @@ class CitationHistory(Presentable, Saveable):
 
     @classmethod
     def from_frames(
-        cls,
-        citations: pd.DataFrame,
-        papers: pd.DataFrame,
-        topics: pd.DataFrame | None = None,
-        **options: Any,
+        cls, citations: Table, papers: Table, topics: Table | None = None, **options: Any
     ) -> CitationHistory:
-        """Make a history from two tables.
+        """Make a history from two tables, each a DataFrame or the path of a file.
 
         Citations that are repeated, or of the paper itself, or of a same-time, later or unknown
         paper, are left out and counted in one warning.
@@ -72,7 +70,8 @@ class CitationHistory(Presentable, Saveable):
             covariates. Times are dates or numbers, such as years.
         topics : topic proportions, indexed by node or with a column `node`.
         **options : `source`, `target`, `node`, `time` and `text` name columns whose headers are
-            unusual; `unit`, `dayfirst`, `time_format` and `decimal` are as in `read_series`.
+            unusual. `unit`, `dayfirst`, `time_format`, `decimal`, `encoding`, `sep`, `header` and
+            `sheet` are as in `read_series`.
 
         Examples
         --------
@@ -98,11 +97,7 @@ class CitationHistory(Presentable, Saveable):
         return cls.from_frames(*simulate_frames(papers, seed))
 
     def extend(
-        self,
-        citations: pd.DataFrame,
-        papers: pd.DataFrame,
-        topics: pd.DataFrame | None = None,
-        **options: Any,
+        self, citations: Table, papers: Table, topics: Table | None = None, **options: Any
     ) -> CitationHistory:
         """Return this history with later papers added, given as in `from_frames`."""
         from netforecast.data.citation_tables import read_history

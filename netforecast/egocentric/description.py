@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-import pandas as pd
-
 from netforecast.egocentric.newton import caveats
 from netforecast.presentation import Summary
 
@@ -28,12 +26,12 @@ def describe(fit: EgocentricFit) -> Summary:
         *caveats(fit.trained, terms.names),
         *history.notes,
     ]
-    estimates = pd.DataFrame({"coefficient": fit.params, "error": fit.bse, "p": fit.pvalues})
+    estimates = fit.estimates.rename_axis(None)
     rows = terms.topic_rows
     tables = {}
     if rows.start:
-        tables["Statistics"] = estimates.join(fit.hazard_ratios).iloc[: rows.start]
-    if len(topics := estimates.iloc[rows]):
+        tables["Statistics"] = estimates.iloc[: rows.start]
+    if len(topics := estimates.iloc[rows, :3]):
         if terms.topic_model is not None:
             topics = topics.join(fit.top_words(4))
         caption = f"The {_TOPICS_SHOWN} largest of {len(topics)} topics"

@@ -61,7 +61,7 @@ class Design:
     def citer(self, paper: int) -> Citer:
         """Describe a paper of the history, at its own time."""
         terms = self.terms
-        words = None if terms.words is None else terms.words.by_paper[paper]
+        words = None if terms.words is None else terms.words.of_paper(paper)
         return Citer(terms.history.clock[paper], terms.proportions[paper], words)
 
     def linear(self, params: Floats, citer: Citer) -> Floats:
@@ -129,7 +129,7 @@ class Design:
             values = self._profiles.statistics(citer.topics, around, citer.own)
             yield from zip(BY_TOPICS, values, strict=True)
         if terms.words is not None:
-            cosines = terms.words.cosines(citer.words)[:size]
+            cosines = terms.words.cosines(citer.words, size)
             cosines[citer.own] = 0
             values = around.text_statistics(cosines, self._counts.values[:size, CITATIONS])
             yield from zip(BY_TEXT, values, strict=True)

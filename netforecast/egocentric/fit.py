@@ -65,17 +65,17 @@ class EgocentricFit(Presentable, Saveable):
     @property
     def bse(self) -> pd.Series:
         """The coefficients' standard errors."""
-        return self._results_at(self.steps[-1]).bse
+        return self._latest.bse
 
     @property
     def pvalues(self) -> pd.Series:
         """The p-values of Wald tests that each coefficient is 0."""
-        return self._results_at(self.steps[-1]).pvalues
+        return self._latest.pvalues
 
     def conf_int(self, alpha: float = 0.05) -> pd.DataFrame:
         """Return the coefficients' intervals, which cover with probability 1 - alpha."""
         check_share("alpha", alpha)
-        bounds = self._results_at(self.steps[-1]).conf_int(alpha)
+        bounds = self._latest.conf_int(alpha)
         return bounds.set_axis(["lower", "upper"], axis=1)
 
     @property
@@ -83,6 +83,12 @@ class EgocentricFit(Presentable, Saveable):
         """The factor by which a unit of each term multiplies the rate, with its 95% interval."""
         with np.errstate(over="ignore"):
             return np.exp(self.params.to_frame("hazard_ratio").join(self.conf_int()))
+
+    @property
+    def estimates(self) -> pd.DataFrame:
+        """Each term's coefficient, error and p-value, and its hazard ratio with 95% interval."""
+        table = pd.DataFrame({"coefficient": self.params, "error": self.bse, "p": self.pvalues})
+        return table.join(self.hazard_ratios).rename_axis("term")
 
     @property
     def llf(self) -> float:
@@ -198,6 +204,10 @@ class EgocentricFit(Presentable, Saveable):
     def summary(self) -> Summary:
         """Describe the data, the estimates and, online, how they moved."""
         return describe(self)
+
+    @cached_property
+    def _latest(self) -> Any:
+        return self._results_at(self.steps[-1])
 
     @cached_property
     def _design(self) -> Design:

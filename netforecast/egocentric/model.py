@@ -117,7 +117,7 @@ class Egocentric(Model):
         ----------
         history, build, train : as in `fit`. By default training ends where the test begins.
         test : the number of events to score, or their (first, last) times. By default they are
-            all that follow the training, or else the last fifth.
+            all that follow the training, or else the last fifth, at most 5,000.
         k : the length of the list of papers in which recall is counted.
 
         Returns

@@ -21,8 +21,10 @@ if TYPE_CHECKING:
 
 _MEMORY = 0.9
 PENALTIES = (0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1_000.0, 3_000.0, 10_000.0)
-_FIRST_PENALTY = 30.0
+# The approximation has no denominators to pull topics back, so it needs more of a penalty.
+_FIRST_PENALTY = {"approximate": 100.0, "full": 30.0}
 _TRIAL_BATCHES = 5
+_LEAST_GAIN = 1e-3  # In mean log-likelihood.
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,10 +146,12 @@ def choose_penalty(model: "Egocentric", design: Design, trained: Estimate, stop:
         scores = learner.scored(Step.first(trained, start, len(design.perceived)), cuts, 1)
         total = sum(len(cut) * scored.loglik for cut, scored in zip(cuts, scores, strict=True))
         design.forget_drift()
-        return total
+        return total / (stop - start)
 
-    best = PENALTIES.index(_FIRST_PENALTY)
+    best = PENALTIES.index(_FIRST_PENALTY[str(model.online)])
     for direction in (-1, 1):
-        while 0 <= best + direction < len(PENALTIES) and merit(best + direction) > merit(best):
+        while best + direction in range(len(PENALTIES)):
+            if merit(best + direction) < merit(best) + _LEAST_GAIN:
+                break
             best += direction
     return PENALTIES[best]

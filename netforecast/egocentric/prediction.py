@@ -31,7 +31,7 @@ def new_citer(terms: Terms, text: str | None, topics: Any) -> Citer:
         raise OptionError(f"text must be one string, not a {type(text).__name__}.")
     if text is None and (terms.words is not None or (terms.topics is not None and topics is None)):
         raise OptionError("Say which paper is citing: give text= or paper=.")
-    words = None if terms.words is None else terms.words.transform(str(text))
+    words = None if terms.words is None else terms.words.of_text(str(text))
     if terms.topics is None:
         shares = np.zeros(0)
         if topics is not None or (text is not None and words is None):

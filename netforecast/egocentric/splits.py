@@ -11,7 +11,8 @@ from netforecast.errors import DataError, OptionError, check_whole
 Span: TypeAlias = int | tuple[Any, Any] | None
 """A number of events, or the first and last time to include."""
 
-_MOST_TRAINING_EVENTS, _MOST_BEFORE_ONLINE = 5_000, 1_000
+# Defaults are capped so that their cost grows with the papers, and not with their square.
+_MOST_EVENTS, _MOST_BEFORE_ONLINE = 5_000, 1_000
 
 
 def batches(history: CitationHistory, events: range, size: int) -> list[range]:
@@ -42,7 +43,7 @@ def training_events(
     elif online:
         start = history.first_of_time(stop // 5)
     else:
-        count = train or min(stop - stop // 5, _MOST_TRAINING_EVENTS)
+        count = train or min(stop - stop // 5, _MOST_EVENTS)
         start = history.first_of_time(max(stop - count, 0))
     if train is None:
         train = min(max(stop // 5, 1), _MOST_BEFORE_ONLINE) if online else stop
@@ -69,7 +70,7 @@ def training_and_test(
         trained = training_events(history, build, train, False, total)
         asked = build + train if isinstance(train, int) and build is not None else trained.stop
     else:
-        asked = max(total - (test or max(total // 5, 1)), 0)
+        asked = max(total - (test or min(total // 5 + 1, _MOST_EVENTS)), 0)
         trained = training_events(history, build, train, False, history.first_of_time(asked))
     if trained.stop == total or asked + (test or 0) > total:
         raise DataError(_too_few(history, f"{total - trained.stop:,} are left to test on"))

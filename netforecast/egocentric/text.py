@@ -1,20 +1,27 @@
 """Topics and word vectors from text, estimated on the papers up to the end of training."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numba import njit
 
-from netforecast.arrays import Floats
+from netforecast.arrays import Floats, Ints
 from netforecast.errors import DataError
 from netforecast.progress import track
 
-_MOST_TOPICS, _PAPERS_PER_TOPIC, _MOST_WORDS = 50, 20, 20_000
-_SMALLEST_PROPORTION = 0.01
+_MOST_TOPICS, _PAPERS_PER_TOPIC, _MOST_WORDS, _MOST_TEXTS = 50, 40, 20_000, 5_000
+# Under scikit-learn's own priors, 1 / topics, short texts stay with the topics they start in.
+_PRIOR, _PASSES = 0.3, 30
+_TRACE = 0.05  # Of a text's largest topic.
 _CHUNK = 1_000
+
+Words: TypeAlias = tuple[Ints, Floats]
+"""A sparse vector: its words, and their weights."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,19 +33,23 @@ class TopicModel:
 
     @classmethod
     def fit(cls, texts: Sequence[str], n_topics: int | None, seed: int) -> "TopicModel":
-        """Fit scikit-learn's LDA, by default with a topic for every 20 texts and at most 50."""
-        from sklearn.decomposition import LatentDirichletAllocation
-
-        vocabulary, documents = _count_words(texts)
+        """Fit scikit-learn's LDA, by default with a topic for every 40 texts and at most 50."""
+        vocabulary, documents = _count_words(texts[:: math.ceil(len(texts) / _MOST_TEXTS)])
         n_topics = n_topics or int(np.clip(len(texts) // _PAPERS_PER_TOPIC, 2, _MOST_TOPICS))
-        lda = LatentDirichletAllocation(n_topics, random_state=seed).fit(documents)
+        # These settings make each partial fit one pass of the batch algorithm.
+        size = documents.shape[0]
+        lda = _lda(
+            n_topics, random_state=seed, learning_decay=0, batch_size=size, total_samples=size
+        )
+        for _ in track(range(_PASSES), "Finding topics"):
+            lda.partial_fit(documents)
         return cls(vocabulary, lda.components_)
 
     @classmethod
     def behind(cls, texts: Sequence[str], proportions: Floats) -> "TopicModel":
         """Find the words of given topics, by sharing each text's words among its topics."""
         vocabulary, documents = _count_words(texts)
-        return cls(vocabulary, (documents.T @ proportions).T + 1 / proportions.shape[1])
+        return cls(vocabulary, (documents.T @ proportions).T + _PRIOR)
 
     def transform(self, texts: Sequence[str]) -> pd.DataFrame:
         """Return each text's topic proportions: all zero if none of its words is known."""
@@ -49,8 +60,8 @@ class TopicModel:
             shares[start : start + _CHUNK] = lda.transform(documents, normalize=False)
         # Without the prior and the traces that it leaves, a paper has few topics, and sums
         # over risk sets need only those.
-        shares -= lda.doc_topic_prior_
-        shares[shares < _SMALLEST_PROPORTION * shares.max(axis=1, keepdims=True)] = 0
+        shares -= _PRIOR
+        shares[shares < _TRACE * shares.max(axis=1, keepdims=True)] = 0
         totals = shares.sum(axis=1, keepdims=True)
         shares = np.divide(shares, totals, out=np.zeros_like(shares), where=totals > 0.5)
         return pd.DataFrame(shares, columns=[f"topic_{n}" for n in range(len(self.counts))])
@@ -65,15 +76,21 @@ class TopicModel:
     @cached_property
     def _estimators(self) -> tuple[Any, Any]:
         from scipy.special import digamma
-        from sklearn.decomposition import LatentDirichletAllocation
         from sklearn.feature_extraction.text import CountVectorizer
 
         # Rebuilt from the counts, so that a saved model needs no pickle.
-        lda = LatentDirichletAllocation(len(self.counts))
-        lda.components_, lda.doc_topic_prior_ = self.counts, 1 / len(self.counts)
+        lda = _lda(len(self.counts))
+        lda.components_, lda.doc_topic_prior_ = self.counts, _PRIOR
         expected_logs = digamma(self.counts) - digamma(self.counts.sum(axis=1, keepdims=True))
         lda.exp_dirichlet_component_ = np.exp(expected_logs)
         return CountVectorizer(vocabulary=self.vocabulary), lda
+
+
+def _lda(n_topics: int, **settings: Any) -> Any:
+    from sklearn.decomposition import LatentDirichletAllocation
+
+    priors = {"doc_topic_prior": _PRIOR, "topic_word_prior": _PRIOR}
+    return LatentDirichletAllocation(n_topics, **priors, **settings)
 
 
 def _count_words(texts: Sequence[str]) -> tuple[list[str], Any]:
@@ -99,13 +116,33 @@ class WordVectors:
         self._hasher = HashingVectorizer(stop_words="english", alternate_sign=False, norm=None)
         counts = self._hasher.transform(texts)
         self._weigher = TfidfTransformer(sublinear_tf=True).fit(counts[:known])
-        self.by_paper = self._weigher.transform(counts)
-        self._by_word = self.by_paper.T.tocsr()
+        self._by_paper = self._weigher.transform(counts)
+        by_word = self._by_paper.tocsc()
+        self._by_word = by_word.indptr, by_word.indices, by_word.data
 
-    def transform(self, text: str) -> Any:
-        """Return a text's vector, as a sparse row."""
-        return self._weigher.transform(self._hasher.transform([text]))
+    def of_text(self, text: str) -> Words:
+        """Return a new text's vector."""
+        row = self._weigher.transform(self._hasher.transform([text]))
+        return row.indices, row.data
 
-    def cosines(self, vector: Any) -> Floats:
-        """Return the cosine between a vector and every paper's."""
-        return vector.data @ self._by_word[vector.indices]
+    def of_paper(self, paper: int) -> Words:
+        """Return a paper's vector."""
+        entries = slice(*self._by_paper.indptr[paper : paper + 2])
+        return self._by_paper.indices[entries], self._by_paper.data[entries]
+
+    def cosines(self, vector: Words, size: int) -> Floats:
+        """Return the cosine between a vector and that of each of the first `size` papers."""
+        return _products(*vector, *self._by_word, size)
+
+
+@njit(cache=True, nogil=True)
+def _products(
+    words: Ints, weights: Floats, starts: Ints, papers: Ints, values: Floats, size: int
+) -> Floats:
+    result = np.zeros(size)
+    for i in range(len(words)):
+        for entry in range(starts[words[i]], starts[words[i] + 1]):
+            if papers[entry] >= size:
+                break
+            result[papers[entry]] += weights[i] * values[entry]
+    return result

@@ -1,0 +1,149 @@
+"""Plots of a citation history, of a fit to it, and of held-out scores."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from netforecast.data.citations import CitationHistory
+from netforecast.egocentric.fit import EgocentricFit
+from netforecast.errors import OptionError, check_choice, check_whole
+from netforecast.report import style
+from netforecast.report.style import BLUE, LINES
+
+_SCORES = {
+    "loglik": "mean log probability of a citation",
+    "rank": "mean normalised rank (lower is better)",
+    "recall": "recall",
+}
+
+
+def plot_history(history: CitationHistory, *, ax: Axes | None = None) -> Axes:
+    """Draw the numbers of papers and of citations so far."""
+    totals = {"papers": np.arange(history.n_papers) + 1, "citations": history.starts[1:]}
+    table = pd.DataFrame(totals, history.times).groupby(level=0).last()
+    ax = _lines(dict(table.where(table > 0).items()), ax)
+    ax.set(yscale="log", ylabel="number so far")
+    style.title(ax, "Growth of the literature")
+    return ax
+
+
+def plot_coefficients(
+    fit: EgocentricFit, *, terms: Sequence[str] | None = None, ax: Axes | None = None
+) -> Axes:
+    """Draw each term's effect for one standard deviation, with its 95% interval."""
+    names = _chosen(fit, terms, 20)
+    effects = fit.conf_int().assign(effect=fit.params).mul(_spread(fit), axis=0).loc[names]
+    ax = _rows(names, ax)
+    ax.hlines(range(len(names)), effects["lower"], effects["upper"], color=BLUE)
+    ax.plot(effects["effect"], range(len(names)), "o", color=BLUE)
+    ax.axvline(0, color="grey", linewidth=0.8)
+    ax.set(xlabel="log rate ratio for one SD, with 95% interval")
+    style.title(ax, "What drives citation")
+    return ax
+
+
+def plot_paths(
+    fit: EgocentricFit, *, terms: Sequence[str] | None = None, ax: Axes | None = None
+) -> Axes:
+    """Draw how the coefficients moved online, by default the six with the largest effects."""
+    if fit.model.online is None:
+        raise OptionError('Coefficients move only in an online model: use online="coefficients".')
+    paths = (fit.paths * _spread(fit))[_chosen(fit, terms, 6)]
+    ax = _lines(dict(paths.items()), ax)
+    ax.axhline(0, color="grey", linewidth=0.8)
+    ax.set(ylabel="log rate ratio for one SD")
+    style.title(ax, "Paths of the coefficients")
+    return ax
+
+
+def plot_drift(
+    fit: EgocentricFit, *, papers: Any = None, cited_by: Hashable = None, ax: Axes | None = None
+) -> Axes:
+    """Draw the largest perceived topics of some papers, by default of the most cited one."""
+    history = fit.history
+    if papers is None and cited_by is None:
+        papers = history.labels[np.bincount(history.cited).argmax()]
+    drift = fit.topic_drift(papers, cited_by=cited_by)
+    drift = drift[drift.max().nlargest(5).index]
+    if history.has_text:
+        drift.columns = pd.Index(drift.columns + ": " + fit.top_words(3)[drift.columns])
+    ax = _lines(dict(drift.items()), ax)
+    whose = f"the papers cited by {cited_by}" if papers is None else papers
+    if pd.api.types.is_list_like(whose) and not isinstance(whose, tuple):
+        whose = "the chosen papers"
+    style.title(ax, f"Perceived topics of {style.short(whose)}")
+    ax.set_ylabel("proportion")
+    return ax
+
+
+def plot_expected(
+    fit: EgocentricFit, *, events: int = 100, k: int = 15, ax: Axes | None = None
+) -> Axes:
+    """Draw the k papers that are expected to be cited most by the next events."""
+    check_whole("k", k)
+    expected = fit.expected_citations(events).head(k)
+    ax = _rows(list(expected.index), ax)
+    ax.barh(range(len(expected)), expected, color=BLUE)
+    ax.set(xlabel=f"citations by the next {events:,} citing papers")
+    style.title(ax, "Expected citations")
+    return ax
+
+
+def plot_baseline(fit: EgocentricFit, *, ax: Axes | None = None) -> Axes:
+    """Draw Breslow's cumulative baseline over the training events."""
+    baseline, ax = fit.baseline, style.axes(ax)
+    ax.step(baseline.index, baseline, where="post", color=BLUE)
+    style.time_axis(ax, baseline.index)
+    ax.set(ylabel="citations of a paper whose terms are 0")
+    style.title(ax, "Cumulative baseline")
+    return ax
+
+
+def plot_scores(
+    scores: pd.DataFrame | Mapping[str, pd.DataFrame],
+    *,
+    score: str = "loglik",
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw a score by batch, from a table of `evaluate` or from several by name."""
+    check_choice("score", score, _SCORES)
+    tables = {score: scores} if isinstance(scores, pd.DataFrame) else scores
+    ax = _lines({name: table.set_index("end")[score] for name, table in tables.items()}, ax)
+    ax.set(ylabel=_SCORES[score])
+    style.title(ax, "Held-out citations")
+    return ax
+
+
+def _spread(fit: EgocentricFit) -> pd.Series:
+    return pd.Series(fit.trained.spread, fit.terms.names)
+
+
+def _chosen(fit: EgocentricFit, terms: Sequence[str] | None, most: int) -> list[str]:
+    """Return the named terms, or the largest effects with topics coming last."""
+    if terms is not None:
+        names = [terms] if isinstance(terms, str) else list(terms)
+        for name in names:
+            check_choice("term", name, fit.terms.names)
+        return names
+    sizes, topics = (fit.params * _spread(fit)).abs(), fit.terms.topic_rows
+    parts = sizes.iloc[: topics.start], sizes.iloc[topics]
+    return [name for part in parts for name in part.nlargest(most).index][:most]
+
+
+def _rows(names: Sequence[Hashable], ax: Axes | None) -> Axes:
+    ax = style.axes(ax)
+    style.rows(ax, [style.short(name, 24) for name in names])
+    return ax
+
+
+def _lines(lines: Mapping[Any, pd.Series], ax: Axes | None) -> Axes:
+    ax, drawn = style.axes(ax), {}
+    for (name, line), look in zip(lines.items(), cycle(LINES), strict=False):
+        (drawn[name],) = ax.plot(line, markevery=max(len(line) // 10, 1), markersize=4, **look)
+        style.time_axis(ax, line.index)
+    style.legend(ax, drawn, columns=1 if max(len(str(name)) for name in lines) > 24 else 2)
+    return ax
