@@ -42,6 +42,10 @@ class FluxFit(Presentable):
     """
 
     good_gap = GOOD_GAP
+    forecast_type = FluxForecast
+    keeps_lasting_edges = True
+    arima_share = 0.15
+    """How far a node's links are pulled towards its own ARIMA forecast."""
 
     def __init__(self, model: FluxBalance, series: GraphSeries) -> None:
         self.model, self.series, self.level = model, series, model.level
@@ -80,7 +84,7 @@ class FluxFit(Presentable):
         check_horizon(h)
         if scenario is not None and not isinstance(scenario, Scenario):
             raise OptionError(f"scenario= takes a Scenario(...), not {scenario!r}.")
-        return FluxForecast(self, h, scenario)
+        return self.forecast_type(self, h, scenario)
 
     def path(self, h: int, level: float = 0.9) -> pd.DataFrame:
         """Tabulate each total and its interval for horizons 1 to h, without solving for graphs.
@@ -146,7 +150,9 @@ class FluxFit(Presentable):
         if key not in self._outlooks:
             sizes = self.totals.sizes(*key)
             appeal, degrees = attraction(self.timeline, sizes), self.degrees.forecast(h)
-            self._outlooks[key] = expect(self.timeline, self.link_fit, sizes, appeal, degrees)
+            self._outlooks[key] = expect(
+                self.timeline, self.link_fit, sizes, appeal, degrees, self.arima_share
+            )
         return self._outlooks[key]
 
     def degree_forecast(self, h: int, outlook: Outlook | None = None) -> DegreeForecast:

@@ -14,7 +14,6 @@ from netforecast.fluxbalance.timeline import Timeline
 from netforecast.fluxbalance.totals import Sizes
 from netforecast.pairs.history import slot_sums, slots
 
-ARIMA_SHARE = 0.15
 _PULL = 1.0
 
 
@@ -74,7 +73,12 @@ class Outlook:
 
 
 def expect(
-    timeline: Timeline, link_fit: LinkFit, sizes: Sizes, attraction: Floats, arima: DegreeForecast
+    timeline: Timeline,
+    link_fit: LinkFit,
+    sizes: Sizes,
+    attraction: Floats,
+    arima: DegreeForecast,
+    arima_share: float,
 ) -> Outlook:
     """Reconcile a link model's probabilities with the forecasts of the totals and the degrees."""
     series, h = timeline.series, sizes.h
@@ -91,11 +95,11 @@ def expect(
     total = sizes.among_known - certain.sum()
     log_odds += shift_to_total(log_odds, total, stands_for)
 
-    if ARIMA_SHARE:
+    if arima_share:
         own = slot_sums(series, pairs[~certain], expit(log_odds[:-1])) + attraction
         theirs = arima.mean - arima.certain
         theirs *= own.sum() / max(theirs.sum(), 1e-9)
-        pull = np.log1p(ARIMA_SHARE * (theirs - own) / (own + _PULL))
+        pull = np.log1p(arima_share * (theirs - own) / (own + _PULL))
         source, target = slots(series, pairs[~certain], series.n_nodes)
         log_odds[:-1] += pull[source] + pull[target]
         log_odds += shift_to_total(log_odds, total, stands_for)

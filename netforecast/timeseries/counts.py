@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import stdtrit
 
 from netforecast.arrays import Floats, Ints
@@ -11,11 +12,11 @@ from netforecast.timeseries.seasons import Season
 
 _WINDOW = 80
 _SMOOTHING = (1.0, 0.7, 0.4)
-_TREND_SMOOTHING = 0.1
+_TRENDS = ((1.0, 0.1), (0.2, 0.03))
+_MEDIAN_OF = 5
 _MEMORY = 0.9
-_SHARPNESS = 3
+_SHARPNESS = 4
 _ARIMA_SHARE = 0.15
-_LAST_VALUE_PRIOR = 2.0
 _FARTHEST = 10
 
 
@@ -80,7 +81,6 @@ class CountModel:
         misses = np.abs(self._log_ratio(self.values[1:], (levels + slopes)[:, :-1]))
         losses = misses @ _recency(misses.shape[1]) + 1e-9
         weights = (losses.min() / losses) ** _SHARPNESS
-        weights[0] *= _LAST_VALUE_PRIOR
         weights /= weights.sum()
         self._last = levels[:, -1:], slopes[:, -1:]
         self._level, self._slope = weights @ levels, weights @ slopes
@@ -150,21 +150,19 @@ def _recency(count: int) -> Floats:
 
 
 def _smoothers(values: Floats) -> tuple[Floats, Floats]:
-    """Return each smoother's level and slope after every value; the first is the last value."""
+    """Return each smoother's level and slope after every value."""
     age = np.subtract.outer(*[np.arange(len(values))] * 2)
 
     def smooth(series: Floats, rate: float) -> Floats:
-        worth = ((1 - rate) ** np.arange(len(values)))[age[: len(series), : len(series)]]
-        worth = np.tril(worth)
+        worth = np.tril(((1 - rate) ** np.arange(len(values)))[age])
         return worth @ series / worth.sum(axis=1)
 
-    flat = [smooth(values, rate) for rate in _SMOOTHING]
-    padded = np.r_[values[:1], values[:1], values]
-    median = np.sort([padded[:-2], padded[1:-1], padded[2:]], axis=0)[1]
-    slope = np.r_[0, smooth(np.diff(values), _TREND_SMOOTHING)]
-    # A smoothed level lags a trend by (1 - rate) / rate periods.
-    rising = [flat[i] + slope * (1 / _SMOOTHING[i] - 1) for i in (0, -1)]
-    levels = np.array([*flat, median, *rising])
-    slopes = np.zeros_like(levels)
-    slopes[-len(rising) :] = slope
-    return levels, slopes
+    padded = np.r_[np.full(_MEDIAN_OF - 1, values[0]), values]
+    levels = [np.sort(sliding_window_view(padded, _MEDIAN_OF))[:, _MEDIAN_OF // 2]]
+    levels += [smooth(values, rate) for rate in _SMOOTHING]
+    slopes = [np.zeros(len(values))] * len(levels)
+    for rate, slope_rate in _TRENDS:
+        slopes.append(smooth(np.diff(values, prepend=values[0]), slope_rate))
+        # A smoothed level lags a trend by (1 - rate) / rate periods.
+        levels.append(smooth(values, rate) + slopes[-1] * (1 / rate - 1))
+    return np.array(levels), np.array(slopes)

@@ -1,0 +1,207 @@
+"""Out-of-sample accuracy of the default forecast, against netseer and the baselines."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import netforecast as nf
+from benchmarks.tasks import TASKS, argument_parser, geometric_mean, load
+from netforecast.core.metrics import Tally
+from netforecast.data.keys import contains, unpack
+from netforecast.fluxbalance.fit import FluxFit
+
+FIRST_ORIGIN = 15
+GROWING = ("college", "hepth", "bitcoin-otc", "fbfriends")
+WINDOWED = tuple(name for name in TASKS if name not in GROWING)
+TOTALS = ("nodes", "active_nodes", "edges", "new_nodes", "new_edges")
+# No default was chosen with sight of these.
+KEPT_ASIDE = {
+    "mathoverflow": {"period": "M"},
+    "dblp-coauthors": {"period": 1},
+    "as733": {"period": "3D"},
+    "wikipedia": {"period": 86400, "bipartite": True},
+}
+
+
+class _FitWithoutDegrees(FluxFit):
+    arima_share = 0.0
+
+    def plan(self, *arguments):
+        plan = super().plan(*arguments)
+        bounds = plan.degree_bounds.copy()
+        bounds[:, : self.series.n_nodes] = bounds.shape[1]
+        return replace(plan, degree_bounds=bounds)
+
+
+@dataclass(frozen=True, kw_only=True)
+class WithoutDegrees(nf.FluxBalance):
+    """The default, with degree forecasts that neither move a probability nor bound a node."""
+
+    def fit(self, series):
+        return _FitWithoutDegrees(self, series)
+
+
+def all_origins(models: dict, series: nf.GraphSeries, h=1, first=FIRST_ORIGIN) -> pd.DataFrame:
+    return nf.backtest(models, series, h=h, origins=range(first, len(series))).table
+
+
+def show(title: str, rows: dict) -> pd.DataFrame:
+    table = pd.DataFrame(rows).T
+    print(f"\n{title}\n{table.to_string(float_format='{:.4f}'.format)}", flush=True)
+    return table
+
+
+def against_netseer(data: Path, reference: Path) -> None:
+    """Compare with each netseer on the origins that it answered, and keep the harder of the two."""
+    recorded = pd.read_csv(reference).query("outcome == 'answered' and method != 'last'")
+    rows = {}
+    for name, task in TASKS.items():
+        ours = nf.backtest(nf.FluxBalance(), load(data, name), origins=task.origins).table
+        ours = ours.set_index("origin")
+        scores = ["edge_error", "node_error", "edge_f1", "new_edge_f1"]
+        peers = {
+            m: g.set_index("origin")[scores]
+            for m, g in recorded[recorded.task == name].groupby("method")
+        }
+        rows[name] = {}
+        for score, best in zip(scores[:3], (min, min, max), strict=True):
+            peer = best(peers.values(), key=lambda table, score=score: table[score].mean())
+            rows[name] |= {
+                score: ours.loc[peer.index, score].mean(),
+                f"{score}, peer": peer[score].mean(),
+            }
+        rows[name]["new_edge_f1"] = ours["new_edge_f1"].fillna(0).mean()
+        if "netseer-r" in peers:
+            rows[name]["new_edge_f1, R"] = peers["netseer-r"]["new_edge_f1"].fillna(0).mean()
+    table = show("Against the better netseer, at its three origins", rows)
+    for score in ("edge_error", "node_error"):
+        ratio = geometric_mean(table[score] / table[f"{score}, peer"])
+        print(f"{score}: {ratio:.3f} times the peer's, in the geometric mean")
+    both = table[["new_edge_f1", "new_edge_f1, R"]].dropna().mean()
+    print(f"new_edge_f1: {both.iloc[0]:.3f} against R's {both.iloc[1]:.3f}")
+
+
+def new_edge_f1(series: nf.GraphSeries, origin: int, count: int) -> float:
+    """Score the `count` likeliest links that the last snapshot lacks."""
+    forecast = nf.FluxBalance().fit(series[:origin]).forecast()
+    actual = series.edges_at(origin).pairs
+    actual = actual[np.maximum(*unpack(actual)) < forecast.series.n_nodes]
+    actual = actual[~contains(forecast.last_edges, actual)]
+    chance = forecast.probabilities * ~contains(forecast.last_edges, forecast.pairs)
+    proposed = forecast.pairs[np.argsort(-chance, kind="stable")[:count]]
+    return 2 * contains(actual, proposed).sum() / (len(proposed) + len(actual))
+
+
+def link_backtests(series_by_name: dict, title: str) -> None:
+    models = {
+        "ours": nf.FluxBalance(),
+        "without degrees": WithoutDegrees(),
+        "last": nf.LastSnapshot(),
+        "decayed": nf.DecayedCounts(),
+    }
+    tables = {name: all_origins(models, series) for name, series in series_by_name.items()}
+    for score in ("edge_f1", "edge_error", "average_precision", "brier", "degree_distance"):
+        means = {name: t.groupby("model", sort=False)[score].mean() for name, t in tables.items()}
+        table = show(f"{title}: {score}", means)
+        if score == "average_precision":
+            windowed = table.drop(list(GROWING), errors="ignore")
+            gain = geometric_mean(windowed["ours"] / windowed["decayed"]) - 1
+            print(f"Gain over decayed counts on windowed series: {gain:.1%}")
+    ours = {name: t[t["model"] == "ours"] for name, t in tables.items()}
+    ours["all origins"] = pd.concat(ours.values())
+    columns = [f"{total}_coverage" for total in (*TOTALS, "degree")]
+    rows = {name: {"origins": len(t), **t[columns].mean()} for name, t in ours.items()}
+    show(f"{title}: coverage of 90% intervals", rows)
+
+
+def growth(data: Path) -> None:
+    """Compare the counts of growing graphs with the last snapshot and its increment repeated."""
+    rows = {}
+    for name in GROWING:
+        series = load(data, name)
+        sizes = {
+            "node": np.array([series.known_at(t) for t in range(len(series))]),
+            "edge": np.array([len(series.edges_at(t).pairs) for t in range(len(series))]),
+        }
+        errors = []
+        for origin in range(FIRST_ORIGIN, len(series)):
+            fit = nf.FluxBalance().fit(series[:origin])
+            for h in range(1, min(5, len(series) - origin) + 1):
+                forecast = fit.forecast(h)
+                for kind, ours in (("node", forecast.present), ("edge", forecast.chosen)):
+                    before, last, true = sizes[kind][[origin - 2, origin - 1, origin + h - 1]]
+                    guesses = np.array([len(ours), last + h * (last - before), last])
+                    errors.append((kind, h, *np.abs(guesses / true - 1)))
+        means = pd.DataFrame(errors, columns=["kind", "h", "ours", "increment", "last"])
+        means = means.groupby(["kind", "h"]).mean()
+        for kind in sizes:
+            own = means.loc[kind]
+            rows[name, kind, "over the increment's"] = own["ours"] / own["increment"]
+            rows[name, kind, "reduction on last"] = 1 - own["ours"] / own["last"]
+    show("Count errors of growing graphs, by horizon", rows)
+
+
+def kinds(data: Path) -> None:
+    """Score directed, bipartite, weighted and seasonal series, and departures."""
+    models = {"ours": nf.FluxBalance(), "last": nf.LastSnapshot()}
+    series = {f"{name}, directed": load(data, name, directed=True) for name in ("enron", "eu-core")}
+    series["trade, directed"] = load(data, "trade", directed=True, weight="weight")
+    series["wikipedia, bipartite"] = load(data, "wikipedia", **KEPT_ASIDE["wikipedia"])
+    tables = {name: all_origins(models, s) for name, s in series.items()}
+    show("Edge F1", {name: t.groupby("model")["edge_f1"].mean() for name, t in tables.items()})
+
+    trade = tables["trade, directed"].query("time >= 1980").groupby("model")
+    scores = ["recurring_weight_error", "total_weight_error", "total_weight_coverage"]
+    show("trade from 1980", trade[scores].mean().T.to_dict())
+
+    rows = {}
+    for name, options, cycle in (("eu-core", {"period": 86400}, 7), ("hospital", {}, 6)):
+        seasonal = load(data, name, **options)
+        table = all_origins(
+            {"found": nf.FluxBalance(), "season=1": nf.FluxBalance(season=1)}, seasonal
+        )
+        rows[name] = table.groupby("model")["edge_error"].mean().to_dict()
+        edges = np.bincount(seasonal.records.snapshot, minlength=len(seasonal))
+        true, repeated = edges[FIRST_ORIGIN:], edges[FIRST_ORIGIN - cycle : -cycle]
+        rows[name]["last cycle"] = np.abs(repeated[true > 0] / true[true > 0] - 1).mean()
+    show("Edge-count error of seasonal series", rows)
+    show("as733: AUC of departures", {"as733": departures(load(data, "as733", period="D"))})
+
+
+def departures(series: nf.GraphSeries) -> dict:
+    scores = {"ours": [], "last degree": []}
+    for origin in range(FIRST_ORIGIN, len(series), 2):
+        n = series.known_at(origin - 1)
+        last, then = (
+            np.bincount(np.concatenate(unpack(series.edges_at(t).pairs)), minlength=n)[:n]
+            for t in (origin - 1, origin)
+        )
+        if last.any() and then.any():
+            active = nf.FluxBalance().fit(series[:origin]).forecast().nodes["active"].to_numpy()
+            for name, ranking in (("ours", active[:n]), ("last degree", last.astype(float))):
+                staying = Tally(ranking[(last > 0) & (then > 0)])
+                staying.add_negatives(ranking[(last > 0) & (then == 0)])
+                scores[name].append(staying.auc)
+    return {name: np.nanmean(values) for name, values in scores.items()}
+
+
+def main() -> None:
+    parser = argument_parser(__doc__)
+    parser.add_argument("part", choices=["netseer", "origins", "aside", "growth", "kinds"])
+    parser.add_argument("--reference", type=Path, help="netseer's recorded scores, for that part")
+    arguments = parser.parse_args()
+    data = arguments.data
+    if arguments.part == "netseer":
+        against_netseer(data, arguments.reference)
+    elif arguments.part == "origins":
+        link_backtests({name: load(data, name) for name in TASKS}, "All origins")
+    elif arguments.part == "aside":
+        link_backtests({n: load(data, n, **o) for n, o in KEPT_ASIDE.items()}, "Kept aside")
+    else:
+        {"growth": growth, "kinds": kinds}[arguments.part](data)
+
+
+if __name__ == "__main__":
+    main()
