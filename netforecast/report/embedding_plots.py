@@ -3,7 +3,6 @@
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -13,10 +12,9 @@ from netforecast.embeddings.numerics import unit_rows
 from netforecast.embeddings.result import Embedding, positions
 from netforecast.embeddings.taoa_fit import TAOAFit
 from netforecast.errors import DataError, check_whole
+from netforecast.report import style
+from netforecast.report.style import COLOURS, MARKERS
 
-# Okabe and Ito's colours. Markers and hatches keep the groups apart in grey print.
-_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000")
-_MARKERS = "os^vDPX"
 _HATCHES = ("", "//", "..", "xx")
 
 
@@ -42,33 +40,34 @@ def plot_embedding(
     variances, axes = np.linalg.eigh(vectors.T @ vectors)
     points = vectors @ axes[:, [-1, -2]]
     named = positions(table.index, annotate)
-    style: dict[str, Any] = {"s": np.clip(10_000 / len(points), 4, 36), "linewidths": 0}
-    style["rasterized"] = len(points) > 2_000
+    look: dict[str, Any] = {"s": np.clip(10_000 / len(points), 4, 36), "linewidths": 0}
+    look["rasterized"] = len(points) > 2_000
 
-    ax = ax or plt.subplots(layout="constrained")[1]
+    ax = style.axes(ax)
     if groups is None:
-        ax.scatter(*points.T, color=_COLOURS[0], alpha=0.7, **style)
+        ax.scatter(*points.T, color=COLOURS[0], alpha=0.7, **look)
     else:
-        _scatter_groups(ax, points, _classes(table.index, groups), style)
+        _scatter_groups(ax, points, _classes(table.index, groups), look)
     for row in named:
-        name = str(table.index[row])
+        name = style.short(table.index[row])
         ax.annotate(name, points[row], (3, 3), textcoords="offset points", parse_math=False)
     shares = variances[[-1, -2]] / max(variances.sum(), 1e-30)
     ax.set_xlabel(f"first component ({shares[0]:.0%} of the variance)")
     ax.set_ylabel(f"second component ({shares[1]:.0%})")
-    ax.set_title(f"The vectors of {len(points):,} nodes")
+    style.title(ax, f"The vectors of {len(points):,} nodes")
     return ax
 
 
 def plot_training(fit: Embedding, *, ax: Axes | None = None) -> Axes:
     """Draw the AUC on validation links by epoch, and mark the epoch that was kept."""
     scores = fit.training["validation"]
-    ax = ax or plt.subplots(layout="constrained")[1]
-    ax.plot(scores, color=_COLOURS[0], marker=".")
+    ax = style.axes(ax)
+    ax.plot(scores, color=COLOURS[0], marker=".")
     ax.plot(scores[fit.training["kept"]], "o", color="black", fillstyle="none", ms=11, label="kept")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    ax.set(xlabel="epoch", ylabel="AUC on validation links", title="Training")
-    ax.legend(frameon=False)
+    ax.set(xlabel="epoch", ylabel="AUC on validation links")
+    style.title(ax, "Training")
+    style.legend(ax, gap=4)
     return ax
 
 
@@ -78,15 +77,15 @@ def plot_outliers(fit: TAOAFit, *, k: int = 15, time: Any = None, ax: Axes | Non
     causes = fit.outliers_at(time).head(k).drop(columns="score")
     widths = causes / causes.shape[1]
     lefts, rows = widths.cumsum(axis=1) - widths, np.arange(len(widths))
-    ax = ax or plt.subplots(layout="constrained")[1]
-    for name, colour, hatch in zip(widths, _COLOURS, _HATCHES, strict=False):
+    ax = style.axes(ax)
+    for name, colour, hatch in zip(widths, COLOURS, _HATCHES, strict=False):
         ax.barh(
             rows, widths[name], left=lefts[name], fc=colour, ec="white", hatch=hatch, label=name
         )
-    ax.set_yticks(rows, [str(node) for node in widths.index], parse_math=False)
-    ax.yaxis.set_inverted(True)
-    ax.set(xlabel="outlier score (an average node has 1)", title="Likeliest outliers")
-    ax.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+    style.rows(ax, [style.short(node, 20) for node in widths.index])
+    ax.set_xlabel("outlier score (an average node has 1)")
+    style.title(ax, "Likeliest outliers")
+    style.legend(ax, gap=4)
     return ax
 
 
@@ -100,25 +99,14 @@ def _classes(nodes: pd.Index, groups: Any) -> pd.Series:
     return classes
 
 
-def _scatter_groups(
-    ax: Axes, points: np.ndarray, classes: pd.Series, style: dict[str, Any]
-) -> None:
-    names = sorted(classes.value_counts().index[: len(_COLOURS)])
+def _scatter_groups(ax: Axes, points: np.ndarray, classes: pd.Series, look: dict[str, Any]) -> None:
+    names = sorted(classes.value_counts().index[: len(COLOURS)])
     handles = [
-        ax.scatter(*points[classes == name].T, color=colour, marker=marker, alpha=0.8, **style)
-        for name, colour, marker in zip(names, _COLOURS, _MARKERS, strict=False)
+        ax.scatter(*points[classes == name].T, color=colour, marker=marker, alpha=0.8, **look)
+        for name, colour, marker in zip(names, COLOURS, MARKERS, strict=False)
     ]
     if (rest := ~classes.isin(names)).any():
-        handles.append(ax.scatter(*points[rest].T, color="0.75", marker=".", zorder=0, **style))
+        handles.append(ax.scatter(*points[rest].T, color="0.75", marker=".", zorder=0, **look))
         names.append("others")
-    legend = ax.legend(
-        handles,
-        [""] * len(names),
-        frameon=False,
-        loc="upper left",
-        bbox_to_anchor=(1, 1),
-        markerscale=np.sqrt(36 / style["s"]),
-    )
-    # Set afterwards, since a legend may hide a label that starts with an underscore.
-    for text, name in zip(legend.get_texts(), names, strict=True):
-        text.set(text=name, parse_math=False)
+    entries = dict(zip(names, handles, strict=True))
+    style.legend(ax, entries, gap=4, markerscale=np.sqrt(36 / look["s"]))

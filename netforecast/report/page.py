@@ -1,0 +1,129 @@
+"""A report as sections of sentences, pictures and tables, and its one HTML file."""
+
+import base64
+import io
+import numbers
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import matplotlib.style
+import pandas as pd
+from matplotlib.figure import Figure
+from pandas.api.types import is_bool, is_float, is_scalar
+
+from netforecast.data.columns import is_sided
+from netforecast.data.tables import FilePath, as_path
+from netforecast.data.writing import atomic_path, check_output
+from netforecast.errors import OptionError
+from netforecast.presentation import format_number
+from netforecast.report import style
+from netforecast.report.kinds import plot
+
+# Text stays text in the pictures, so the reader's browser supplies the fonts of any script.
+_DRAWING = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "netforecast",
+    "font.size": 10.5,
+    "savefig.dpi": 200,
+}
+_MOST_ROWS = 60
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A caption, and the title and base64 SVG of each panel. Apart, they wrap on a phone."""
+
+    caption: str
+    panels: Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Section:
+    """A heading and what follows it."""
+
+    title: str
+    sentences: Sequence[str] = ()
+    pictures: Sequence[Picture] = ()
+    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    facts: Mapping[str, str] = field(default_factory=dict)
+
+
+def picture(
+    result: Any,
+    kind: str,
+    caption: str,
+    panels: int = 1,
+    size: tuple[float, float] = style.PANEL,
+    **options: Any,
+) -> Picture:
+    """Draw one of a result's plots, without touching pyplot's figures or the user's style."""
+    with matplotlib.style.context(["default", _DRAWING]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        figures = [Figure(size, layout="constrained") for _ in range(panels)]
+        axes = [figure.subplots() for figure in figures]
+        plot(result, kind, ax=style.drawn(axes), **options)
+        titles = [ax.get_title().replace("\n", ": ") for ax in axes]
+        return Picture(caption, list(zip(titles, map(_encoded, figures), strict=True)))
+
+
+def check_report_path(path: FilePath, inputs: Iterable[FilePath | None] = ()) -> Path:
+    """Refuse, before the work, a path that is no page's, cannot be written, or is an input."""
+    if as_path(path).suffix.lower() not in (".html", ".htm"):
+        raise OptionError(f"A report is a web page: end the name {path} in .html.")
+    return check_output(path, inputs)
+
+
+def write_page(title: str, sections: Sequence[Section], path: Path) -> None:
+    """Write the page whole or not at all."""
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("netforecast.report"),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    environment.filters["cells"] = _cells
+    page = environment.get_template("report.html").render(title=title, sections=sections)
+    with atomic_path(path) as temporary:
+        temporary.write_text(page, "utf-8", "backslashreplace")
+
+
+def _encoded(figure: Figure) -> str:
+    svg = io.BytesIO()
+    figure.savefig(svg, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+    return base64.b64encode(svg.getvalue()).decode()
+
+
+def _cells(table: pd.DataFrame) -> dict[str, Any]:
+    """Write out a table's headings and cells; those of the index only where they change."""
+    shown = table.head(_MOST_ROWS)
+    index = shown.index.to_frame(index=False).set_axis(shown.index.names, axis=1)
+    columns = [*index.items(), *shown.items()]
+    texts = [[_cell(value, name) for value in column.tolist()] for name, column in columns]
+    keys = list(zip(*texts[: index.shape[1]], strict=True))
+    for level in range(index.shape[1] - 1):
+        for row in range(1, len(keys)):
+            if keys[row][: level + 1] == keys[row - 1][: level + 1]:
+                texts[level][row] = ""
+    numeric = [all(isinstance(value, numbers.Real) for value in column) for _, column in columns]
+    return {
+        "names": ["" if pd.isna(name) else name for name, _ in columns],
+        "rows": list(zip(*texts, strict=True)),
+        "numeric": numeric,
+        "more": len(table) - len(shown),
+    }
+
+
+def _cell(value: Any, column: Any) -> str:
+    if is_sided(value):
+        return str(value[1]) if value[0] == column else f"{value[0]}:{value[1]}"
+    if is_scalar(value) and pd.isna(value):
+        return ""
+    if is_bool(value):
+        return "yes" if value else "no"
+    is_amount = is_float(value) and column not in ("time", "node", "source", "target")
+    return format_number(value) if is_amount else str(value)

@@ -1,0 +1,196 @@
+"""What the report of each kind of result holds."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import singledispatch
+from pathlib import Path
+from typing import Any
+
+from netforecast.core.forecast import Forecast
+from netforecast.core.links import LinkFit
+from netforecast.data.citations import CitationHistory
+from netforecast.data.series import GraphSeries
+from netforecast.data.tables import FilePath
+from netforecast.egocentric.fit import EgocentricFit
+from netforecast.embeddings.result import Embedding
+from netforecast.embeddings.taoa_fit import TAOAFit
+from netforecast.embeddings.temporal_fit import TemporalFit
+from netforecast.errors import NetforecastWarning
+from netforecast.evaluation.anomalies import Anomalies
+from netforecast.evaluation.results import Backtest
+from netforecast.fluxbalance.diagnostics import Diagnostics
+from netforecast.fluxbalance.fit import FluxFit
+from netforecast.r.checking import Crosscheck
+from netforecast.r.netseer import NetseerFit
+from netforecast.report import record
+from netforecast.report.forecast_page import (
+    EXCERPTS,
+    data_section,
+    forecast_sections,
+    residual_pictures,
+)
+from netforecast.report.network_plots import SQUARE
+from netforecast.report.page import Picture, Section, check_report_path, picture, write_page
+from netforecast.report.settings import model_name, settings
+from netforecast.sots.fit import SOTSFit
+from netforecast.sots.results import PairFit
+
+_TALL = 4.4, 4.2
+
+
+def write_report(result: Any, path: FilePath, *, command: str | None = None) -> Path:
+    """Write one HTML file that opens offline, and return its path.
+
+    Parameters
+    ----------
+    result : any result with a `summary()`.
+    path : the file, which is replaced only once the page is whole.
+    command : the command line that made the result, to list among the settings.
+    """
+    path = check_report_path(path)
+    with warnings.catch_warnings():
+        # The page itself tells of fallbacks and of failed forecasts.
+        warnings.simplefilter("ignore", NetforecastWarning)
+        sections = _sections(result)
+    subject = result.forecast if isinstance(result, Crosscheck) else result
+    write_page(_title(result), [*sections, settings(subject, command)], path)
+    return path
+
+
+def _title(result: Any) -> str:
+    if isinstance(result, LinkFit | Embedding | NetseerFit):
+        model = result.model  # type: ignore[union-attr]
+        through = f" to data through {result.series.times[-1]}" if hasattr(result, "series") else ""
+        return f"{model_name(model)} fit{through}"
+    return result.summary().title
+
+
+def _summary(result: Any, title: str, pictures: Sequence[Picture] = ()) -> Section:
+    summary = result.summary()
+    return Section(title, summary.sentences, pictures, summary.tables)
+
+
+@singledispatch
+def _sections(result: Any) -> list[Section]:
+    return [_summary(result, "Summary")]
+
+
+_sections.register(Forecast, forecast_sections)
+
+
+@_sections.register
+def _series(series: GraphSeries) -> list[Section]:
+    pictures = [
+        picture(series, "network", EXCERPTS, size=SQUARE),
+        picture(series, "distribution", "All nodes' degrees.", size=SQUARE),
+    ]
+    data = replace(data_section(series), tables=series.summary().tables)
+    return [data, Section("The last snapshot", pictures=pictures)]
+
+
+@_sections.register(FluxFit)
+@_sections.register(LinkFit)
+def _fit(fit: Any) -> list[Section]:
+    """Report the next period's forecast, with the estimates before the data."""
+    *forecast, data = forecast_sections(fit.forecast(1))
+    pictures = _embedding_pictures(fit) if isinstance(fit, Embedding) else []
+    if isinstance(fit, SOTSFit):
+        caption = "How a pair's similarity and occurrence answer a rise in each other."
+        pictures.append(picture(fit, "impulse", caption, size=_TALL))
+    return [*forecast, _summary(fit, "The fitted model", pictures), data]
+
+
+_sections.register(TemporalFit, _fit)
+
+
+@_sections.register
+def _embedding(fit: Embedding) -> list[Section]:
+    return [_summary(fit, "The embedding", _embedding_pictures(fit))]
+
+
+def _embedding_pictures(fit: Embedding) -> list[Picture]:
+    captions = {
+        "embedding": "Each node's vector, along the two directions in which the vectors vary most.",
+        "training": "How well links that training did not see were told from other pairs.",
+    }
+    if isinstance(fit, TAOAFit):
+        captions["outliers"] = "The nodes of the last snapshot that fit worst, and why."
+    return [picture(fit, kind, caption, size=_TALL) for kind, caption in captions.items()]
+
+
+@_sections.register
+def _backtest(tested: Backtest) -> list[Section]:
+    scores = _summary(tested, "Scores")
+    rule = "A difference counts only where its 95% paired interval excludes 0."
+    verdicts = record.verdicts(tested)
+    sentences = [*verdicts, rule] if verdicts else ["No two models had forecasts to compare."]
+    answer = Section("The answer", sentences, record.backtest_pictures(tested))
+    return [answer, scores, data_section(tested.series)]
+
+
+@_sections.register
+def _anomalies(found: Anomalies) -> list[Section]:
+    pictures = [
+        picture(found, "surprise", "How far each snapshot lay from its forecast."),
+        picture(found, "edges", "Each snapshot's edges, and the number forecast a period before."),
+    ]
+    return [_summary(found, "The answer", pictures), data_section(found.series)]
+
+
+@_sections.register
+def _diagnostics(diagnostics: Diagnostics) -> list[Section]:
+    return [_summary(diagnostics, "Diagnostics", residual_pictures(diagnostics))]
+
+
+@_sections.register
+def _crosscheck(check: Crosscheck) -> list[Section]:
+    stages = picture(check, "stages", "The stages that both sides reached.")
+    answer = _summary(check, "The answer", [stages])
+    _, *sentences = answer.sentences  # The first gives the options, which the settings list.
+    caption = f"The preset's forecast beside the last snapshot. {EXCERPTS}"
+    network = picture(check.forecast, "network", caption, 2, SQUARE)
+    return [
+        replace(answer, sentences=sentences),
+        Section("The network", check.forecast.summary().sentences, [network]),
+        data_section(check.forecast.series),
+    ]
+
+
+@_sections.register
+def _pair(pair: PairFit) -> list[Section]:
+    series = picture(pair, "pair", "The pair's two series, and their forecasts.")
+    return [_summary(pair, "The answer", [series])]
+
+
+@_sections.register
+def _history(history: CitationHistory) -> list[Section]:
+    growth = picture(history, "growth", "The papers and citations so far.")
+    return [_summary(history, "The data, and what was set aside", [growth])]
+
+
+@_sections.register
+def _citations(fit: EgocentricFit) -> list[Section]:
+    events = min(100, (fit.history.n_events + 1) // 2)
+    leader = fit.expected_citations(events)
+    effects = (fit.params * fit.trained.spread).abs()
+    sentences = [
+        f"Of the model's terms, {effects.idxmax()} does most to decide which papers are cited.",
+        f"The next {record.count(events, 'citing paper')} are expected to cite {leader.index[0]} "
+        f"most, {leader.iloc[0]:.1f} times.",
+    ]
+    answer = [
+        picture(fit, "coefficients", "A term to the right of 0 raises the rate.", size=_TALL),
+        picture(fit, "expected", "The papers that will be cited most.", size=_TALL, events=events),
+    ]
+    captions = {"baseline": "Breslow's estimate of the rate that the terms multiply."}
+    if len(fit.steps) > 1:
+        captions["paths"] = "How the largest effects moved as the model learnt online."
+        if fit.penalty is not None:
+            captions["drift"] = "What the most cited paper was cited for."
+    model = [picture(fit, kind, caption, size=_TALL) for kind, caption in captions.items()]
+    return [
+        Section("The answer", sentences, answer),
+        _summary(fit, "The fitted model", model),
+        *_history(fit.history),
+    ]

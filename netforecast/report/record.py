@@ -1,0 +1,155 @@
+"""A model's record on a series' own past, in sentences, pictures and a table."""
+
+import numpy as np
+import pandas as pd
+
+from netforecast.baselines import LastSnapshot
+from netforecast.core.forecast import Forecast
+from netforecast.errors import NetforecastError
+from netforecast.evaluation.backtest import backtest
+from netforecast.evaluation.results import Backtest
+from netforecast.presentation import format_number
+from netforecast.report.evaluation_plots import SCORES, main_scores
+from netforecast.report.page import Picture, Section, picture
+from netforecast.report.settings import model_name
+
+_TITLE = "How well it did before"
+_BASELINE = "Last snapshot"
+_ORIGINS, _LEAST_PAST = 5, 3
+_PLOT = 4.4, 3.7
+
+
+def track_record(forecast: Forecast) -> Section:
+    """Backtest a forecast's model against the last snapshot, or say why that cannot be done."""
+    series, h = forecast.series, forecast.h
+    origins = min(_ORIGINS, len(series) - h - _LEAST_PAST + 1)
+    if origins < 1:
+        reason = f"A backtest at horizon {h} needs {h + _LEAST_PAST} snapshots"
+        return Section(
+            _TITLE, [f"This forecast is untested. {reason}, and there are {len(series)}."]
+        )
+    name = model_name(forecast.model)
+    models = {name: forecast.model, _BASELINE: LastSnapshot()}
+    level = getattr(forecast.model, "level", 0.9)
+    try:
+        tested = backtest(models, series, h={1, (h + 1) // 2, h}, origins=origins, level=level)
+    except NetforecastError as error:
+        return Section(_TITLE, [f"This forecast is untested. {error}"])
+    rows = tested.table[(tested.table["model"] == name) & (tested.table["h"] == h)]
+    made, failures = rows[rows["failure"].isna()], rows["failure"].dropna()
+    failed = [f"{len(failures)} of the past forecasts failed. {why}" for why in failures[:1]]
+    if made.empty:
+        return Section(_TITLE, ["This forecast is untested.", *failed])
+
+    table = _comparison(tested, _BASELINE).loc[name].loc[h]
+    sentences = [
+        f"The model made {count(len(made), 'forecast')} of periods already observed, "
+        f"{count(h, 'period')} ahead and from the data before alone, beside the simplest rival: "
+        "repeating the last snapshot.",
+        *_scores_in_words(table),
+        *_coverage(made, level),
+        *failed,
+    ]
+    if getattr(forecast, "scenario", None) is not None:
+        sentences.append("Those forecasts had no scenario.")
+    caption = f"Mean scores at horizon {h}; a verdict needs the 95% paired interval to exclude 0"
+    return Section(_TITLE, sentences, backtest_pictures(tested), {caption: _readable(table)})
+
+
+def verdicts(tested: Backtest) -> list[str]:
+    """Say, for each model and horizon, where it clearly beat the baseline or lost to it."""
+    baseline = max(tested.models, key=lambda name: isinstance(tested.models[name], LastSnapshot))
+    sentences = []
+    for (model, h), rows in _comparison(tested, baseline).groupby(["model", "h"], sort=False):
+        scores = rows.index.get_level_values("score")
+        parts = [
+            f"{verdict} on {listed([_mid_sentence(SCORES[score]) for score in clear])}"
+            for verdict in ("better", "worse")
+            if len(clear := scores[rows["verdict"] == verdict])
+        ]
+        outcome = "; and ".join(parts) or "not clearly different"
+        sentences.append(f"{count(h, 'period')} ahead, against {baseline}, {model} was {outcome}.")
+    return sentences
+
+
+def backtest_pictures(tested: Backtest) -> list[Picture]:
+    """Draw the main scores, by horizon if there are several, and any calibration."""
+    kind, caption = "origins", "The score of each past forecast."
+    if tested.table["h"].nunique() > 1:
+        kind, caption = "errors", "Mean scores by horizon. Each faint dot is one past forecast."
+    size = _PLOT[0], _PLOT[1] + 0.2 * ((len(tested.models) - 1) // 2)
+    pictures = [picture(tested, kind, caption, len(main_scores(tested)), size)]
+    if len(tested.calibration):
+        caption = (
+            "Pairs of nodes, grouped by their forecast probability, with 95% intervals. "
+            "Probabilities that mean what they say lie on the line."
+        )
+        h = int(tested.calibration["h"].max())
+        pictures.append(picture(tested, "calibration", caption, size=(size[0], size[1] + 0.5), h=h))
+    return pictures
+
+
+def count(number: float, noun: str) -> str:
+    """Write "1 edge" or "2,000 edges"."""
+    return f"{number:,.0f} {noun}{'s' * (round(number) != 1)}"
+
+
+def listed(items: list[str]) -> str:
+    """Write "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+
+
+def _comparison(tested: Backtest, baseline: str) -> pd.DataFrame:
+    skill = tested.skill(baseline)
+    # In a cumulative series the past edges are certain; in another, the two rankings are alike.
+    spare = "average_precision" if tested.series.cumulative else "new_average_precision"
+    scores = skill.index.get_level_values("score")
+    skill = skill[scores.isin(list(SCORES)) & (scores != spare)]
+    lower_wins = skill.index.get_level_values("score").str.endswith("_error")
+    clear = (skill["lower"] > 0) | (skill["upper"] < 0)
+    side = np.where((skill["difference"] < 0) == lower_wins, "better", "worse")
+    return skill.assign(verdict=np.where(clear, side, "not clear"))
+
+
+def _scores_in_words(table: pd.DataFrame) -> list[str]:
+    ours, theirs = table["mean"], table["baseline"]
+    sentences = []
+    if "edge_error" in ours:
+        sentences.append(
+            f"Its number of edges was off by {ours['edge_error']:.1%} on average, and the last "
+            f"snapshot's by {theirs['edge_error']:.1%}."
+        )
+    if "edge_f1" in ours:
+        sentences.append(
+            f"On which edges there would be, it had an F1 of {ours['edge_f1']:.2f}, where 1 is "
+            f"perfect, and the last snapshot {theirs['edge_f1']:.2f}."
+        )
+    return [" ".join(sentences)] if sentences else []
+
+
+def _coverage(made: pd.DataFrame, level: float) -> list[str]:
+    sentences = []
+    if len(precision := made["new_edge_precision"].dropna()):
+        sentences.append(
+            f"Of the new edges that it drew between known nodes, {precision.mean():.1%} came about."
+        )
+    if len(held := made.get("edges_coverage", pd.Series()).dropna()):
+        sentences.append(
+            f"Its {level * 100:g}% interval held the true number of edges in {held.sum():.0f} of "
+            f"{count(len(held), 'forecast')}."
+        )
+    return [" ".join(sentences)] if sentences else []
+
+
+def _readable(table: pd.DataFrame) -> pd.DataFrame:
+    interval = [
+        "" if np.isnan(lower) else f"{format_number(lower)} to {format_number(upper)}"
+        for lower, upper in zip(table["lower"], table["upper"], strict=True)
+    ]
+    columns = {"mean": "model", "baseline": "last snapshot", "verdict": "verdict"}
+    readable = table[list(columns)].rename(columns=columns, index=SCORES)
+    return readable.assign(difference=interval)
+
+
+def _mid_sentence(name: str) -> str:
+    return f"the {name if name.startswith('F1') else name.lower()}"

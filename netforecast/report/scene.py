@@ -1,0 +1,118 @@
+"""The graphs of a picture, split by what changes, and the part of them that stays legible."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from netforecast.arrays import Ints, Pairs
+from netforecast.core.forecast import Forecast
+from netforecast.data.keys import contains, pack, union, unpack
+from netforecast.data.series import GraphSeries
+from netforecast.errors import OptionError, check_choice, check_whole
+from netforecast.pairs.history import node_sums, slots
+from netforecast.report.layout import excerpt
+
+_WHOLE_NODES, _WHOLE_EDGES = 160, 330
+_EXCERPT_NODES, _MATRIX_NODES, _MOST_NODES = 60, 200, 500
+_DENSE = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """One panel: its title and its sorted edges by status, "kept", "new" or "dropped"."""
+
+    title: str
+    edges: dict[str, Pairs]
+
+
+def frame_of(forecast: Forecast, title: str) -> Frame:
+    """Split a forecast's edges and the last snapshot's by what happens to them."""
+    series, sides = forecast.series, forecast.new_sides
+    last = oriented(series, forecast.last_edges)
+    ahead = oriented(series, forecast.chosen, sides)
+    kept = contains(last, ahead)
+    edges = {"kept": ahead[kept], "dropped": last[~contains(ahead, last)], "new": ahead[~kept]}
+    return Frame(title, edges)
+
+
+def oriented(series: GraphSeries, pairs: Pairs, new_sides: Ints | None = None) -> Pairs:
+    """Put a bipartite pair's source first, with newcomers' codes that tell their side.
+
+    Such a newcomer is n + 2 k + side, so it keeps its side in the pictures of all horizons.
+    """
+    if series.sides is None:
+        return pairs
+    new = np.zeros(0, np.int64) if new_sides is None else new_sides
+    rank = np.where(new == 1, np.cumsum(new), np.cumsum(1 - new)) - 1
+    codes = np.r_[np.arange(series.n_nodes), series.n_nodes + 2 * rank + new]
+    source, target = slots(series, pairs, 0, np.r_[series.sides, new])
+    return np.sort(pack(codes[source], codes[target]))
+
+
+class Scene:
+    """The nodes that all panels share.
+
+    Attributes
+    ----------
+    view : "links" for dots and lines, or "matrix" for a cell a pair.
+    nodes : the codes shown, busiest first.
+    sides : the side of each of them.
+    caption : which part of the graph they are; empty for all of it.
+    """
+
+    def __init__(
+        self,
+        series: GraphSeries,
+        frames: Sequence[Frame],
+        view: str | None,
+        around: Hashable,
+        size: int | None,
+    ) -> None:
+        check_choice("view", view, (None, "links", "matrix"))
+        if size is not None:
+            check_whole("size", size, least=2, limit=_MOST_NODES)
+        if around is not None and view == "matrix":
+            raise OptionError('around= chooses an excerpt of view="links"; a matrix has none.')
+        self.series = series
+        self.pairs = union(*(pairs for frame in frames for pairs in frame.edges.values()))
+        n = max(series.n_nodes, int(np.max(unpack(self.pairs), initial=0)) + 1)
+        degrees = node_sums(self.pairs, n)
+        active = np.argsort(-degrees, kind="stable")[: np.count_nonzero(degrees)]
+        sides = np.zeros(n, np.int64)
+        if series.sides is not None:
+            sides = np.r_[series.sides, np.arange(n - series.n_nodes) % 2]
+
+        dense = around is None and self._is_dense(sides[active])
+        self.view = view or ("matrix" if dense else "links")
+        small = len(active) <= size if size else self._is_small(len(active))
+        if self.view == "matrix":
+            by_side = [active[sides[active] == side] for side in (0, 1)]
+            self.nodes = np.concatenate([each[: size or _MATRIX_NODES] for each in by_side])
+            part = f"the {len(self.nodes):,} busiest nodes"
+        elif small and around is None:
+            self.nodes, part = active, ""
+        else:
+            changes = [p for f in frames for status, p in f.edges.items() if status != "kept"]
+            changed = contains(union(self.pairs[:0], *changes), self.pairs)
+            centre = None if around is None else int(series.codes([around])[0])
+            self.nodes = excerpt(self.pairs, changed, n, size or _EXCERPT_NODES, centre)
+            part = f"an excerpt of {len(self.nodes):,} node{'s' * (len(self.nodes) > 1)}"
+        self.caption = part if len(self.nodes) < len(active) else ""
+        self.sides = sides[self.nodes]
+        self._place = np.full(n, -1)
+        self._place[self.nodes] = np.arange(len(self.nodes))
+
+    def ends(self, pairs: Pairs) -> tuple[Ints, Ints]:
+        """Return the places in `nodes` of the ends of those pairs that are shown."""
+        source, target = (self._place[end] for end in unpack(pairs))
+        shown = (source >= 0) & (target >= 0)
+        return source[shown], target[shown]
+
+    def _is_small(self, nodes: int) -> bool:
+        return nodes <= _WHOLE_NODES and len(self.pairs) <= min(_WHOLE_EDGES, 4 * nodes)
+
+    def _is_dense(self, sides: Ints) -> bool:
+        n, targets = len(sides), int(sides.sum())
+        possible = targets * (n - targets) if self.series.bipartite else n * (n - 1) / 2
+        return len(self.pairs) > max(_DENSE * possible, 80)
