@@ -1,4 +1,4 @@
-"""Whether the known faults of the Internet maps in `as733` are their top anomalies."""
+"""Whether the known faults of `as733` and `eu-core` are their top anomalies."""
 
 import netforecast as nf
 from benchmarks.tasks import argument_parser, load
@@ -24,6 +24,11 @@ def main() -> None:
                 f"faults; {days['anomalous'].sum()} of {len(days)} days are anomalous."
             )
             print(days.head(12).to_string(index=False, float_format="{:.1f}".format))
+
+    weeks = nf.anomalies(nf.FluxBalance(), load(arguments.data, "eu-core")).snapshots
+    print("\neu-core, whose weeks 10 and 62 are nearly empty:")
+    weeks = weeks.assign(time=weeks["time"] // 604800).head(6)
+    print(weeks.to_string(index=False, float_format="{:.1f}".format))
 
 
 if __name__ == "__main__":

@@ -31,7 +31,7 @@ def ratios(series: nf.GraphSeries, horizons: list[int]) -> tuple[float, float, f
 
 def main() -> None:
     parser = argument_parser(__doc__)
-    parser.add_argument("--tasks", nargs="+", default=["college", "enron", "eu-core"])
+    parser.add_argument("--tasks", nargs="+", default=["college", "enron"])
     arguments = parser.parse_args()
     print("| Task | Horizons | Seconds | Ratio to a scored loop | Ratio to an unscored loop |")
     print("|---|---|---|---|---|")
