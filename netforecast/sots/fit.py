@@ -16,7 +16,7 @@ from netforecast.core.model import check_horizon
 from netforecast.data.description import collapse_warning
 from netforecast.data.keys import lookup
 from netforecast.data.series import GraphSeries
-from netforecast.pairs.features import Origin
+from netforecast.pairs.features import Origin, origins
 from netforecast.pairs.history import History
 from netforecast.presentation import Summary
 from netforecast.progress import track
@@ -24,7 +24,6 @@ from netforecast.sots.dynamics import Autoregression, Blend
 from netforecast.sots.inference import PooledVar
 from netforecast.sots.probability import Evidence, learn
 from netforecast.sots.results import PairFit, SOTSForecast
-from netforecast.sots.steady import steady_origins
 from netforecast.sots.tracks import Attributes, Tracks, build_tracks
 
 if TYPE_CHECKING:
@@ -60,7 +59,7 @@ class SOTSFit(LinkFit):
         self._recorded = recorded[recorded >= series.records.snapshot[0]]
         last = int(self._recorded[-1])
         self._columns = self._attributes.at(last).names
-        latest = next(steady_origins(self._history, [last]))
+        latest = next(origins(self._history, [last]))
         self._now = self._evidence(latest, self._tracks_through(last), model.lags)
         self._unrecorded = len(series) - 1 - last
         self._predictions: dict[int, Prediction] = {}
@@ -145,7 +144,7 @@ class SOTSFit(LinkFit):
         times = times[times >= tracks.periods[len(tracks.periods) // 4]]
         past = (
             self._evidence(origin, tracks, self._now.dynamics.lags)
-            for origin in track(steady_origins(self._history, times), "Learning", len(times))
+            for origin in track(origins(self._history, times), "Learning", len(times))
         )
         *hurdles, background = learn(past, np.arange(len(times))[::-1], lead)
         parts = []

@@ -1,7 +1,8 @@
 """From time-series forecasts to probabilities and counts, learnt at earlier origins."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,7 +11,8 @@ from netforecast.core.calibration import background_rate
 from netforecast.core.logistic import Logistic, fit_logistic
 from netforecast.data.keys import contains, locate, lookup, union, unpack
 from netforecast.pairs.attributes import Likeness
-from netforecast.pairs.features import Origin
+from netforecast.pairs.features import EVENTS, LAST_EVENTS, LATEST, Origin
+from netforecast.pairs.history import node_sums
 from netforecast.sots.dynamics import Autoregression, Blend
 from netforecast.sots.tracks import Tracks
 
@@ -19,6 +21,7 @@ _RIDGE = 20.0
 _MOST_LINKED = 8_000
 _MOST_UNLINKED = 8_000
 _FLOOR = 0.02
+_GROWN_UP = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +38,7 @@ class Evidence:
     tracks: Tracks
     dynamics: Autoregression | Blend
     likeness: Likeness
-    columns: list
+    columns: list[Hashable]
     context: bool
 
     def candidates(self, h: int) -> tuple[Pairs, Pairs]:
@@ -59,10 +62,25 @@ class Evidence:
             alike = self.likeness(pairs)
             features += [alike.get(name, np.zeros(len(pairs))) for name in self.columns]
             features += self.origin.context_features(pairs).values()
+            ends = [self._node_activity[:, end] for end in unpack(pairs)]
+            features += [*np.minimum(*ends), *np.maximum(*ends)]
             if seen:
                 ids = locate(pairs, self.origin.history.pairs)[0]
                 features += self.origin.own_features(ids).values()
         return np.array(features)
+
+    @cached_property
+    def _node_activity(self) -> Floats:
+        """Log each node's events of late, in the last period and near its end, and its youth."""
+        origin = self.origin
+        state = origin.state[:, origin.seen]
+        closing = np.exp(-3 * (origin.t + 1 - state[LATEST]))
+        sums = [
+            node_sums(origin.seen_pairs, origin.n, values) + floor
+            for values, floor in [(state[EVENTS], 0.1), (state[LAST_EVENTS], 0.3), (closing, 0.05)]
+        ]
+        age = origin.t + 1 - origin.series.first_seen[: origin.n]
+        return np.log([*sums, np.minimum(age, _GROWN_UP)])
 
 
 @dataclass(frozen=True, eq=False)
