@@ -6,7 +6,6 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import netforecast as nf
-from netforecast.cli import with_flags
 from netforecast.cli.options import DEFAULTS, ReadOptions
 from netforecast.errors import OptionError, check_whole
 from netforecast.limits import MAX_HORIZON
@@ -79,6 +78,6 @@ def crosscheck(
     )
     if output is not None:
         writing.write_table(check.table.reset_index(), output)
-    print(with_flags(repr(check)))
+    print(check)
     if output is not None:
         print(f"\nWrote the table to {output}")

@@ -71,7 +71,7 @@ def call(function: str, packages: Sequence[str], time_limit: float, **arguments:
     elif "error" in values:
         failure = "R said: " + " ".join(values.pop("error").split()).rstrip(".") + "."
     elif status is None:
-        failure = f"R gave no answer in {time_limit:g} seconds; a larger time_limit waits longer."
+        failure = f"R gave no answer in {time_limit:g} seconds; raise time_limit= to wait."
     else:
         failure = " ".join([f"R crashed, with exit status {status}.", *last_words])
     return Reply(values, failure)

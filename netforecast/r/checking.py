@@ -192,18 +192,20 @@ def _check(
 def _labelled(name: str, source: GraphSource, series: GraphSeries, time_limit: float) -> nx.Graph:
     """Return the graph under the series' own labels, which a file may have turned into text."""
     graph: Any = source.graph if isinstance(source, Forecast) else source
-    by_text = {str(label): label for label in series.labels.tolist()}
-    if isinstance(graph, str | PathLike) and Path(graph).suffix.lower() == ".rds":
+    from_file = isinstance(graph, str | PathLike)
+    if from_file and Path(graph).suffix.lower() == ".rds":
         graph = read_rds(graph, time_limit=time_limit)
-    elif isinstance(graph, str | PathLike):
+    elif from_file:
         graph = read_graph(Path(graph), {}).to_undirected()
-        # igraph writes unnamed vertices as 0, 1, ... or as n0, n1, ...
-        numbered = all(str(node) in (f"{i}", f"n{i}") for i, node in enumerate(graph))
-        graph.graph["unnamed"] = numbered and not {"0", "n0"} & by_text.keys() & set(
-            map(str, graph)
-        )
     check_graph(name, graph, directed=False)
+    by_text = {str(label): label for label in series.labels.tolist()}
+    names = list(map(str, graph))
     if graph.graph.get("unnamed"):
+        by_position = names == [str(i + 1) for i in range(len(names))]
+    else:  # in a file, igraph calls unnamed vertices 0, 1, ... or n0, n1, ...
+        numbered = all(text in (f"{i}", f"n{i}") for i, text in enumerate(names))
+        by_position = from_file and numbered and by_text.keys().isdisjoint(names[:1])
+    if by_position:
         newcomers = np.zeros(max(len(graph) - series.n_nodes, 0), np.int64)
         labels = dict(zip(graph, labels_with_newcomers(series, newcomers).tolist(), strict=False))
     else:

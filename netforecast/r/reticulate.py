@@ -14,7 +14,7 @@ def predict_graph(graphs: Sequence[Mapping[str, Any]], h: Any, **options: Any) -
     """Forecast the graphs that R has described, and describe the results in netseer's shape."""
     snapshots = [to_networkx(graph) for graph in graphs]
     model = NetseerPreset(**{name: _whole(value) for name, value in options.items()})
-    forecast = model.fit(GraphSeries.from_graphs(snapshots)).forecast(_whole(h))
+    forecast: Any = model.fit(GraphSeries.from_graphs(snapshots)).forecast(_whole(h))
     named = not snapshots[-1].graph["unnamed"]
     ends = {"graph_mean": forecast, "graph_lower": forecast.lower, "graph_upper": forecast.upper}
     return {name: end and _describe(end, named) for name, end in ends.items()}

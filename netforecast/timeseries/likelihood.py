@@ -2,6 +2,8 @@
 
 The filter is Kalman's in Chandrasekhar's form, which updates three short vectors in place of a
 covariance matrix. The vectors are tuples, so that they live in registers.
+
+numba caches this code with search.py's kernel, and notices changes to that file only.
 """
 
 import math
@@ -60,7 +62,7 @@ Vector: TypeAlias = tuple[float, float, float, float, float]
 # These functions allocate nothing and only compiled code calls them. Without reference counts
 # and Python wrappers they compile in half the time.
 OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-internal = njit(**OPTIONS | {"no_cpython_wrapper": True, "fastmath": {"contract"}})
+internal = njit(no_cpython_wrapper=True, fastmath={"contract"}, **OPTIONS)  # type: ignore[call-overload]
 
 
 @internal

@@ -88,6 +88,14 @@ def test_netseers_positions_come_back_as_labels(replay, recorded):
     assert "10 snapshots" in repr(fit)
 
 
+def test_netseer_sits_in_a_backtest(replay):
+    series, h = replay("cumulative")
+    came_true = nf.r.Netseer().fit(series).forecast(h).graph
+    longer = nf.GraphSeries.from_graphs([*series, came_true])
+    scores = nf.backtest({"R": nf.r.Netseer()}, longer, origins=[len(series)]).table
+    assert scores[["node_error", "edge_error", "edge_f1"]].to_numpy().tolist() == [[0, 0, 1]]
+
+
 def test_actual_scores_both_sides(replay):
     series, h = replay("cumulative")
     check = nf.r.crosscheck(series, h, actual=nf.r.Netseer().fit(series).forecast(h))
@@ -103,7 +111,8 @@ def test_a_saved_forecast_stands_in_for_r_by_label_or_by_position(replay, tmp_pa
     replay("cumulative", "R must not run.", drop=["new_nodes"])
     nx.write_graphml(saved, tmp_path / "named.graphml")
     nx.write_gml(nx.convert_node_labels_to_integers(saved), tmp_path / "unnamed.gml")
-    for reference in saved, tmp_path / "named.graphml", str(tmp_path / "unnamed.gml"):
+    from_r = nx.Graph(nx.convert_node_labels_to_integers(saved, 1), unnamed=True)
+    for reference in saved, from_r, tmp_path / "named.graphml", str(tmp_path / "unnamed.gml"):
         check = nf.r.crosscheck(series, h, reference=reference)
         assert check.agrees
         assert check.loc["objective", "netseer"] == live.loc["objective", "netseer"]
