@@ -152,8 +152,9 @@ class LinkForecast(Forecast):
         --------
         >>> import netforecast as nf
         >>> forecast = nf.FluxBalance().fit(nf.simulate_linear(seed=0)).forecast()
-        >>> forecast.probability([(0, 1), (1, 0), (0, 0)]).round(2)
-        array([..., ..., 0. ])
+        >>> forward, backward, loop = forecast.probability([(0, 1), (1, 0), (0, 0)]).tolist()
+        >>> 0 < forward == backward < 1, loop
+        (True, 0.0)
         """
         return self.probability_by_code(pairs_by_label(self.series, pairs))
 

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _SHARED_ERRORS = 30
 _SPARE = 3
+_OUTSIDE = 1e6
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +52,7 @@ class Simulator:
             (outlook.pairs[rows], np.exp(-logit(chance[rows])))
             for rows in (free & outlook.in_last, free & ~outlook.in_last)
         )
+        self._staying = np.delete(np.arange(self._series.n_nodes), outlook.removed)
         self._labels: dict[bytes, pd.Index] = {}
 
     def draw(self, number: int) -> Draw:
@@ -72,7 +74,7 @@ class Simulator:
         settled = np.concatenate([self._certain, arriving])
         active = round(totals["active_nodes"])
         edges = union(
-            settled, self._known_edges(kept, room - len(arriving), active, settled, random)
+            settled, self._known_edges(kept, max(room - len(arriving), 0), active, settled, random)
         )
 
         newcomers = self._series.n_nodes + np.arange(len(new_sides))
@@ -131,37 +133,31 @@ class Simulator:
 
         This is Pareto sampling: the pairs with the smallest random odds, over their own, win.
         """
-        unlisted, odds = self._unlisted(others, random)
-        pools = self._kept, (np.r_[self._others[0], unlisted], np.r_[self._others[1], odds])
-        runs = []
-        for (pairs, against), count in zip(pools, (kept, others), strict=True):
-            luck = random.random(len(pairs))
-            rank = against * luck / (1 - luck)
-            near = _smallest(rank, _SPARE * max(count, 0))
-            cut = rank[near][_smallest(rank[near], max(count, 0))].max(initial=1e-300)
-            runs.append((pairs[near], rank[near] / cut))
-        pairs, rank = (np.concatenate(part) for part in zip(*runs, strict=True))
+        expected, shortage = self._outlook.unlisted_edges, max(others - len(self._others[0]), 0)
+        unlisted = self._unlisted(self._staying, int(_SPARE * (expected + shortage)) + 10, random)
+        odds = np.full(len(unlisted), np.exp(-logit(min(expected / max(len(unlisted), 1), 0.9))))
+        rest = np.r_[self._others[0], unlisted], np.r_[self._others[1], odds]
+        pools = [_race(*self._kept, kept, random), _race(*rest, others, random)]
         if not self._outlook.timeline.history.growing:
-            rank = _on_active_nodes(pairs, rank, settled, active)
-        split = len(runs[0][0])
-        rows = _smallest(rank[:split], kept), split + _smallest(rank[split:], max(others, 0))
-        return pairs[np.concatenate(rows)]
+            pairs, rank = (np.concatenate(part) for part in zip(*pools, strict=True))
+            inside, ranks = _on_active_nodes(pairs, rank, settled, active)
+            # Unlisted pairs within the active nodes replace the winners that fell outside.
+            lost = int(((rank <= 1) & (ranks > _OUTSIDE)).sum())
+            spare = self._unlisted(inside[inside < self._series.n_nodes], lost, random)
+            spare, split = spare[~contains(unlisted, spare)], len(pools[0][0])
+            pools[0] = pairs[:split], ranks[:split]
+            pools[1] = np.r_[pairs[split:], spare], np.r_[ranks[split:], np.ones(len(spare))]
+        counts = zip(pools, (kept, others), strict=True)
+        return np.concatenate([pairs[_smallest(rank, count)] for (pairs, rank), count in counts])
 
-    def _unlisted(self, others: int, random: np.random.Generator) -> tuple[Pairs, Floats]:
-        """Sample unlisted pairs, each with the odds against it of all that it stands for."""
-        outlook, series = self._outlook, self._series
-        expected = outlook.unlisted_edges
-        count = int(_SPARE * expected + max(others - len(self._others[0]), 0) * 2 + 10)
-        if series.sides is None:
-            ends = random.integers(series.n_nodes, size=(2, count))
-        else:
-            ends = np.array(
-                [random.choice(np.flatnonzero(series.sides == s), count) for s in (0, 1)]
-            )
-        pairs = union(series.pair(*ends[:, ~np.isin(ends, outlook.removed).any(axis=0)]))
-        pairs = pairs[can_link(series, pairs) & ~contains(outlook.pairs, pairs)]
-        chance = min(expected / max(len(pairs), 1), 0.9)
-        return pairs, np.full(len(pairs), np.exp(-logit(chance)))
+    def _unlisted(self, nodes: Ints, count: int, random: np.random.Generator) -> Pairs:
+        """Sample up to so many pairs of the nodes, evenly, from those that are not candidates."""
+        series = self._series
+        pools = [nodes if series.sides is None else nodes[series.sides[nodes] == s] for s in (0, 1)]
+        if not all(map(len, pools)):
+            return np.zeros(0, np.int64)
+        pairs = union(series.pair(*(random.choice(pool, count) for pool in pools)))
+        return pairs[can_link(series, pairs) & ~contains(self._outlook.pairs, pairs)]
 
 
 class Simulations(Sequence["nx.Graph"]):
@@ -187,18 +183,33 @@ class Simulations(Sequence["nx.Graph"]):
         return f"<{len(self):,} simulated graphs>"
 
 
-def _on_active_nodes(pairs: Pairs, rank: Floats, settled: Pairs, active: int) -> Floats:
-    """Re-rank pairs so that the best cover exactly the nodes with the best ranks."""
-    ends, sure = unpack(pairs), np.concatenate(unpack(settled))
-    best = np.full(max(codes.max(initial=0) for codes in (*ends, sure)) + 1, np.inf)
-    for codes in ends:
+def _race(
+    pairs: Pairs, odds_against: Floats, count: int, random: np.random.Generator
+) -> tuple[Pairs, Floats]:
+    """Return the winners and the runners-up, with ranks scaled so that the last winner has 1."""
+    luck = random.random(len(pairs))
+    rank = odds_against * luck / (1 - luck)
+    near = _smallest(rank, _SPARE * count)
+    rank = rank[near]
+    return pairs[near], rank / rank[_smallest(rank, count)].max(initial=1e-300)
+
+
+def _on_active_nodes(
+    pairs: Pairs, rank: Floats, settled: Pairs, active: int
+) -> tuple[Ints, Floats]:
+    """Pick the nodes with the best ranks, and re-rank the pairs so that winners cover just those."""
+    (source, target), sure = unpack(pairs), np.concatenate(unpack(settled))
+    best = np.full(max(codes.max(initial=0) for codes in (source, target, sure)) + 1, np.inf)
+    for codes in (source, target):
         np.minimum.at(best, codes, rank)
     best[sure] = -1.0
     inside: Mask = best < 0
     inside[_smallest(best, active)] = True
-    needed = (rank == best[ends[0]]) | (rank == best[ends[1]])
-    return np.where(
-        inside[ends[0]] & inside[ends[1]], np.where(needed, -1 / (1 + rank), rank), 1e9 + rank
+    inside &= best < np.inf
+    needed = (rank == best[source]) | (rank == best[target])
+    within = np.where(needed, -1 / (1 + rank), rank)
+    return np.flatnonzero(inside), np.where(
+        inside[source] & inside[target], within, _OUTSIDE + rank
     )
 
 

@@ -111,7 +111,7 @@ def _cycle_lengths(series: GraphSeries) -> list[int]:
     """List the cycles that the period suggests; plain numbers suggest none, so all are tried."""
     times = series.times
     if isinstance(times, pd.PeriodIndex):
-        cycle = _CALENDAR_CYCLES.get(times.freq.name[0])
+        cycle = _CALENDAR_CYCLES.get(times.freq.rule_code[0])
         if cycle:
             return [cycle // times.freq.n] if cycle % times.freq.n == 0 else []
         period = (times[0] + series.step).start_time - times[0].start_time

@@ -68,7 +68,7 @@ class Origin:
     def unseen_candidates(self, h: int) -> Pairs:
         """Return the sorted, never-linked pairs that are likeliest to link in h periods."""
         forming = self._slot_sums(self._forming + 0.1 * self.state[SHORT, self.seen])
-        activity = forming.reshape(-1, self.n).sum(axis=0)
+        activity = forming.reshape(1 + self.series.directed, self.n).sum(axis=0)
         count = room_for_unseen(self.history, self.t, h)
         proposed = union(unseen_pairs(self.series, self._neighbourhoods, activity, count))
         return proposed[~contains(self.seen_pairs, proposed)]

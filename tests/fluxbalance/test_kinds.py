@@ -1,0 +1,112 @@
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+
+import netforecast as nf
+
+WEEK = [1.3, 1.3, 1.3, 1.3, 1.3, 0.2, 0.1]
+TEAMS = pd.DataFrame({"node": range(64), "team": ["even", "odd"] * 30 + [None] * 4})
+
+
+def test_in_and_out_degrees_are_bounded_apart(mail):
+    fit = nf.FluxBalance().fit(mail(directed=True))
+    forecast = fit.forecast()
+    graph, nodes = forecast.graph, forecast.nodes
+    assert (pd.Series(dict(graph.out_degree)) <= nodes["out_upper"]).all()
+    assert (pd.Series(dict(graph.in_degree)) <= nodes["in_upper"]).all()
+    assert nodes["out_degree"].sum() == pytest.approx(nodes["in_degree"].sum(), rel=0.01)
+    assert fit.effects().loc[("never seen", "reciprocity, ever"), "estimate"] > 0
+
+
+def test_direction_is_kept(mail):
+    downhill = mail(directed=True, events=lambda table: table.query("source > target"))
+    edges = nf.FluxBalance().fit(downhill).forecast().edges
+    known = edges[edges["source"].map(type).eq(int) & edges["target"].map(type).eq(int)]
+    assert (known["source"] > known["target"]).mean() > 0.98
+
+
+def test_no_edge_lies_within_a_side(mail):
+    forecast = nf.FluxBalance().fit(mail(bipartite=True)).forecast(h=3)
+    for table in (forecast.edges, forecast.links):
+        assert {side for side, _ in table["source"]} == {"source"}
+        assert {side for side, _ in table["target"]} == {"target"}
+    assert {side for side, _ in forecast.nodes.query("new").index} == {"source", "target"}
+    assert forecast.probability([(("source", 0), ("source", 2))]) == 0
+    assert all(u[0] != v[0] for graph in forecast.simulate(5) for u, v in graph.edges)
+
+
+def test_weights_are_forecast_and_add_up(mail):
+    series = mail(directed=True, weight="amount")
+    forecast = nf.FluxBalance().fit(series[:-1]).forecast()
+    edges, actual = forecast.edges.query("not new"), series[-1]
+    hits = edges[[actual.has_edge(*pair) for pair in zip(edges.source, edges.target, strict=True)]]
+    true = np.array([actual[u][v]["weight"] for u, v in zip(hits.source, hits.target, strict=True)])
+    total = forecast.intervals().loc["total_weight", "mean"]
+
+    assert np.abs(np.log(hits["weight"] / true)).mean() < 0.22
+    assert 0.8 < ((hits["weight_lower"] <= true) & (true <= hits["weight_upper"])).mean() < 0.99
+    assert forecast.nodes["strength"].sum() == pytest.approx(2 * total, rel=0.01)
+    known = actual.subgraph(series[-2]).size("weight")
+    assert forecast.links["expected_weight"].sum() == pytest.approx(known, rel=0.1)
+    assert total == pytest.approx(actual.size("weight"), rel=0.2)
+
+
+def test_the_unit_of_the_weights_does_not_matter(mail):
+    def in_millions(table):
+        return table.assign(amount=table["amount"] / 1e6)
+
+    whole, small = (
+        nf.FluxBalance().fit(mail(weight="amount", events=events)).forecast().intervals()
+        for events in (lambda table: table, in_millions)
+    )
+    assert (small.loc["total_weight"] * 1e6).tolist() == pytest.approx(
+        whole.loc["total_weight"].tolist()
+    )
+
+
+def test_negative_weights_are_refused(mail):
+    series = mail(weight="amount", events=lambda table: table.assign(amount=-table["amount"]))
+    with pytest.raises(nf.NetforecastError, match="negative"):
+        nf.FluxBalance().fit(series)
+
+
+def test_nodes_that_fell_silent_are_unlikely_to_be_active(mail):
+    def resign(table):
+        return table[table[["source", "target"]].min(axis=1) > table["time"] - 16]
+
+    active = nf.FluxBalance().fit(mail(events=resign)).forecast().nodes["active"]
+    assert active.loc[[0, 1, 2, 3]].max() < 0.3 < 0.8 < active.loc[list(range(20, 40))].mean()
+
+
+def test_nodes_that_leave_a_list_of_graphs_do_not_pile_up():
+    graphs = [nx.path_graph(range(3 * t, 3 * t + 20)) for t in range(12)]
+    forecast = nf.FluxBalance().fit(nf.GraphSeries.from_graphs(graphs)).forecast()
+    assert forecast.intervals().loc["nodes", "mean"] == 20
+    assert len(forecast.graph) < 23
+    assert 0 not in forecast.graph
+
+
+def test_a_season_is_found_and_put_back(mail):
+    series = mail(periods=34, cycle=WEEK)
+    fit, plain = (nf.FluxBalance(season=s).fit(series[:33]) for s in (None, 1))
+    saturday = series[33].number_of_edges()
+    assert "cycle of 7" in repr(fit)
+    assert "linked a cycle before" in fit.effects().loc["seen earlier"].index
+    assert len(fit.forecast().edges) == pytest.approx(saturday, rel=0.3)
+    assert len(plain.forecast().edges) > 2 * saturday
+
+
+def test_attributes_are_an_effect_and_travel(mail):
+    fit = nf.FluxBalance().fit(mail(nodes=TEAMS))
+    forecast = fit.forecast()
+    estimate, error = fit.effects().loc["never seen", "alike in team"]
+    assert estimate > 2 * error
+    assert forecast.graph.nodes[1] == {"team": "odd", "new": False}
+    assert forecast.graph.nodes["new-1"] == {"new": True}
+
+    flows = forecast.aggregate(by="team")
+    assert flows["mean"].sum() == pytest.approx(len(forecast.edges), rel=0.03)
+    assert flows.loc[("even", "odd"), "upper"] < flows.loc[("even", "even"), "lower"]
+    with pytest.raises(nf.NetforecastError, match="Did you mean 'team'"):
+        forecast.aggregate(by="teams")

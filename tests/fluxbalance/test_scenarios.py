@@ -1,0 +1,118 @@
+import cvxpy as cp
+import networkx as nx
+import pytest
+
+import netforecast as nf
+
+
+def edges_of(graph):
+    return {frozenset(edge) for edge in graph.edges}
+
+
+@pytest.fixture(scope="module")
+def usual(fit):
+    return fit.forecast()
+
+
+@pytest.fixture(scope="module")
+def likeliest(usual):
+    return list(zip(usual.edges["source"][:5], usual.edges["target"][:5], strict=True))
+
+
+def under(fit, **demands):
+    return fit.forecast(scenario=nf.Scenario(**demands))
+
+
+def test_an_empty_scenario_changes_nothing(fit, usual):
+    forecast = under(fit)
+    assert edges_of(forecast.graph) == edges_of(usual.graph)
+    assert forecast.intervals().to_numpy() == pytest.approx(usual.intervals().to_numpy())
+
+
+def test_forbidden_edges_are_not_spent_elsewhere(fit, usual, likeliest):
+    forecast = under(fit, forbid=likeliest)
+    lost = usual.probability(likeliest).sum()
+    assert edges_of(forecast.graph) == edges_of(usual.graph) - set(map(frozenset, likeliest))
+    assert not forecast.probability(likeliest).any()
+    assert forecast.intervals().loc["edges", "mean"] == pytest.approx(
+        usual.intervals().loc["edges", "mean"] - lost
+    )
+    assert not any(g.has_edge(*pair) for g in forecast.simulate(20) for pair in likeliest)
+
+
+def test_reallocation_keeps_the_size(fit, usual, likeliest):
+    forecast = under(fit, forbid=likeliest, reallocate=True)
+    assert len(forecast.edges) == len(usual.edges)
+    assert forecast.links["probability"].sum() == pytest.approx(usual.links["probability"].sum())
+
+
+def test_a_required_edge_displaces_none(fit, usual):
+    unlikely = tuple(usual.links.iloc[-1][["source", "target"]])
+    forecast = under(fit, require=[unlikely])
+    assert edges_of(forecast.graph) == edges_of(usual.graph) | {frozenset(unlikely)}
+    assert forecast.probability([unlikely]) == 1
+    assert all(graph.has_edge(*unlikely) for graph in forecast.simulate(10))
+
+
+@pytest.mark.parametrize("cumulative", [False, True])
+def test_a_removed_node_is_gone_everywhere(mail, cumulative):
+    fit = nf.FluxBalance().fit(mail(cumulative=cumulative))
+    usual, forecast = fit.forecast(), under(fit, remove=[0])
+    assert nx.utils.edges_equal(
+        forecast.graph.edges, nx.restricted_view(usual.graph, [0], []).edges
+    )
+    assert forecast.nodes.loc[0, ["degree", "upper", "active"]].tolist() == [0, 0, 0]
+    assert forecast.partners(0).empty
+    assert forecast.intervals().loc["nodes", "mean"] == usual.intervals().loc["nodes", "mean"] - 1
+    assert all(0 not in graph for graph in [forecast.graph, *forecast.simulate(10)])
+
+
+def test_arrivals_bring_their_edges(fit, usual):
+    forecast = under(fit, arrivals=10)
+    assert forecast.nodes["new"].sum() == 10
+    assert forecast.intervals().loc["new_nodes"].tolist() == [10, 10, 10]
+    assert len(forecast.edges) > len(usual.edges) + 20
+    assert not under(fit, arrivals=0).nodes["new"].any()
+
+
+def test_a_cap_binds_at_a_price(fit, usual):
+    hub = max(usual.graph, key=usual.graph.degree)
+    forecast, looser = (under(fit, max_degree={hub: cap}) for cap in (2, 3))
+    price = forecast.bounds.set_index("on").loc[hub, "shadow_price"]
+    assert forecast.graph.degree[hub] == 2
+    assert price == pytest.approx(looser.solver.objective - forecast.solver.objective)
+    assert "Binding bounds" in repr(forecast)
+    for refused in (forecast.intervals, forecast.simulate, lambda: forecast.links):
+        with pytest.raises(nf.NetforecastError, match="cannot follow"):
+            refused()
+
+
+def test_constraints_may_limit_or_call_for_edges(fit, usual):
+    def few_new(u, candidates):
+        return [cp.sum(u[candidates["new"].to_numpy()]) <= 3]
+
+    def many_at_0(u, candidates):
+        return [(candidates["source"] == 0).to_numpy(float) @ u >= usual.graph.degree[0] + 1]
+
+    assert under(fit, constraints=few_new).edges["new"].sum() == 3
+    assert under(fit, constraints=many_at_0).graph.degree[0] == usual.graph.degree[0] + 1
+
+
+@pytest.mark.parametrize(
+    ("demands", "message"),
+    [
+        ({"remove": ["nobody"]}, "'nobody'"),
+        ({"remove": "ab"}, "takes a list"),
+        ({"forbid": (0, 1)}, "pairs"),
+        ({"require": [(0, 1)], "forbid": [(1, 0)]}, r"\(0, 1\)"),
+        ({"require": [(0, 1)], "remove": [1]}, r"\(0, 1\)"),
+        ({"require": [(0, 0)]}, "loop"),
+        ({"require": [(0, 1), (0, 2)], "max_degree": 1}, "2 edges at node 0"),
+        ({"arrivals": -1}, "at least 0"),
+        ({"constraints": lambda u, _: [cp.sum(u) >= 1e6]}, "No graph meets"),
+        ({"forbidden": []}, "Did you mean 'forbid'"),
+    ],
+)
+def test_impossible_demands_are_refused_by_name(fit, demands, message):
+    with pytest.raises(nf.NetforecastError, match=message):
+        under(fit, **demands)
