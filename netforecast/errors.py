@@ -37,9 +37,13 @@ class NetforecastWarning(UserWarning):
     """Something was set aside or replaced by a fallback, and the result is still valid."""
 
 
-def warn(message: str) -> None:
+class FallbackWarning(NetforecastWarning):
+    """Some nodes got a simpler model. Backtests, whose fits nobody sees, keep this quiet."""
+
+
+def warn(message: str, kind: type[NetforecastWarning] = NetforecastWarning) -> None:
     """Issue a `NetforecastWarning`, pointing at the caller of the function that warns."""
-    warnings.warn(message, NetforecastWarning, stacklevel=3)
+    warnings.warn(message, kind, stacklevel=3)
 
 
 def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:

@@ -88,8 +88,9 @@ def _best_separator(samples: dict[str, list[Row]]) -> str:
         regular[sep] = [cells for _, cells in rows if len(cells) == width > 1]
     most = max(map(len, regular.values()))
 
-    def merit(sep: str) -> tuple[bool, int]:
-        names = max(map(_known_names, regular[sep]), default=0)
+    def merit(sep: str) -> tuple[bool, float]:
+        # A share, not a count: prose split at its spaces also holds words such as "node".
+        names = max((_known_names(cells) / len(cells) for cells in regular[sep]), default=0.0)
         return 2 * len(regular[sep]) >= most, names
 
     return max(samples, key=merit)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from netforecast.data.series import GraphSeries
-from netforecast.errors import DataError, OptionError
+from netforecast.errors import DataError, FallbackWarning, OptionError
 
 
 def check_model(model: Any) -> None:
@@ -34,6 +34,7 @@ def collect_warnings() -> Iterator[list[str]]:
     """Hold back warnings; on leaving, the list has their messages."""
     messages: list[str] = []
     with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("ignore", FallbackWarning)
         yield messages
     messages += [str(warning.message) for warning in caught]
 

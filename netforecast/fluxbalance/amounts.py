@@ -61,7 +61,7 @@ class Amounts:
         ]
 
     def quantiles(self, pairs: Pairs, levels: list[float | Floats]) -> list[Floats]:
-        """Return quantiles of each pair's weight if present; a level may differ from pair to pair."""
+        """Return quantiles of each pair's weight if present; a level may vary by pair."""
         centre, bands, table = self._predict(pairs)
         columns = (np.rint(np.interp(level, _LEVELS, np.arange(len(_LEVELS)))) for level in levels)
         return [self._weight(pairs, centre + table[bands, c.astype(int)]) for c in columns]

@@ -19,7 +19,7 @@ class Diagnostics(Presentable):
     Attributes
     ----------
     total_residuals, degree_residuals : a column for each total, and one for each node.
-    totals, degrees : a row for each of those columns: residuals, mean, sd, lags, ljung_box, p_value.
+    totals, degrees : a row for each of those columns, with its mean, sd and test.
     """
 
     total_residuals: pd.DataFrame

@@ -81,7 +81,8 @@ class FittedLinks(LinkFit):
             )
             for kind, regression in self._horizon(h).regressions.items()
         }
-        return pd.concat(tables, names=["pairs", "effect"])
+        # A feature that never varied has no estimate.
+        return pd.concat(tables, names=["pairs", "effect"]).query("std_err > 0")
 
     @cached_property
     def _now(self) -> Origin:
@@ -147,10 +148,9 @@ class FittedLinks(LinkFit):
             features["linked a cycle before"] = contains(earlier, pairs).astype(float)
         if kind == KEPT and self.series.weighted:
             last = timeline.series.edges_at(origin.t)
-            weights = lookup(pairs, last.pairs, np.asarray(last.weights))
-            features["log last weight"] = (
-                np.log(weights / (weights.mean() or 1) + 1e-4) if len(pairs) else weights
-            )
+            weights = np.asarray(last.weights)
+            relative = weights * len(weights) / (weights.sum() or 1)
+            features["log last weight"] = np.log(lookup(pairs, last.pairs, relative) + 1e-4)
         if self.series.attributes is not None:
             likeness = self._likeness(origin.t)(pairs)
             for name in self._likeness(timeline.last).names:

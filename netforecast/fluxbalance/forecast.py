@@ -40,7 +40,7 @@ class FluxForecast(LinkForecast):
 
     def __init__(self, fit: FluxFit, h: int, scenario: Scenario | None = None) -> None:
         Forecast.__init__(self, fit.model, fit.series, h)
-        self.fit, self.scenario = fit, scenario
+        self.fit, self.link_fit, self.scenario = fit, fit.link_fit, scenario
         self._demands = None if scenario is None else Demands(scenario, fit.series)
         self._arrivals = (
             (None, False) if scenario is None else (scenario.arrivals, scenario.reallocate)
@@ -87,10 +87,6 @@ class FluxForecast(LinkForecast):
     @property
     def scores(self) -> Floats:  # type: ignore[override]
         return lookup(self.pairs, self.plan.pairs, self.plan.scores)
-
-    @property
-    def link_fit(self):  # type: ignore[override,no-untyped-def]
-        return self.fit.link_fit
 
     @cached_property
     def present(self) -> Ints:

@@ -55,14 +55,15 @@ def optimise(
     if problem.status in cp.settings.INF_OR_UNB:
         raise SolverError("No graph meets the constraints within the forecast bounds; relax them.")
     # At its time limit, HiGHS may hand back values that are no solution at all.
-    info = problem.solver_stats.extra_stats
+    info: Any = problem.solver_stats.extra_stats
     if (
         u.value is None
         or info.primal_solution_status != 2
         or any(np.max(constraint.violation()) > 1e-5 for constraint in problem.constraints)
     ):
         raise SolverError(f"HiGHS found no solution in {TIME_LIMIT:g} s; simplify the constraints.")
+    values, objective = np.asarray(u.value), float(np.asarray(problem.value))
     if whole:
         slack = abs(info.objective_function_value - info.mip_dual_bound)
-        return Answer(u.value, (problem.value + slack) * scale, np.zeros(len(room)))
-    return Answer(u.value, problem.value * scale, np.maximum(rows.dual_value, 0) * scale)
+        return Answer(values, (objective + slack) * scale, np.zeros(len(room)))
+    return Answer(values, objective * scale, np.maximum(rows.dual_value, 0) * scale)

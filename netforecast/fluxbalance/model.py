@@ -8,7 +8,14 @@ import numpy as np
 
 from netforecast.core.model import Model
 from netforecast.data.series import GraphSeries
-from netforecast.errors import DataError, check_choice, check_share, check_whole, warn
+from netforecast.errors import (
+    DataError,
+    FallbackWarning,
+    check_choice,
+    check_share,
+    check_whole,
+    warn,
+)
 from netforecast.fluxbalance.fit import FluxFit
 from netforecast.fluxbalance.schemes import SCHEMES
 
@@ -90,6 +97,7 @@ def checked(fit: Fit) -> Fit:
         warn(
             f"{np.count_nonzero(fell_back):,} of {series.n_nodes:,} nodes had a history too "
             "short or too regular for ARIMA, and their last degree or trend was carried on; "
-            "see fit.node_models."
+            "see fit.node_models.",
+            FallbackWarning,
         )
     return fit

@@ -7,6 +7,7 @@ import pandas as pd
 
 from netforecast.arrays import Floats, Ints
 from netforecast.core.logistic import expit, logit
+from netforecast.data.keys import unpack
 from netforecast.errors import check_share
 from netforecast.fluxbalance.amounts import Amounts
 from netforecast.fluxbalance.degrees import Degrees
@@ -28,9 +29,10 @@ class Prospect:
     def counts(self) -> dict[str, Count]:
         """The distribution of each total."""
         sizes = self.outlook.sizes
+        active = self._active_nodes.moved_to(self.active.sum() + sizes.new_nodes.mean)
         counts = {
             "nodes": self._nodes(),
-            "active_nodes": self._active_nodes.moved_to(self.active.sum() + sizes.new_nodes.mean),
+            "active_nodes": active,
             "edges": sizes.edges,
             "new_nodes": sizes.new_nodes,
             "new_edges": self._new_edges(),
@@ -43,13 +45,16 @@ class Prospect:
     def intervals(self, level: float) -> pd.DataFrame:
         """Tabulate the centre and the central interval of each total."""
         check_share("level", level)
-        rows = {}
+        rows: dict[str, Floats] = {}
         for name, count in self.counts.items():
             lower, upper = (count.quantile((1 + sign * level) / 2) for sign in (-1, 1))
             if name != "total_weight":
                 lower = min(round(lower), np.floor(count.mean + 1e-6))
                 upper = max(round(upper), np.ceil(count.mean - 1e-6))
-            rows[name] = count.mean, lower, upper
+            rows[name] = np.array([count.mean, lower, upper])
+        # Each total has its own model, but a part cannot exceed its whole.
+        for part, whole in (("active_nodes", "nodes"), ("new_edges", "edges")):
+            rows[part] = np.minimum(rows[part], rows[whole])
         return pd.DataFrame.from_dict(rows, "index", float, ["mean", "lower", "upper"])
 
     @cached_property
@@ -99,7 +104,7 @@ class Prospect:
         arrivals, removed = self.outlook.sizes.new_nodes, len(self.outlook.removed)
         if source.absences is None or len(source.absences) == 0:
             return arrivals.changed(1, source.n_nodes - removed)
-        present = np.array([len(source.present_at(t)) for t in timeline.positions], float)
+        present = np.array([float(len(source.present_at(int(t)))) for t in timeline.positions])
         nodes = self._totals.forecast("nodes", self._h, lambda: present, summed=False)
         extra = arrivals.mean - self._totals.sizes(self._h).new_nodes.mean
         return nodes.moved_to(max(nodes.mean + extra - removed, 0))
@@ -114,7 +119,7 @@ class Prospect:
                 times = range(timeline.last + 1)
                 return np.array([(node_sums(timeline.edges(t), n) > 0).sum() for t in times], float)
             first = np.full(n, timeline.last + 1)
-            for ends in (history.pairs >> 32, history.pairs & 0xFFFFFFFF):
+            for ends in unpack(history.pairs):
                 np.minimum.at(first, ends, history.first_linked)
             return np.bincount(first, minlength=timeline.last + 2)[:-1].astype(float)
 

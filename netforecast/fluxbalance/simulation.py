@@ -197,7 +197,7 @@ def _race(
 def _on_active_nodes(
     pairs: Pairs, rank: Floats, settled: Pairs, active: int
 ) -> tuple[Ints, Floats]:
-    """Pick the nodes with the best ranks, and re-rank the pairs so that winners cover just those."""
+    """Pick the nodes with the best ranks, and re-rank pairs so that winners cover just those."""
     (source, target), sure = unpack(pairs), np.concatenate(unpack(settled))
     best = np.full(max(codes.max(initial=0) for codes in (source, target, sure)) + 1, np.inf)
     for codes in (source, target):

@@ -50,7 +50,7 @@ def solve(programme: Programme, good_gap: float = GOOD_GAP) -> Solution:
     ends = np.cumsum([len(block.bounds) for block in blocks.values()])
     return Solution(
         chosen,
-        SolverReport(status, objective, objective + shortfall, gap, len(chosen)),
+        SolverReport(status, objective, objective + float(shortfall), float(gap), len(chosen)),
         dict(zip(blocks, np.split(prices, ends[:-1]), strict=True)),
     )
 

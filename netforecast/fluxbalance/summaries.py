@@ -59,8 +59,8 @@ def summarise_forecast(forecast: FluxForecast) -> Summary:
         tables |= forecast.likeliest_new_links()
     if forecast.scenario is not None:
         sentences.append("The forecast obeys a scenario, which is a condition and not a cause.")
-        if len(forecast.bounds):
-            tables["Binding bounds with the highest shadow prices"] = forecast.bounds.head(5)
+        if len(dearest := forecast.bounds.query("shadow_price > 0").head(5)):
+            tables["Binding bounds with the highest shadow prices"] = dearest
     return Summary(graph.title, sentences, tables)
 
 

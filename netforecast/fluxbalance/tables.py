@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from netforecast.arrays import Floats
 from netforecast.data.keys import unpack
 from netforecast.errors import DataError, check_choice, check_share
 from netforecast.fluxbalance.plan import EDGE_KINDS
@@ -99,9 +100,9 @@ def flows(forecast: FluxForecast, by: Hashable, level: float, seed: int) -> pd.D
 
     cells = np.unique(np.concatenate([cells for cells, *_ in sums]))
     draws = np.zeros((2, _DRAWS, len(cells)))
-    for number, (found, *values) in enumerate(sums):
-        draws[:, number, np.searchsorted(cells, found)] = values
-    columns = {}
+    for number, (found, edges, weights) in enumerate(sums):
+        draws[:, number, np.searchsorted(cells, found)] = edges, weights
+    columns: dict[str, Floats] = {}
     for prefix, values in zip(["", "weight_"][: 1 + series.weighted], draws, strict=False):
         lower, upper = np.quantile(values, [(1 - level) / 2, (1 + level) / 2], axis=0)
         columns |= {

@@ -7,7 +7,9 @@ import numpy as np
 
 from netforecast.arrays import Floats, Ints
 from netforecast.data.keys import contains, pack
+from netforecast.errors import LimitError
 from netforecast.fluxbalance.timeline import Timeline
+from netforecast.limits import MAX_CANDIDATES
 from netforecast.pairs.history import slots
 from netforecast.timeseries.counts import Count, CountModel
 from netforecast.timeseries.seasons import estimate_season
@@ -76,6 +78,15 @@ class Totals:
             if not reallocate or rates.sum() * arrivals > edges.expected:
                 edges = edges.moved_to(max(edges.mean + brought, edges.certain))
             new_nodes = Count(0.0, certain=arrivals)
+        # A dense graph's trend must not run past the pairs that there are.
+        edges = edges.capped(
+            series.count_pairs(series.n_nodes) + rates.sum() * new_nodes.quantile(0.95)
+        )
+        if new_nodes.mean * (1 + rates.sum()) > MAX_CANDIDATES / 5:
+            raise LimitError(
+                f"{new_nodes.mean:,.0f} new nodes and their edges would take the programme past "
+                f"its limit of {MAX_CANDIDATES:,} candidates. Ask for a nearer horizon."
+            )
         *attaching, among_new = rates * new_nodes.mean
         shares = side_shares / side_shares.sum()
         return Sizes(h, edges, new_nodes, shares, np.array(attaching), among_new)

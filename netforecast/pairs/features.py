@@ -110,8 +110,8 @@ class Origin:
         """Describe each node; in a directed series, all as sources and then all as targets."""
         state = self.state[:, self.seen]
         latest = np.full(self._n_slots, -1.0)
-        for slots in self._seen_slots:
-            np.maximum.at(latest, slots, state[LATEST])
+        for ends in self._seen_slots:
+            np.maximum.at(latest, ends, state[LATEST])
         return {
             "log recent degree": np.log(self._slot_sums(state[SHORT]) + 0.1),
             "log lasting degree": np.log(self._slot_sums(state[LONG]) + 0.1),

@@ -31,12 +31,14 @@ def pruned_product(
     and a row's entries are in no particular order.
     """
     n, width = left.shape[0], right.shape[1]
-    skipped = _arrays(without)[:2] if without is not None else (np.zeros(n + 1, np.int32),) * 2
+    starts = skipped = np.zeros(n + 1, np.int32)
+    if without is not None:
+        starts, skipped, _ = _arrays(without)
     reach = np.r_[0, np.cumsum(np.diff(right.indptr)[left.indices])][left.indptr]
     room = int(np.minimum(np.diff(reach), min(keep, width)).sum())
     data, indices, indptr = np.empty(room), np.empty(room, np.int32), np.zeros(n + 1, np.int32)
     work = np.zeros(width), np.empty(width + 1, np.int32)
-    _product(*_arrays(left), *_arrays(right), *skipped, keep, *work, indptr, indices, data)
+    _product(*_arrays(left), *_arrays(right), starts, skipped, keep, *work, indptr, indices, data)
     return csr_array((data[: indptr[-1]], indices[: indptr[-1]], indptr), shape=(n, width))
 
 

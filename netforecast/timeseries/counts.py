@@ -1,4 +1,4 @@
-"""Forecasts of a few counts: ARIMA combined with simple smoothers, and intervals from past errors."""
+"""Forecasts of a few counts: ARIMA combined with smoothers, and intervals from past errors."""
 
 from dataclasses import dataclass, field, replace
 
@@ -55,6 +55,11 @@ class Count:
             self, expected=max(mean - self.certain, 0.0), certain=min(self.certain, mean)
         )
 
+    def capped(self, ceiling: float) -> "Count":
+        """Keep the forecast, and all its quantiles, from passing a ceiling."""
+        room = max(ceiling - self.certain, 0.0)
+        return replace(self, expected=min(self.expected, room), most=min(self.most, room))
+
     def changed(self, share: float, added: float = 0.0) -> "Count":
         """Keep a share of the uncertain part, and add to the certain part."""
         return replace(
@@ -98,7 +103,7 @@ class CountModel:
         lead = self._lead(h)
         means = np.convolve(self.values, np.ones(lead) / lead, "valid")[1:]
         errors = self._log_ratio(means, (self._level + (lead + 1) / 2 * self._slope)[:-lead])
-        return self._count(self._path(h) @ factors, factors.sum(), errors, h)
+        return self._count(float(self._path(h) @ factors), factors.sum(), errors, h)
 
     def residuals(self) -> Floats:
         """Return each count after the first, less the smoothers' one-step forecast."""

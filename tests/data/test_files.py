@@ -246,3 +246,9 @@ def test_doubtful_node_tables(file):
         edges(file(CLEAN), nodes=file("1,boss\n2,clerk\n", "nodes.csv"))
     with pytest.warns(nf.NetforecastWarning, match="'about 9' is no number"):
         edges(file(CLEAN), nodes=file("node,age\n1,7\n2,8\n10,about 9\n", "nodes.csv"))
+
+
+def test_prose_full_of_column_names_does_not_change_the_separator(tmp_path):
+    rows = [f"{i},2001,each node has a source node and a target node in time" for i in range(9)]
+    (tmp_path / "papers.csv").write_text("\n".join(["node,time,text", *rows]))
+    assert read_table(tmp_path / "papers.csv").columns.tolist() == ["node", "time", "text"]
