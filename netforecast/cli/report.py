@@ -21,8 +21,8 @@ def report(
     horizon: int = 1,
     output: Annotated[Path, Parameter(alias="-o")] = Path("report.html"),
     read: ReadOptions = DEFAULTS,
-    model: ModelOptions = ModelOptions(),
-    suppose: ScenarioOptions = ScenarioOptions(),
+    model: ModelOptions = ModelOptions(),  # noqa: B008 (frozen)
+    suppose: ScenarioOptions = ScenarioOptions(),  # noqa: B008
 ) -> None:
     """Write a forecast, its backtest and its diagnostics as one HTML page that opens offline.
 

@@ -41,7 +41,7 @@ def plot_coefficients(
     ax.hlines(range(len(names)), effects["lower"], effects["upper"], color=BLUE)
     ax.plot(effects["effect"], range(len(names)), "o", color=BLUE)
     ax.axvline(0, color="grey", linewidth=0.8)
-    ax.set(xlabel="log rate ratio for one SD, with 95% interval")
+    ax.set(xlabel="log rate ratio for one SD")
     style.title(ax, "What drives citation")
     return ax
 

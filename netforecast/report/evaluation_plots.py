@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator, NullLocator
 from scipy.special import betaincinv
 
 from netforecast.errors import OptionError, check_choice
@@ -33,8 +33,9 @@ _FEWEST_LINKS = 5
 def main_scores(backtest: Backtest) -> list[str]:
     """Name up to four scores that tell the models apart on this kind of series."""
     ranking = "new_average_precision" if backtest.series.cumulative else "average_precision"
-    table = backtest.table.filter(["edge_error", "node_error", "edge_f1", "new_edge_f1", ranking])
-    varied = [name for name in table if table[name].nunique() > 1]
+    means = backtest.means.filter(["edge_error", "node_error", "edge_f1", "new_edge_f1", ranking])
+    distinct = means.groupby("h").nunique().max()
+    varied = list(distinct.index[distinct >= min(len(backtest.models), 2)])
     return varied[:4] or ["edge_error"]
 
 
@@ -81,8 +82,7 @@ def plot_origins(
             if rows[name].notna().any()
         }
         style.time_axis(each, table["time"])
-        each.set_xlabel(f"period forecast, h = {h}")
-        _score_axis(each, name, lines)
+        _score_axis(each, name, lines, f", h = {h}")
     return style.drawn(used)
 
 
@@ -91,9 +91,7 @@ def plot_calibration(backtest: Backtest, *, h: int | None = None, ax: Axes | Non
     h, table = _horizon(backtest, h), backtest.calibration
     table = table[table["h"] == h]
     if table.empty:
-        raise OptionError(
-            "No model of this backtest gave probabilities, so none has a calibration."
-        )
+        raise OptionError("No model of this backtest gave probabilities to calibrate.")
     shares = table[["predicted", "observed"]]
     telling = table["pairs"] * shares.max(axis=1) >= _FEWEST_LINKS
     table = table[telling] if telling.any() else table
@@ -113,7 +111,7 @@ def plot_calibration(backtest: Backtest, *, h: int | None = None, ax: Axes | Non
     for axis, set_scale in ((ax.xaxis, ax.set_xscale), (ax.yaxis, ax.set_yscale)):
         set_scale("symlog", linthresh=10.0**-decades, linscale=0.5)  # Unlike "log", it shows 0.
         axis.set_ticks(10.0 ** -np.arange(0, decades + 1, 1 + decades // 5))
-        axis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:g}%"))
+        axis.set_major_formatter(style.percent)
         axis.set_minor_locator(NullLocator())
     ax.set(xlim=(0, 1.3), ylim=(0, 1.3), xlabel="forecast probability", ylabel="share that linked")
     style.title(ax, f"Calibration at h = {h}")
@@ -186,7 +184,7 @@ def plot_stages(check: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     reach = 1.2 * max(0.01, gaps.abs().max())
     ax.set(xlim=(-reach, reach), xlabel="ours, relative to netseer's")
     ax.xaxis.set_major_locator(MaxNLocator(3, symmetric=True))
-    ax.xaxis.set_major_formatter(FuncFormatter(lambda gap, _: f"{100 * gap:.3g}%"))
+    ax.xaxis.set_major_formatter(style.percent)
     style.title(ax, "Stages")
     return ax
 
@@ -210,14 +208,14 @@ def _by_model(backtest: Backtest, table: pd.DataFrame) -> list[tuple[str, pd.Dat
     return [(model, table[table["model"] == model], look) for model, look in looks]
 
 
-def _score_axis(ax: Axes, name: str, lines: dict[str, Any]) -> None:
-    style.title(ax, SCORES.get(name, name.replace("_", " ").capitalize()))
+def _score_axis(ax: Axes, name: str, lines: dict[str, Any], suffix: str = "") -> None:
+    style.title(ax, SCORES.get(name, name.replace("_", " ").capitalize()) + suffix)
     if not lines:
         style.note(ax, "No forecast has this score.")
         return
     style.count_axis(ax, whole=False)
     if name in _RELATIVE:
-        ax.yaxis.set_major_formatter(PercentFormatter(1))
+        ax.yaxis.set_major_formatter(style.percent)
     if name.endswith("_error"):
         ax.set_ylabel("lower is better")
         ax.update_datalim([(ax.dataLim.x0, 0)])

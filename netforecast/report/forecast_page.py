@@ -4,26 +4,31 @@ from netforecast.core.forecast import Forecast, LinkForecast
 from netforecast.data.description import collapse_warning
 from netforecast.data.series import GraphSeries
 from netforecast.fluxbalance.diagnostics import Diagnostics
-from netforecast.fluxbalance.fit import FluxFit
 from netforecast.fluxbalance.forecast import FluxForecast
 from netforecast.presentation import format_number
 from netforecast.report import observed
 from netforecast.report.network_plots import SQUARE
 from netforecast.report.page import Picture, Section, picture
 from netforecast.report.record import count, track_record
+from netforecast.report.style import short
 
 EXCERPTS = (
-    "Of a large graph only a part is drawn, with every edge inside it; the counts under a picture "
-    "are the whole graph's."
+    "A large graph is drawn in part, as the title then says; the counts are of all its edges."
 )
 
 
 def forecast_sections(forecast: Forecast) -> list[Section]:
     """Give the answer, the network, the model's record, its diagnostics and the data."""
-    sections = [_answer(forecast), _network(forecast), track_record(forecast)]
-    if isinstance(forecast, FluxForecast):
-        sections.append(_diagnostics(forecast.fit))
-    return [*sections, data_section(forecast.series)]
+    summary = forecast.summary()
+    said = collapse_warning(forecast.series)
+    size, *details = (sentence for sentence in summary.sentences if sentence not in said)
+    return [
+        _answer(forecast, said),
+        Section("The network", [size], _network_pictures(forecast), summary.tables),
+        track_record(forecast),
+        *_diagnostics(forecast, details),
+        data_section(forecast.series),
+    ]
 
 
 def data_section(series: GraphSeries) -> Section:
@@ -38,33 +43,34 @@ def data_section(series: GraphSeries) -> Section:
 def residual_pictures(diagnostics: Diagnostics) -> list[Picture]:
     """Draw the totals' residuals, and the degrees' tests."""
     totals = "What the models of the totals missed, one period ahead. It should show no pattern."
-    degrees = (
-        "A tall bar on the left means that many degrees have a pattern that their models miss."
-    )
+    degrees = "A tall bar on the left would show patterns that the degrees' models miss."
     return [
         picture(diagnostics, "residuals", totals, len(diagnostics.totals), (4.4, 2.8)),
         picture(diagnostics, "pvalues", degrees),
     ]
 
 
-def _answer(forecast: Forecast) -> Section:
+def _answer(forecast: Forecast, cautions: list[str]) -> Section:
     series, level = forecast.series, observed.level_of(forecast)
     totals = observed.intervals(forecast, level)
     names = [name for name in observed.main_totals(series) if name in totals.index]
     ranged = bool(totals["upper"].notna().all())
     sentences = [
-        f"In {forecast.time}, {count(forecast.h, 'period')} after the last snapshot, the network "
-        f"is forecast to have {count(totals.loc['edges', 'mean'], 'edge')} among "
+        f"For {forecast.time}, {count(forecast.h, 'period')} ahead, the forecast is "
+        f"{count(totals.loc['edges', 'mean'], 'edge')} among "
         f"{count(totals.loc[names[1], 'mean'], 'node' if series.cumulative else 'active node')}."
     ]
+    if isinstance(forecast, LinkForecast) and not isinstance(forecast, FluxForecast):
+        sentences = [*_likeliest(forecast), "The model forecasts links among known nodes only."]
     for name in names:
-        mean, lower, upper = map(
-            format_number, totals.loc[name].round(2 * (name == "total_weight"))
+        last = observed.observed_total(series, name)[series.last_recorded]
+        write = format_number if name == "total_weight" else "{:,.0f}".format
+        mean, lower, upper = map(write, totals.loc[name])
+        interval = f" ({level * 100:g}% interval: {lower} to {upper})" * ranged
+        sentences.append(
+            f"{observed.TOTALS[name]}: {mean}{interval}, after {write(last)} in the last snapshot."
         )
-        last = format_number(observed.observed_total(series, name)[series.last_recorded])
-        interval = f", with a {level * 100:g}% interval from {lower} to {upper}" * ranged
-        sentences.append(f"{observed.TOTALS[name]}: from {last} to {mean}{interval}.")
-    sentences += collapse_warning(series)
+    sentences += cautions
     if getattr(forecast, "scenario", None) is not None:
         sentences.append("This supposes the scenario that is given under the settings.")
     caption = "The latest snapshots and the forecast" + (
@@ -73,33 +79,41 @@ def _answer(forecast: Forecast) -> Section:
     return Section("The answer", sentences, [picture(forecast, "totals", caption, len(names))])
 
 
-def _network(forecast: Forecast) -> Section:
-    summary = forecast.summary()
+def _likeliest(forecast: LinkForecast) -> list[str]:
+    return [
+        f"For {forecast.time}, {count(forecast.h, 'period')} ahead, the likeliest new link joins "
+        f"{short(link.source)} to {short(link.target)}, with a probability of "
+        f"{link.probability:.1%}."
+        for table in forecast.likeliest_new_links().values()
+        for link in table[:1].itertuples()
+    ]
+
+
+def _network_pictures(forecast: Forecast) -> list[Picture]:
     caption = f"The last snapshot and the one best graph, on one layout. {EXCERPTS}"
-    degrees = "All nodes' degrees, in the last snapshot and in the one best graph."
     pictures = [
         picture(forecast, "network", caption, 2, SQUARE),
-        picture(forecast, "distribution", degrees),
+        picture(forecast, "distribution", "All degrees, last observed and in the one best graph."),
     ]
     if isinstance(forecast, LinkForecast) and observed.has_distribution(forecast):
         caption = "The pairs of known nodes that are likeliest to gain an edge."
         pictures.append(picture(forecast, "links", caption))
-    said = collapse_warning(forecast.series)
-    sentences = [sentence for sentence in summary.sentences if sentence not in said]
-    return Section("The network", sentences, pictures, summary.tables)
+    return pictures
 
 
-def _diagnostics(fit: FluxFit) -> Section:
-    diagnostics, models = fit.diagnostics(), fit.node_models
-    summary = diagnostics.summary()
-    sentences = list(summary.sentences)
+def _diagnostics(forecast: Forecast, details: list[str]) -> list[Section]:
+    if not isinstance(forecast, FluxForecast):
+        return [Section("Diagnostics", details)] if details else []
+    fit = forecast.fit
+    diagnostics, models = fit.diagnostics(), fit.node_models["model"]
+    sentences = [*details, *diagnostics.summary().sentences]
     if fell_back := int(fit.degrees.arima.fell_back.sum()):
         sentences.append(
             f"{fell_back:,} of {len(models):,} degree series were too short or too regular for "
             "ARIMA, and their last degree or trend was carried on."
         )
     tables = {
-        "Ljung-Box tests of the totals": diagnostics.totals,
-        "Commonest models of the degrees": models["model"].value_counts()[:6].to_frame("series"),
+        "Ljung-Box tests of the totals": diagnostics.totals.round(9),
+        "Commonest models of the degrees": models.value_counts()[:6].to_frame("series"),
     }
-    return Section("Diagnostics", sentences, residual_pictures(diagnostics), tables)
+    return [Section("Diagnostics", sentences, residual_pictures(diagnostics), tables)]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter, PercentFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
 from netforecast.arrays import Floats
 from netforecast.core.forecast import Forecast, LinkForecast
@@ -139,7 +139,7 @@ def plot_links(
     style.rows(ax, [f"{style.short(a, 14)} {joint} {style.short(b, 14)}" for a, b in ends])
     ax.barh(range(len(best)), chances[best], height=0.7, color=BLUE)
     ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.xaxis.set_major_formatter(style.percent)
     ax.set_xlabel("probability")
     return ax
 
@@ -165,7 +165,7 @@ def _path(result: Any, h: int | None) -> list[Forecast]:
 
 
 def _recent(history: int | None, h: int) -> slice:
-    history = max(24, 5 * h) if history is None else history
+    history = max(16, 6 * h) if history is None else history
     check_whole("history", history)
     return slice(-history, None)
 
@@ -187,6 +187,7 @@ def _fan(
     series = path[0].series
     entries = {"observed": _history(ax, series.times[recent], values[recent])}
     ahead = style.places([series.times[series.last_recorded], *(step.time for step in path)])
+    style.time_axis(ax, np.r_[style.places(series.times[recent]), ahead[1:]])
     start = values[series.last_recorded]
     mean = np.r_[start, next(iter(bands.values()))["mean"]]
     if np.isfinite(mean[-1]):

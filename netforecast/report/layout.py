@@ -10,7 +10,7 @@ from netforecast.arrays import Floats, Ints, Mask, Pairs
 from netforecast.data.keys import unpack
 
 _BRANCHES = 2
-_MOST_TIES = 3
+_MOST_TIES = 2
 _ROUNDS = 200
 
 
@@ -71,7 +71,9 @@ def stress_layout(pairs: Pairs, n: int) -> Floats:
         gaps = np.hypot(*(axis[:, None] - axis for axis in points.T))
         pull = weights * distances / np.maximum(gaps, 1e-9)
         points = inverse @ (pull.sum(axis=1)[:, None] * points - pull @ points)
-    return (points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-9)
+    scaled = (points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-9)
+    # Ranks open up a crowded centre, which one long tail would otherwise squeeze.
+    return (scaled + points.argsort(axis=0).argsort(axis=0) / (n - 1)) / 2
 
 
 def _adjacency(pairs: Pairs, n: int) -> sparse.csr_array:

@@ -71,7 +71,7 @@ def plot_network(
     frames = [both := frame_of(forecast, f"Forecast for {forecast.time}")]
     if not isinstance(ax, Axes):
         kept, dropped, new = both.edges.values()
-        last = f"Observed in {series.times[series.last_recorded]}"
+        last = f"Last snapshot, {series.times[series.last_recorded]}"
         frames = [
             Frame(last, {"kept": kept, "dropped": dropped}),
             Frame(both.title, {"kept": kept, "new": new}),
@@ -174,7 +174,7 @@ def _matrix(ax: Axes, scene: Scene, frame: Frame) -> None:
     rows = places[scene.sides == 0]
     columns = places[scene.sides == 1] if series.bipartite else places
     cells = np.zeros((len(rows), len(columns)), bool)
-    size = float(np.clip(230 / max(cells.shape), 1.2 + 2 * series.bipartite, 7))
+    size = float(np.clip(230 / np.sqrt(cells.size), 2.4, 7))
     for status, pairs in frame.edges.items():
         row, column = scene.ends(pairs)
         if not (series.directed or series.bipartite):

@@ -31,6 +31,7 @@ _DRAWING = {
     "savefig.dpi": 200,
 }
 _MOST_ROWS = 60
+TALL = 4.4, 4.2
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,12 @@ class Section:
     pictures: Sequence[Picture] = ()
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     facts: Mapping[str, str] = field(default_factory=dict)
+
+
+def summarised(result: Any, title: str, pictures: Sequence[Picture] = ()) -> Section:
+    """Make a section of a result's own summary."""
+    summary = result.summary()
+    return Section(title, summary.sentences, pictures, summary.tables)
 
 
 def picture(

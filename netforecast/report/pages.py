@@ -1,7 +1,6 @@
 """What the report of each kind of result holds."""
 
 import warnings
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import singledispatch
 from pathlib import Path
@@ -24,6 +23,7 @@ from netforecast.fluxbalance.fit import FluxFit
 from netforecast.r.checking import Crosscheck
 from netforecast.r.netseer import NetseerFit
 from netforecast.report import record
+from netforecast.report.citation_page import citation_sections, history_sections
 from netforecast.report.forecast_page import (
     EXCERPTS,
     data_section,
@@ -31,12 +31,18 @@ from netforecast.report.forecast_page import (
     residual_pictures,
 )
 from netforecast.report.network_plots import SQUARE
-from netforecast.report.page import Picture, Section, check_report_path, picture, write_page
+from netforecast.report.page import (
+    TALL,
+    Picture,
+    Section,
+    check_report_path,
+    picture,
+    summarised,
+    write_page,
+)
 from netforecast.report.settings import model_name, settings
 from netforecast.sots.fit import SOTSFit
 from netforecast.sots.results import PairFit
-
-_TALL = 4.4, 4.2
 
 
 def write_report(result: Any, path: FilePath, *, command: str | None = None) -> Path:
@@ -66,17 +72,14 @@ def _title(result: Any) -> str:
     return result.summary().title
 
 
-def _summary(result: Any, title: str, pictures: Sequence[Picture] = ()) -> Section:
-    summary = result.summary()
-    return Section(title, summary.sentences, pictures, summary.tables)
-
-
 @singledispatch
 def _sections(result: Any) -> list[Section]:
-    return [_summary(result, "Summary")]
+    return [summarised(result, "Summary")]
 
 
 _sections.register(Forecast, forecast_sections)
+_sections.register(CitationHistory, history_sections)
+_sections.register(EgocentricFit, citation_sections)
 
 
 @_sections.register
@@ -97,8 +100,8 @@ def _fit(fit: Any) -> list[Section]:
     pictures = _embedding_pictures(fit) if isinstance(fit, Embedding) else []
     if isinstance(fit, SOTSFit):
         caption = "How a pair's similarity and occurrence answer a rise in each other."
-        pictures.append(picture(fit, "impulse", caption, size=_TALL))
-    return [*forecast, _summary(fit, "The fitted model", pictures), data]
+        pictures.append(picture(fit, "impulse", caption, size=TALL))
+    return [*forecast, summarised(fit, "The fitted model", pictures), data]
 
 
 _sections.register(TemporalFit, _fit)
@@ -106,7 +109,7 @@ _sections.register(TemporalFit, _fit)
 
 @_sections.register
 def _embedding(fit: Embedding) -> list[Section]:
-    return [_summary(fit, "The embedding", _embedding_pictures(fit))]
+    return [summarised(fit, "The embedding", _embedding_pictures(fit))]
 
 
 def _embedding_pictures(fit: Embedding) -> list[Picture]:
@@ -116,12 +119,12 @@ def _embedding_pictures(fit: Embedding) -> list[Picture]:
     }
     if isinstance(fit, TAOAFit):
         captions["outliers"] = "The nodes of the last snapshot that fit worst, and why."
-    return [picture(fit, kind, caption, size=_TALL) for kind, caption in captions.items()]
+    return [picture(fit, kind, caption, size=TALL) for kind, caption in captions.items()]
 
 
 @_sections.register
 def _backtest(tested: Backtest) -> list[Section]:
-    scores = _summary(tested, "Scores")
+    scores = summarised(tested, "Scores")
     rule = "A difference counts only where its 95% paired interval excludes 0."
     verdicts = record.verdicts(tested)
     sentences = [*verdicts, rule] if verdicts else ["No two models had forecasts to compare."]
@@ -135,18 +138,18 @@ def _anomalies(found: Anomalies) -> list[Section]:
         picture(found, "surprise", "How far each snapshot lay from its forecast."),
         picture(found, "edges", "Each snapshot's edges, and the number forecast a period before."),
     ]
-    return [_summary(found, "The answer", pictures), data_section(found.series)]
+    return [summarised(found, "The answer", pictures), data_section(found.series)]
 
 
 @_sections.register
 def _diagnostics(diagnostics: Diagnostics) -> list[Section]:
-    return [_summary(diagnostics, "Diagnostics", residual_pictures(diagnostics))]
+    return [summarised(diagnostics, "Diagnostics", residual_pictures(diagnostics))]
 
 
 @_sections.register
 def _crosscheck(check: Crosscheck) -> list[Section]:
     stages = picture(check, "stages", "The stages that both sides reached.")
-    answer = _summary(check, "The answer", [stages])
+    answer = summarised(check, "The answer", [stages])
     _, *sentences = answer.sentences  # The first gives the options, which the settings list.
     caption = f"The preset's forecast beside the last snapshot. {EXCERPTS}"
     network = picture(check.forecast, "network", caption, 2, SQUARE)
@@ -160,37 +163,4 @@ def _crosscheck(check: Crosscheck) -> list[Section]:
 @_sections.register
 def _pair(pair: PairFit) -> list[Section]:
     series = picture(pair, "pair", "The pair's two series, and their forecasts.")
-    return [_summary(pair, "The answer", [series])]
-
-
-@_sections.register
-def _history(history: CitationHistory) -> list[Section]:
-    growth = picture(history, "growth", "The papers and citations so far.")
-    return [_summary(history, "The data, and what was set aside", [growth])]
-
-
-@_sections.register
-def _citations(fit: EgocentricFit) -> list[Section]:
-    events = min(100, (fit.history.n_events + 1) // 2)
-    leader = fit.expected_citations(events)
-    effects = (fit.params * fit.trained.spread).abs()
-    sentences = [
-        f"Of the model's terms, {effects.idxmax()} does most to decide which papers are cited.",
-        f"The next {record.count(events, 'citing paper')} are expected to cite {leader.index[0]} "
-        f"most, {leader.iloc[0]:.1f} times.",
-    ]
-    answer = [
-        picture(fit, "coefficients", "A term to the right of 0 raises the rate.", size=_TALL),
-        picture(fit, "expected", "The papers that will be cited most.", size=_TALL, events=events),
-    ]
-    captions = {"baseline": "Breslow's estimate of the rate that the terms multiply."}
-    if len(fit.steps) > 1:
-        captions["paths"] = "How the largest effects moved as the model learnt online."
-        if fit.penalty is not None:
-            captions["drift"] = "What the most cited paper was cited for."
-    model = [picture(fit, kind, caption, size=_TALL) for kind, caption in captions.items()]
-    return [
-        Section("The answer", sentences, answer),
-        _summary(fit, "The fitted model", model),
-        *_history(fit.history),
-    ]
+    return [summarised(pair, "The answer", [series])]

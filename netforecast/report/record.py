@@ -10,41 +10,45 @@ from netforecast.evaluation.backtest import backtest
 from netforecast.evaluation.results import Backtest
 from netforecast.presentation import format_number
 from netforecast.report.evaluation_plots import SCORES, main_scores
+from netforecast.report.observed import level_of
 from netforecast.report.page import Picture, Section, picture
 from netforecast.report.settings import model_name
 
-_TITLE = "How well it did before"
+TITLE = "How well it did before"
 _BASELINE = "Last snapshot"
-_ORIGINS, _LEAST_PAST = 5, 3
+_FEWEST_ORIGINS, _MOST_ORIGINS, _LEAST_PAST = 5, 10, 3
+_LARGE = 100_000
 _PLOT = 4.4, 3.7
 
 
 def track_record(forecast: Forecast) -> Section:
     """Backtest a forecast's model against the last snapshot, or say why that cannot be done."""
     series, h = forecast.series, forecast.h
-    origins = min(_ORIGINS, len(series) - h - _LEAST_PAST + 1)
+    most = _MOST_ORIGINS if len(series.records.pairs) < _LARGE else _FEWEST_ORIGINS
+    wanted = min(max(len(series) // 3, _FEWEST_ORIGINS), most)
+    origins = min(wanted, len(series) - h - _LEAST_PAST + 1)
     if origins < 1:
         reason = f"A backtest at horizon {h} needs {h + _LEAST_PAST} snapshots"
         return Section(
-            _TITLE, [f"This forecast is untested. {reason}, and there are {len(series)}."]
+            TITLE, [f"This forecast is untested. {reason}, and there are {len(series)}."]
         )
     name = model_name(forecast.model)
     models = {name: forecast.model, _BASELINE: LastSnapshot()}
-    level = getattr(forecast.model, "level", 0.9)
+    level = level_of(forecast)
     try:
-        tested = backtest(models, series, h={1, (h + 1) // 2, h}, origins=origins, level=level)
+        tested = backtest(models, series, h=[1, h], origins=origins, level=level)
     except NetforecastError as error:
-        return Section(_TITLE, [f"This forecast is untested. {error}"])
+        return Section(TITLE, [f"This forecast is untested. {error}"])
     rows = tested.table[(tested.table["model"] == name) & (tested.table["h"] == h)]
     made, failures = rows[rows["failure"].isna()], rows["failure"].dropna()
     failed = [f"{len(failures)} of the past forecasts failed. {why}" for why in failures[:1]]
     if made.empty:
-        return Section(_TITLE, ["This forecast is untested.", *failed])
+        return Section(TITLE, ["This forecast is untested.", *failed])
 
     table = _comparison(tested, _BASELINE).loc[name].loc[h]
     sentences = [
-        f"The model made {count(len(made), 'forecast')} of periods already observed, "
-        f"{count(h, 'period')} ahead and from the data before alone, beside the simplest rival: "
+        f"The model was tested on the latest {count(len(made), 'snapshot')}, each forecast "
+        f"{count(h, 'period')} ahead from earlier data alone. Its rival was the simplest one: "
         "repeating the last snapshot.",
         *_scores_in_words(table),
         *_coverage(made, level),
@@ -52,8 +56,8 @@ def track_record(forecast: Forecast) -> Section:
     ]
     if getattr(forecast, "scenario", None) is not None:
         sentences.append("Those forecasts had no scenario.")
-    caption = f"Mean scores at horizon {h}; a verdict needs the 95% paired interval to exclude 0"
-    return Section(_TITLE, sentences, backtest_pictures(tested), {caption: _readable(table)})
+    caption = f"Mean scores at horizon {h}"
+    return Section(TITLE, sentences, backtest_pictures(tested), {caption: _readable(table)})
 
 
 def verdicts(tested: Backtest) -> list[str]:
@@ -67,8 +71,8 @@ def verdicts(tested: Backtest) -> list[str]:
             for verdict in ("better", "worse")
             if len(clear := scores[rows["verdict"] == verdict])
         ]
-        outcome = "; and ".join(parts) or "not clearly different"
-        sentences.append(f"{count(h, 'period')} ahead, against {baseline}, {model} was {outcome}.")
+        outcome = ", but ".join(parts) or "not clearly better or worse"
+        sentences.append(f"Against {baseline} at horizon {h}, {model} was {outcome}.")
     return sentences
 
 
@@ -108,7 +112,8 @@ def _comparison(tested: Backtest, baseline: str) -> pd.DataFrame:
     lower_wins = skill.index.get_level_values("score").str.endswith("_error")
     clear = (skill["lower"] > 0) | (skill["upper"] < 0)
     side = np.where((skill["difference"] < 0) == lower_wins, "better", "worse")
-    return skill.assign(verdict=np.where(clear, side, "not clear"))
+    same = (skill["lower"] == 0) & (skill["upper"] == 0)
+    return skill.assign(verdict=np.select([clear, same], [side, "same"], "unclear"))
 
 
 def _scores_in_words(table: pd.DataFrame) -> list[str]:
@@ -121,8 +126,8 @@ def _scores_in_words(table: pd.DataFrame) -> list[str]:
         )
     if "edge_f1" in ours:
         sentences.append(
-            f"On which edges there would be, it had an F1 of {ours['edge_f1']:.2f}, where 1 is "
-            f"perfect, and the last snapshot {theirs['edge_f1']:.2f}."
+            f"Its edges matched the true ones with an F1 of {ours['edge_f1']:.3f}, and the last "
+            f"snapshot's with {theirs['edge_f1']:.3f}; 1 is perfect."
         )
     return [" ".join(sentences)] if sentences else []
 
@@ -146,9 +151,9 @@ def _readable(table: pd.DataFrame) -> pd.DataFrame:
         "" if np.isnan(lower) else f"{format_number(lower)} to {format_number(upper)}"
         for lower, upper in zip(table["lower"], table["upper"], strict=True)
     ]
-    columns = {"mean": "model", "baseline": "last snapshot", "verdict": "verdict"}
+    columns = {"mean": "model", "baseline": "last snapshot"}
     readable = table[list(columns)].rename(columns=columns, index=SCORES)
-    return readable.assign(difference=interval)
+    return readable.assign(**{"difference, 95% interval": interval}, verdict=table["verdict"].array)
 
 
 def _mid_sentence(name: str) -> str:

@@ -13,8 +13,8 @@ from netforecast.errors import OptionError, check_choice, check_whole
 from netforecast.pairs.history import node_sums, slots
 from netforecast.report.layout import excerpt
 
-_WHOLE_NODES, _WHOLE_EDGES = 160, 330
-_EXCERPT_NODES, _MATRIX_NODES, _MOST_NODES = 60, 200, 500
+_WHOLE_NODES, _WHOLE_EDGES = 140, 200
+_EXCERPT_NODES, _MATRIX_NODES, _MOST_NODES = 50, 200, 500
 _DENSE = 0.1
 
 
@@ -110,9 +110,9 @@ class Scene:
         return source[shown], target[shown]
 
     def _is_small(self, nodes: int) -> bool:
-        return nodes <= _WHOLE_NODES and len(self.pairs) <= min(_WHOLE_EDGES, 4 * nodes)
+        return nodes <= _WHOLE_NODES and len(self.pairs) <= _WHOLE_EDGES
 
     def _is_dense(self, sides: Ints) -> bool:
         n, targets = len(sides), int(sides.sum())
         possible = targets * (n - targets) if self.series.bipartite else n * (n - 1) / 2
-        return len(self.pairs) > max(_DENSE * possible, 80)
+        return len(self.pairs) > max(_DENSE * possible, 120)

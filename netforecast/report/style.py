@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib import font_manager
 from matplotlib.axes import Axes
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.dates import DateFormatter, YearLocator
 from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
@@ -26,6 +26,7 @@ LINES: list[dict[str, Any]] = [
 ]
 PANEL = (4.4, 3.4)
 """The size in inches of one plot among several."""
+_STEPS = [1, 2, 5, 10]
 
 Panels = Axes | Sequence[Axes] | np.ndarray
 
@@ -132,22 +133,37 @@ def places(times: Any) -> np.ndarray:
 
 
 def time_axis(ax: Axes, times: Any) -> None:
-    """Give the horizontal axis few and short ticks."""
-    values = places(times)
-    if values.dtype.kind == "M":
-        ax.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=7))
-        ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))
-    else:
-        ax.xaxis.set_major_locator(MaxNLocator(5, integer=bool((values % 1 == 0).all())))
+    """Give the horizontal axis a few ticks; dates are written in full, back from the last."""
+    values = np.unique(places(times))
+    if values.dtype.kind != "M":
+        whole = bool((values % 1 == 0).all())
+        ax.xaxis.set_major_locator(MaxNLocator(5, integer=whole, min_n_ticks=1, steps=_STEPS))
         ax.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.10g}"))
+        return
+    span, ticks = values[-1] - values[0], [values[-1]]
+    if span > np.timedelta64(4 * 366, "D"):
+        ax.xaxis.set_major_locator(YearLocator(int(span / np.timedelta64(5 * 366, "D")) + 1))
+        ax.xaxis.set_major_formatter(DateFormatter("%Y"))
+        return
+    while (earlier := values[(values < ticks[-1]) & (values <= ticks[-1] - span / 3.5)]).size:
+        ticks.append(earlier[-1])
+    units = ("Y", "M", "D") if span > np.timedelta64(10, "D") else ("D", "m", "s")
+    unit = next((u for u in units if (values == values.astype(f"M8[{u}]")).all()), units[-1])
+    names = [str(tick.astype(f"M8[{unit}]")).replace("T", "\n") for tick in ticks]
+    ax.set_xticks(ticks, names, fontsize="small")
 
 
 def count_axis(ax: Axes, whole: bool = True) -> None:
     """Give the vertical axis a light grid and plain numbers."""
-    ax.yaxis.set_major_locator(MaxNLocator(5, integer=whole, min_n_ticks=1, steps=[1, 2, 5, 10]))
-    ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
+    ax.yaxis.set_major_locator(MaxNLocator(7, integer=whole, min_n_ticks=1, steps=_STEPS))
+    ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{round(value, 12):,.12g}"))
     ax.grid(axis="y", color="0.92")
     ax.set_axisbelow(True)
+
+
+def percent(share: float, _: Any = None) -> str:
+    """Write a tick as a percentage."""
+    return f"{100 * round(share, 12):.4g}%"
 
 
 def cover_scripts(ax: Axes) -> None:
