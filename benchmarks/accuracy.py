@@ -1,5 +1,7 @@
 """Out-of-sample accuracy of the default forecast, against netseer and the baselines."""
 
+import subprocess
+import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -7,10 +9,12 @@ import numpy as np
 import pandas as pd
 
 import netforecast as nf
+from benchmarks.speed import run_peer
 from benchmarks.tasks import TASKS, argument_parser, geometric_mean, load
 from netforecast.core.metrics import Tally
 from netforecast.data.keys import contains, unpack
 from netforecast.fluxbalance.fit import FluxFit
+from netforecast.pairs.history import History
 
 FIRST_ORIGIN = 15
 GROWING = ("college", "hepth", "bitcoin-otc", "fbfriends")
@@ -43,8 +47,16 @@ class WithoutDegrees(nf.FluxBalance):
         return _FitWithoutDegrees(self, series)
 
 
-def all_origins(models: dict, series: nf.GraphSeries, h=1, first=FIRST_ORIGIN) -> pd.DataFrame:
-    return nf.backtest(models, series, h=h, origins=range(first, len(series))).table
+def all_origins(models: dict, series: nf.GraphSeries, stride: int = 1) -> pd.DataFrame:
+    result = nf.backtest(models, series, origins=range(FIRST_ORIGIN, len(series), stride))
+    assert result.failures.empty, result.failures
+    return result.table
+
+
+def spacing(series: nf.GraphSeries) -> int:
+    """Thin out the origins of a large series to 20 or more."""
+    large = series.cumulative or series.n_nodes > 5_000
+    return max((len(series) - FIRST_ORIGIN) // 20, 1) if large else 1
 
 
 def show(title: str, rows: dict) -> pd.DataFrame:
@@ -83,15 +95,32 @@ def against_netseer(data: Path, reference: Path) -> None:
     print(f"new_edge_f1: {both.iloc[0]:.3f} against R's {both.iloc[1]:.3f}")
 
 
-def new_edge_f1(series: nf.GraphSeries, origin: int, count: int) -> float:
-    """Score the `count` likeliest links that the last snapshot lacks."""
-    forecast = nf.FluxBalance().fit(series[:origin]).forecast()
-    actual = series.edges_at(origin).pairs
-    actual = actual[np.maximum(*unpack(actual)) < forecast.series.n_nodes]
-    actual = actual[~contains(forecast.last_edges, actual)]
-    chance = forecast.probabilities * ~contains(forecast.last_edges, forecast.pairs)
-    proposed = forecast.pairs[np.argsort(-chance, kind="stable")[:count]]
-    return 2 * contains(actual, proposed).sum() / (len(proposed) + len(actual))
+def against_pypi(data: Path, python: Path) -> None:
+    """Take as many new links as PyPI's netseer proposes, at the origins where it answers."""
+    rows = {}
+    for name in WINDOWED:
+        series, scores = load(data, name), []
+        for origin in TASKS[name].origins:
+            try:
+                with tempfile.TemporaryDirectory() as folder:
+                    *_, edges = run_peer(python, series[:origin], Path(folder))
+            except subprocess.CalledProcessError:
+                continue
+            forecast = nf.FluxBalance().fit(series[:origin]).forecast()
+            theirs = new_among_known(forecast, series.pair(*edges.T))
+            chance = forecast.probabilities * ~contains(forecast.last_edges, forecast.pairs)
+            ours = forecast.pairs[np.argsort(-chance, kind="stable")[: len(theirs)]]
+            true = new_among_known(forecast, series.edges_at(origin).pairs)
+            hits = np.array([contains(true, pairs).sum() for pairs in (ours, theirs)])
+            scores.append(2 * hits / (len(theirs) + len(true)))
+        ours, theirs = np.mean(scores, axis=0)
+        rows[name] = {"origins": len(scores), "ours": ours, "PyPI": theirs}
+    show("New-edge F1, with as many new edges as PyPI's netseer proposes", rows)
+
+
+def new_among_known(forecast, pairs: np.ndarray) -> np.ndarray:
+    known = np.maximum(*unpack(pairs)) < forecast.series.n_nodes
+    return np.unique(pairs[known & ~contains(forecast.last_edges, pairs)])
 
 
 def link_backtests(series_by_name: dict, title: str) -> None:
@@ -101,7 +130,7 @@ def link_backtests(series_by_name: dict, title: str) -> None:
         "last": nf.LastSnapshot(),
         "decayed": nf.DecayedCounts(),
     }
-    tables = {name: all_origins(models, series) for name, series in series_by_name.items()}
+    tables = {name: all_origins(models, s, spacing(s)) for name, s in series_by_name.items()}
     for score in ("edge_f1", "edge_error", "average_precision", "brier", "degree_distance"):
         means = {name: t.groupby("model", sort=False)[score].mean() for name, t in tables.items()}
         table = show(f"{title}: {score}", means)
@@ -123,16 +152,18 @@ def growth(data: Path) -> None:
         series = load(data, name)
         sizes = {
             "node": np.array([series.known_at(t) for t in range(len(series))]),
-            "edge": np.array([len(series.edges_at(t).pairs) for t in range(len(series))]),
+            "edge": np.cumsum(History(series).first_links),
         }
         errors = []
         for origin in range(FIRST_ORIGIN, len(series)):
-            fit = nf.FluxBalance().fit(series[:origin])
+            fit = FluxFit(nf.FluxBalance(), series[:origin])
             for h in range(1, min(5, len(series) - origin) + 1):
-                forecast = fit.forecast(h)
-                for kind, ours in (("node", forecast.present), ("edge", forecast.chosen)):
+                # These are the sizes that the programme fills; solving it would only take longer.
+                aim = fit.totals.sizes(h)
+                nodes, edges = fit.series.n_nodes + len(aim.new_sides), round(aim.edges.mean)
+                for kind, ours in (("node", nodes), ("edge", edges)):
                     before, last, true = sizes[kind][[origin - 2, origin - 1, origin + h - 1]]
-                    guesses = np.array([len(ours), last + h * (last - before), last])
+                    guesses = np.array([ours, last + h * (last - before), last])
                     errors.append((kind, h, *np.abs(guesses / true - 1)))
         means = pd.DataFrame(errors, columns=["kind", "h", "ours", "increment", "last"])
         means = means.groupby(["kind", "h"]).mean()
@@ -189,12 +220,15 @@ def departures(series: nf.GraphSeries) -> dict:
 
 def main() -> None:
     parser = argument_parser(__doc__)
-    parser.add_argument("part", choices=["netseer", "origins", "aside", "growth", "kinds"])
+    parser.add_argument("part", choices=["netseer", "pypi", "origins", "aside", "growth", "kinds"])
     parser.add_argument("--reference", type=Path, help="netseer's recorded scores, for that part")
+    parser.add_argument("--peer", type=Path, help="the Python of PyPI's netseer, for that part")
     arguments = parser.parse_args()
     data = arguments.data
     if arguments.part == "netseer":
         against_netseer(data, arguments.reference)
+    elif arguments.part == "pypi":
+        against_pypi(data, arguments.peer)
     elif arguments.part == "origins":
         link_backtests({name: load(data, name) for name in TASKS}, "All origins")
     elif arguments.part == "aside":

@@ -1,4 +1,4 @@
-"""Run PyPI's netseer on a file of snapshots, and print the seconds that its forecast took.
+"""Run PyPI's netseer on a file of snapshots, save its edges and print the seconds it took.
 
 This runs in the peer's own environment, so it imports nothing from netforecast.
 """
@@ -16,5 +16,6 @@ with np.load(sys.argv[1]) as saved:
         for t, nodes in enumerate(saved["nodes"])
     ]
 start = time.perf_counter()
-predict_graph(graphs, h=1)
+forecast = predict_graph(graphs, h=1)
 print(time.perf_counter() - start)
+np.save("forecast.npy", forecast.get_edgelist())

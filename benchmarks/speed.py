@@ -26,8 +26,8 @@ MODELS = {"default": nf.FluxBalance(), "harmonic": nf.FluxBalance(weights="harmo
 ORIGINS = {name: task.origins[0] for name, task in TASKS.items()} | {"fbwall": 20}
 
 
-def run_peer(python: Path, series: nf.GraphSeries, folder: Path) -> tuple[float, float]:
-    """Return the seconds of the peer's forecast, and of its whole process."""
+def run_peer(python: Path, series: nf.GraphSeries, folder: Path) -> tuple[float, float, np.ndarray]:
+    """Return the seconds of the peer's forecast and of its whole process, and its edges."""
     times = range(len(series))
     edges = {f"edges{t}": np.column_stack(unpack(series.edges_at(t).pairs)) for t in times}
     np.savez(folder / "graphs.npz", nodes=[series.known_at(t) for t in times], **edges)
@@ -38,7 +38,7 @@ def run_peer(python: Path, series: nf.GraphSeries, folder: Path) -> tuple[float,
             subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stdout
         )
     )
-    return float(printed[0].split()[-1]), whole
+    return float(printed[0].split()[-1]), whole, np.load(folder / "forecast.npy")
 
 
 def run_command(data: Path, series: nf.GraphSeries, folder: Path) -> float:
@@ -83,7 +83,7 @@ def main() -> None:
         folder = Path(name)
         for task, origin in ORIGINS.items():
             series = load(data, task)[:origin]
-            call, whole = run_peer(arguments.peer, series, folder)
+            call, whole, _ = run_peer(arguments.peer, series, folder)
             rows[task] = {"peer, s": call}
             for label, model in MODELS.items():
                 ours = median_seconds(lambda m=model, s=series: m.fit(s).forecast())

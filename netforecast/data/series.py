@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
@@ -289,8 +290,10 @@ class GraphSeries(Presentable, Saveable):
 
         graph = nx.DiGraph() if self.directed else nx.Graph()
         graph.add_nodes_from(labels[codes].tolist())
-        for name, column in node_data.set_axis(labels[codes]).items():
-            nx.set_node_attributes(graph, column.dropna().to_dict(), name)
+        for name, column in node_data.items():
+            values = zip(graph.nodes(data=True), column.tolist(), strict=True)
+            for (_, attributes), value in compress(values, column.notna().tolist()):
+                attributes[name] = value
         ends = [labels[end].tolist() for end in unpack(pairs)]
         rows = zip(*(column.tolist() for column in edge_data.values()), strict=True)
         data = [[dict(zip(edge_data, row, strict=True)) for row in rows]] if edge_data else []
