@@ -4,6 +4,7 @@ python -m benchmarks.citations --data DIR [published] [later] [vis] [expected]
 """
 
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ import netforecast as nf
 from benchmarks.tasks import argument_parser
 
 PUBLISHED_SPLIT = {"build": 8000, "train": 100, "test": 2400}
-LATER_SPLIT = {"build": 20_000, "train": 100, "test": 1000}
+LATER_SPLIT = {"build": 20_000, "train": 100, "test": 500}
 VIS_SPLIT = {"train": (2005, 2007), "test": (2008, 2015)}
 MODELS = {
     "DEM": {},
@@ -25,6 +26,7 @@ MODELS = {
     "rich, coefficients": {"statistics": "rich", "online": "coefficients"},
     "rich, full": {"statistics": "rich", "online": "full"},
 }
+MAIN_MODELS = ("DEM", "full", "rich, coefficients", "rich, full")
 
 
 def load_history(data: Path, name: str) -> nf.CitationHistory:
@@ -33,12 +35,14 @@ def load_history(data: Path, name: str) -> nf.CitationHistory:
     return nf.CitationHistory.from_frames(events, nodes, topics if topics.exists() else None)
 
 
-def scores(history: nf.CitationHistory, split: dict) -> pd.DataFrame:
+def scores(
+    history: nf.CitationHistory, split: dict, names: Iterable[str] = MAIN_MODELS
+) -> pd.DataFrame:
     """Return each model's means over the batches, and its paired gain on the DEM."""
     rows, logliks = {}, {}
-    for name, options in MODELS.items():
+    for name in names:
         start = time.process_time()
-        table = nf.Egocentric(**options).evaluate(history, **split)
+        table = nf.Egocentric(**MODELS[name]).evaluate(history, **split)
         logliks[name] = table["loglik"]
         gain = logliks[name] - logliks["DEM"]
         rows[name] = {
@@ -77,7 +81,7 @@ def main() -> None:
     arguments = parser.parse_args()
     hepth = load_history(arguments.data, "hepth-citations")
     parts = {
-        "published": lambda: scores(hepth, PUBLISHED_SPLIT),
+        "published": lambda: scores(hepth, PUBLISHED_SPLIT, MODELS),
         "later": lambda: scores(hepth, LATER_SPLIT),
         "vis": lambda: scores(load_history(arguments.data, "vis-citations"), VIS_SPLIT),
         "expected": lambda: pd.concat(

@@ -11,6 +11,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from statsmodels.duration.hazard_regression import PHReg
 
 import netforecast as nf
 from benchmarks.citations import PUBLISHED_SPLIT, load_history
@@ -50,16 +51,19 @@ def counting_process(fit) -> dict:
     return {"endog": stop, "exog": table[:, 3:], "status": status, "entry": entry + 0.5}
 
 
+def fit_phreg(table: dict, start: np.ndarray):
+    """Fit from near the answer: from zeros, PHReg's undamped steps diverge on these counts."""
+    return PHReg(**table).fit(start_params=start)
+
+
 def against_phreg(hepth: nf.CitationHistory) -> pd.DataFrame:
     """Fit ever longer starts of hep-th, until PHReg's next fit would pass a minute."""
-    from statsmodels.duration.hazard_regression import PHReg
-
-    model, rows, events, slowest = nf.Egocentric(statistics="links"), {}, 125.0, 0.0
-    while slowest * 2 < PHREG_SECONDS:
-        history = hepth.until(hepth.event_times[PHREG_BUILD + int(events) - 1])
+    model, rows, events, slowest = nf.Egocentric(statistics="links"), {}, 250, 0.0
+    while slowest * 3 < PHREG_SECONDS:
+        history = hepth.until(hepth.event_times[PHREG_BUILD + events - 1])
         table = counting_process(model.fit(history, build=PHREG_BUILD))
         ours, fit = cpu_seconds(partial(model.fit, history, build=PHREG_BUILD))
-        slowest, peer = cpu_seconds(lambda table=table: PHReg(**table).fit())
+        slowest, peer = cpu_seconds(partial(fit_phreg, table, 0.9 * fit.params.to_numpy()))
         rows[len(fit.training)] = {
             "papers": history.n_papers,
             "PHReg": slowest,
@@ -67,7 +71,8 @@ def against_phreg(hepth: nf.CitationHistory) -> pd.DataFrame:
             "ratio": slowest / ours,
             "largest difference / error": ((fit.params - peer.params) / fit.bse).abs().max(),
         }
-        events *= 1.4
+        print(f"{events:,} events: PHReg {slowest:.3g} s, netforecast {ours:.3g} s", flush=True)
+        events *= 2
     return pd.DataFrame(rows).T.rename_axis("training events")
 
 
@@ -82,7 +87,7 @@ def online_forms(hepth: nf.CitationHistory) -> pd.DataFrame:
         seconds, _ = cpu_seconds(partial(given.evaluate, hepth, **PUBLISHED_SPLIT))
         rows[f"{online}, {fraction:.0%} of citers"] = {"chosen": searching, "given": seconds}
     table = pd.DataFrame(rows).T
-    return table.join(table / table.iloc[0], rsuffix=" / full")
+    return table.join((table / table.iloc[0]).add_suffix(" / full"))
 
 
 def whole_history(hepth: nf.CitationHistory) -> pd.Series:
@@ -91,6 +96,14 @@ def whole_history(hepth: nf.CitationHistory) -> pd.Series:
         partial(nf.Egocentric(online="full").fit, hepth, build=0, train=1000)
     )
     return pd.Series({"batches": len(fit.steps) - 1, "seconds": seconds, "GB": peak_gigabytes()})
+
+
+def traced_megabytes(call: Callable[[], object]) -> float:
+    tracemalloc.start()
+    call()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
 
 
 def costs(papers: int, folder: str) -> pd.DataFrame:
@@ -110,18 +123,14 @@ def costs(papers: int, folder: str) -> pd.DataFrame:
     }
     rows = {}
     for name, call in calls.items():
-        tracemalloc.start()
-        call()
-        megabytes = tracemalloc.get_traced_memory()[1] / 1e6
-        tracemalloc.stop()
-        rows[name] = {"seconds": cpu_seconds(call)[0], "MB": megabytes}
+        rows[name] = {"seconds": cpu_seconds(call)[0], "MB": traced_megabytes(call)}
     return pd.DataFrame(rows).T
 
 
 def growth() -> pd.DataFrame:
     with tempfile.TemporaryDirectory() as folder:
-        _, small, large = (costs(papers, folder) for papers in (3000, 30_000, 300_000))
-    return pd.concat({"30,000": small, "300,000": large, "ratio": large / small}, axis=1)
+        _, small, large = (costs(papers, folder) for papers in (1500, 10_000, 100_000))
+    return pd.concat({"10,000": small, "100,000": large, "ratio": large / small}, axis=1)
 
 
 def main() -> None:

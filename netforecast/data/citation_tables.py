@@ -132,7 +132,7 @@ def _other_columns(table: pd.DataFrame, options: Mapping[str, Any]) -> pd.DataFr
         if name not in words and str(name).strip() not in ("title", "text")
     }
     for name, role in words.items():
-        columns[role] = table[name].astype("string").fillna("").astype(object)
+        columns[role] = table[name].astype("string").fillna("").str.normalize("NFKC").astype(object)
     return pd.DataFrame(columns, index=table.index).reset_index(drop=True)
 
 
@@ -186,6 +186,10 @@ def _read_topics(table: pd.DataFrame, labels: pd.Index, options: Mapping[str, An
             f"papers' ids, such as {labels[:3].tolist()}; the ids found are {ids.tolist()[:3]}."
         )
     given = pd.DataFrame(values, dtype=float)[codes >= 0]
+    small = (given <= 1).all()
+    if not small.all() and np.allclose(given.loc[:, small].sum(axis=1), 1, atol=0.01):
+        stray = list(given.columns[~small])
+        raise DataError(f"The topics add up to 1 without the columns {stray}. Delete these.")
     rows = _distinct_rows(ids[codes >= 0], codes[codes >= 0], given)
     shares = np.zeros((len(labels), len(values)))
     shares[codes[codes >= 0][rows]] = given.iloc[rows]

@@ -234,7 +234,7 @@ class CitationHistory(Presentable, Saveable):
         codes = match_ids(pd.Series(label_index(papers), name="paper"), self.labels)
         if (codes < 0).any():
             raise DataError(
-                f"There is no paper {papers[codes.argmin()]!r}; "
+                f"There is no paper {papers[int(codes.argmin())]!r}; "
                 f"the labels are like {self.labels[-1:].tolist()[0]!r}."
             )
         return codes
@@ -271,7 +271,8 @@ class CitationHistory(Presentable, Saveable):
     def _papers_around(self, time: Any, option: str) -> Sequence[int]:
         if self.dated:
             whole_year = isinstance(time, numbers.Integral)
-            return self.clock.searchsorted(date_span(str(time) if whole_year else time, option))
+            span = date_span(str(time) if whole_year else time, option)
+            return self.clock.searchsorted(span).tolist()
         if not isinstance(time, numbers.Real) or np.isnan(float(time)):
             raise DataError(f"The papers' times are numbers, so {option} cannot take {time!r}.")
         return [int(self.clock.searchsorted(float(time), side)) for side in ("left", "right")]

@@ -4,7 +4,7 @@ What a paper adds to the statistics depends on reference lists alone, and these 
 it can be taken away again, and the replay runs backwards as exactly as it runs forwards.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -64,7 +64,7 @@ class LinkCounts(NamedTuple):
 def move(counts: LinkCounts, arrived: int, expired: int) -> Ints:
     """Bring the statistics to a new position, and return the papers that this touched."""
     was_arrived, was_expired = counts.position[0], counts.position[1]
-    size = np.int64(0)  # A literal would be compiled for separately.
+    size: Any = np.int64(0)  # A literal would be compiled for separately.
     for paper in range(min(arrived, was_arrived), max(arrived, was_arrived)):
         size = _add_paper(counts, paper, 1.0 if arrived > was_arrived else -1.0, size)
     first, last = min(expired, was_expired), max(expired, was_expired)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from netforecast.data.citations import DAY
 from netforecast.egocentric.newton import caveats
 from netforecast.presentation import Summary
 
@@ -22,6 +23,7 @@ def describe(fit: EgocentricFit) -> Summary:
         f"{last}; the {fit.training[0]:,} before them build the statistics.",
         f"Log partial likelihood {fit.llf:,.1f} on {fit.results.nobs:,} citations; "
         f"AIC {fit.aic:,.1f}.",
+        *_recency(fit),
         *_learning(fit),
         *caveats(fit.trained, terms.names),
         *history.notes,
@@ -39,6 +41,14 @@ def describe(fit: EgocentricFit) -> Summary:
         tables[caption if len(topics) > _TOPICS_SHOWN else "Topics"] = topics.iloc[largest]
     title = f"Online egocentric model ({fit.model.online})" if fit.model.online else None
     return Summary(title or "Dynamic egocentric model", sentences, tables)
+
+
+def _recency(fit: EgocentricFit) -> list[str]:
+    if not any("recent_citations" in name for name in fit.terms.statistics):
+        return []
+    span, dated = fit.terms.recent, fit.history.dated
+    length = f"{span / DAY:.4g} days" if dated else f"{span:.4g}, in the times' own unit"
+    return [f"A citation counts as recent for {length}."]
 
 
 def _learning(fit: EgocentricFit) -> list[str]:

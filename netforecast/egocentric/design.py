@@ -106,15 +106,15 @@ class Design:
 
     def _prepare(self, citer: Citer) -> tuple[Ints, Floats, int]:
         """Fill the table for a citer; return the rows in use, their factors and the papers."""
-        size, expired = self.terms.position(citer.time)
+        size, expired = map(int, self.terms.position(citer.time))
         changed = move(self._counts, size, expired)
         _copy_counts(self._counts.values, changed, self._copies, self.table)
-        for name, values in self._comparisons(citer, int(size)):
+        for name, values in self._comparisons(citer, size):
             if name in self._row:
                 self.table[self._row[name], :size] = values
         factors = np.concatenate([np.ones(len(self._row)), citer.topics[: len(self.perceived)]])
         (rows,) = factors.nonzero()
-        return rows, factors[rows], int(size)
+        return rows, factors[rows], size
 
     def _comparisons(self, citer: Citer, size: int) -> Iterator[tuple[str, Floats]]:
         """Yield the statistics that change for every paper at every event."""

@@ -74,8 +74,9 @@ def score(
         found.append((k - above) / level)  # The chance of a place, if ties fall at random.
 
     sums = design.sums(params, np.asarray(batch), derivatives, watch)
-    sizes, recall = design.terms.history.sizes[batch], np.concatenate(found).clip(0, 1).mean()
-    return Scores(np.mean(sums.logliks / sizes), np.mean(ranks / sizes), recall), sums
+    sizes = design.terms.history.sizes[batch]
+    values = sums.logliks / sizes, ranks / sizes, np.concatenate(found).clip(0, 1)
+    return Scores(*(each.mean() for each in values)), sums
 
 
 @dataclass(frozen=True, eq=False)

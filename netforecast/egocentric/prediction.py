@@ -1,6 +1,7 @@
 """What a fit says about citations that have not been made yet."""
 
 import threading
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -31,7 +32,8 @@ def new_citer(terms: Terms, text: str | None, topics: Any) -> Citer:
         raise OptionError(f"text must be one string, not a {type(text).__name__}.")
     if text is None and (terms.words is not None or (terms.topics is not None and topics is None)):
         raise OptionError("Say which paper is citing: give text= or paper=.")
-    words = None if terms.words is None else terms.words.of_text(str(text))
+    typed = unicodedata.normalize("NFKC", text or "")
+    words = None if terms.words is None else terms.words.of_text(typed)
     if terms.topics is None:
         shares = np.zeros(0)
         if topics is not None or (text is not None and words is None):
@@ -39,7 +41,7 @@ def new_citer(terms: Terms, text: str | None, topics: Any) -> Citer:
     elif topics is not None:
         shares = _proportions(topics, terms.topic_names)
     else:
-        shares = terms.reader.transform([str(text)]).to_numpy()[0]
+        shares = terms.reader.transform([typed]).to_numpy()[0]
         if not shares.any():
             warn("The topics know no word of this text, so they play no part in the ranking.")
     return Citer(next_time(terms), shares, words)

@@ -74,14 +74,14 @@ def training_and_test(
         trained = training_events(history, build, train, False, history.first_of_time(asked))
     if trained.stop == total or asked + (test or 0) > total:
         raise DataError(_too_few(history, f"{total - trained.stop:,} are left to test on"))
-    at_end = test is None or asked + test == total
-    return trained, range(trained.stop, total if at_end else history.next_cut(trained.stop + test))
+    stop = total if test is None or asked + test == total else history.next_cut(trained.stop + test)
+    return trained, range(trained.stop, stop)
 
 
 def _between(history: CitationHistory, name: str, times: Any) -> range:
     if len(times) != 2:
         raise OptionError(f"{name} takes a number of events or (first, last) times; got {times!r}.")
-    start, stop = history.citers.searchsorted(history.papers_between(*times, option=name))
+    start, stop = history.citers.searchsorted(history.papers_between(times[0], times[1], name))
     if start >= stop:
         first, last = history.event_times[[0, -1]]
         raise DataError(f"No event falls in {name}={times}; events run from {first} to {last}.")

@@ -11,6 +11,7 @@ from pandas.api.types import is_numeric_dtype
 
 from netforecast.arrays import Floats, Ints
 from netforecast.data.citations import DAY, CitationHistory
+from netforecast.data.columns import numbers_or_nan
 from netforecast.egocentric.counts import LINK_STATISTICS
 from netforecast.egocentric.text import TopicModel, WordVectors
 from netforecast.errors import DataError, OptionError, check_choice
@@ -199,6 +200,13 @@ def _encode(history: CitationHistory, name: str, known: int) -> dict[str, Any]:
         )
     if numeric:
         return {name: column}
+    is_number = np.isfinite(numbers_or_nan(column.astype(str), "."))
+    if 0.5 < is_number.mean() < 1:
+        odd = is_number.argmin()
+        raise DataError(
+            f"The covariate {name!r} holds numbers, but {column[odd]!r} for the paper "
+            f"{history.labels[odd]}. Write a plain number there."
+        )
     levels = sorted(set(column[:known].astype(str)))
     if not 2 <= len(levels) <= MAX_CATEGORIES:
         raise DataError(

@@ -55,7 +55,7 @@ def test_a_saved_fit_is_updated_and_asked(run, online_fit):
         ("all.csv", "--papers"),
         ("all.csv --papers absent.csv", "absent.csv"),
         ("all.csv --papers all.csv", "all.csv: There is no time column"),
-        ("ALL -o all-papers.csv", "input"),
+        ("ALL -o all-papers.csv", "would overwrite"),
         ("ALL --test 10 --expected 5", "only one"),
         ("ALL --test 10 --save fit.nf", "no fit"),
         ("ALL --train soon", "whole number"),

@@ -22,7 +22,7 @@ def assert_same(one, other):
 def test_what_cannot_be_modelled_is_counted_in_one_warning():
     with pytest.warns(nf.NetforecastWarning) as caught:
         history = read(cites("ba", "ba", "db", "bc", "cd", "dd", "dx", "dy", "xa"), PAPERS)
-    assert history.to_frames()[0].equals(cites("ba", "db"))
+    assert history.to_frames()[0].to_numpy().tolist() == [["b", "a"], ["d", "b"]]
     (warning,) = caught
     assert str(warning.message) == (
         "Left out 7 of 9 citations: 1 by a paper that is not among the papers, 2 of a paper that "
@@ -46,6 +46,10 @@ def test_ids_keep_their_spelling_and_their_type():
     assert read(cites((2, 10)), PAPERS.assign(node=[10, 2, 3, 4])).labels.tolist() == [10, 2, 3, 4]
 
 
+def test_accents_and_spaces_have_one_spelling():
+    assert read(cites("ba"), PAPERS.assign(text="cafe\u0301\u00a0noir")).text[0] == "café noir"
+
+
 def test_topics_become_proportions_and_a_missing_row_is_counted():
     topics = pd.DataFrame({"p": [1, 30, 0, 9], "q": [3, 10, 2, 9]}, list("dabz"))
     with pytest.warns(nf.NetforecastWarning, match="without topics, which match no other: 1"):
@@ -63,8 +67,9 @@ def test_topics_become_proportions_and_a_missing_row_is_counted():
         ((cites("ba", ("", "a")), PAPERS), "blank id in row 1"),
         ((cites("ba"), PAPERS.assign(node=list("abca"))), "two different rows"),
         ((cites("ba"), PAPERS.assign(time=[1, 2, None, 4])), "row 2"),
-        ((cites("ba"), PAPERS.assign(year=1)), "could each be the time"),
+        ((cites("ba"), PAPERS.assign(date="2001-01-01")), "could each be the time"),
         ((cites("ba"), PAPERS, pd.DataFrame({"p": [-1]}, ["a"])), "negative"),
+        ((cites("ba"), PAPERS, pd.DataFrame({"p": 1, "year": 2000}, ["a"])), "columns ..year"),
         ((cites("ba"), PAPERS, pd.DataFrame({"p": [1, 1]})), "papers' ids"),
     ],
 )

@@ -128,6 +128,9 @@ def test_covariates_may_be_categories_or_far_from_zero(frames):
     papers.loc[5, "far"] = np.nan
     with pytest.raises(DataError, match="no value for 1 papers, such as 'paper-6'"):
         nf.Egocentric(statistics=["far"]).fit(nf.CitationHistory.from_frames(citations, papers))
+    papers["far"] = ["about 3", *papers.review[1:].astype(str)]
+    with pytest.raises(DataError, match="holds numbers, but 'about 3'"):
+        nf.Egocentric(statistics=["far"]).fit(nf.CitationHistory.from_frames(citations, papers))
 
 
 def test_constant_collinear_and_separating_terms_stay_finite(frames):
