@@ -16,7 +16,7 @@ from netforecast.progress import track
 # Each chunk starts from fresh totals. Their number is bounded, which keeps the cost linear.
 _CHUNK_EVENTS, _MOST_CHUNKS = 5_000, 20
 # The totals are also rebuilt once they have grown or shrunk enough for rounding to matter.
-_LARGEST_TOTAL, _SMALLEST_SHARE = 1e4, 1e-4
+_MOST_CHANGE = 1e4
 _SWAPS = 120
 
 
@@ -58,19 +58,20 @@ def _accumulate(source: tuple, params: Floats, events: tuple, result: tuple) -> 
     k = len(params)
     held = np.zeros((arrived[-1], k + 1))  # Each paper's terms and weight, as in the totals.
     x, origin, first, second = np.zeros(k), np.zeros(k), np.zeros(k), np.zeros((k, k))
-    shift = total = peak = 0.0
+    shift = total = fresh = peak = 0.0
     for event in range(len(citers)):
         changed = move(counts, arrived[event], expired[event])
         if event > 0:
             total += _replace(source, params, changed, shift, origin, held, first, second)
             peak = max(peak, total)
-        if event == 0 or not _SMALLEST_SHARE * peak < total < _LARGEST_TOTAL:
+        if event == 0 or not peak / _MOST_CHANGE < total < fresh * _MOST_CHANGE:
             everyone = np.arange(arrived[event])
             shift = _heaviest(source, params, arrived[event], origin)
             held[: arrived[event]].fill(0.0)
             first.fill(0.0)
             second.fill(0.0)
-            total = peak = _replace(source, params, everyone, shift, origin, held, first, second)
+            total = _replace(source, params, everyone, shift, origin, held, first, second)
+            fresh = peak = total
 
         log_totals[event] = np.log(total) + shift
         cited = counts.cited[counts.starts[citers[event]] : counts.starts[citers[event] + 1]]

@@ -1,5 +1,6 @@
 import dataclasses
 import io
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -12,8 +13,10 @@ from statsmodels.duration.hazard_regression import PHReg
 import netforecast as nf
 from netforecast.data.citations import DAY
 from netforecast.data.keys import pack, union
+from netforecast.egocentric import running
 from netforecast.egocentric.counts import LinkCounts, move
 from netforecast.egocentric.design import Design
+from netforecast.egocentric.terms import Terms
 from netforecast.errors import DataError
 
 STATISTICS = [["links", "review"], ["published", "review"]]
@@ -88,6 +91,19 @@ def test_running_sums_survive_rates_that_differ_hugely(history, written_out, sca
     assert_allclose(sums.log_totals, rows.groupby("event").linear.agg(logsumexp), atol=1e-8)
     assert_allclose(sums.score, centred[rows.cited].sum(), atol=1e-6)
     assert_allclose(sums.information, (centred.T * weight).dot(centred.to_numpy()), atol=1e-4)
+
+
+def test_a_large_risk_set_is_not_summed_afresh_at_every_event(monkeypatch):
+    n = 12_000
+    papers = pd.DataFrame({"node": range(n), "time": range(n)})
+    citations = pd.DataFrame({"source": range(n - 20, n), "target": range(20)})
+    terms = Terms(nf.CitationHistory.from_frames(citations, papers), ("citations",), n, 1.0)
+    heaviest = Mock(wraps=running._heaviest)
+    monkeypatch.setattr(running, "_accumulate", running._accumulate.py_func)
+    monkeypatch.setattr(running, "_heaviest", heaviest)
+    sums = Design(terms).sums(np.zeros(1), np.arange(20))
+    assert_allclose(sums.log_totals, np.log(citations.source))
+    assert heaviest.call_count == 1
 
 
 def test_long_fits_in_chunks_from_a_pilot_reach_the_same_maximum(history, monkeypatch):
