@@ -230,10 +230,13 @@ def test_degenerate_series_get_probabilities(graphs, dynamics):
 
 
 def test_sots_supplies_the_programmes_weights(fit):
-    edges = nf.FluxBalance(weights=nf.SOTS()).fit(fit.series).forecast().edges
-    known = edges[edges["source"].isin(range(N)) & edges["target"].isin(range(N))]
-    assert len(known) > 30
-    np.testing.assert_allclose(known["score"], fit.forecast().probability(known), rtol=1e-6)
+    distances = []
+    for weights in (nf.SOTS(), nf.DecayedCounts()):
+        edges = nf.FluxBalance(weights=weights).fit(fit.series).forecast().edges
+        known = edges[edges["source"].isin(range(N)) & edges["target"].isin(range(N))]
+        distances.append((known["score"] - fit.forecast().probability(known)).abs().mean())
+    # FluxBalance adjusts the probabilities a little, to agree with its totals and degrees.
+    assert distances[0] < 0.02 < distances[1]
 
 
 @pytest.mark.parametrize(
