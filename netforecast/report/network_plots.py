@@ -74,7 +74,7 @@ def plot_network(
         last = f"Last snapshot, {series.times[series.last_recorded]}"
         frames = [
             Frame(last, {"kept": kept, "dropped": dropped}),
-            Frame(both.title, {"kept": kept, "new": new}),
+            Frame(both.title, {"kept": kept, "new": new}, both.newcomers),
         ]
     return _draw(Scene(series, frames, view, around, size), frames, ax)
 
@@ -136,12 +136,13 @@ def _links(ax: Axes, scene: Scene, frame: Frame, points: Floats) -> None:
         for shown, fill in ((linked, INK), (~linked, "white")):
             dots = points[known & shown & (scene.sides == side)]
             ax.plot(*dots.T, marker, ms=size, mfc=fill, mec=INK, mew=0.5)
-    if (arrived := linked & ~known).any():
-        (key["new node"],) = ax.plot(*points[arrived].T, ms=size, **_NEW_NODE)
+    if count := len(frame.newcomers):
+        arrived = points[np.isin(scene.nodes, frame.newcomers)]
+        (key[f"{count:,} new node{'s' * (count > 1)}"],) = ax.plot(*arrived.T, ms=size, **_NEW_NODE)
     _name_nodes(ax, scene, points)
     ax.set(xlim=(-0.07, 1.07), ylim=(-0.04, 1.08))
     ax.set_axis_off()
-    style.legend(ax, key, columns=2 if len(key) == 4 else 3, gap=0.2)
+    style.legend(ax, key, columns=2 if len("".join(key)) > 32 else 4, gap=0.2)
 
 
 def _arrowheads(ax: Axes, start: Floats, end: Floats, colour: str) -> None:

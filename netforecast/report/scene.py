@@ -1,7 +1,7 @@
 """The graphs of a picture, split by what changes, and the part of them that stays legible."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -20,34 +20,33 @@ _DENSE = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """One panel: its title and its sorted edges by status, "kept", "new" or "dropped"."""
+    """One panel: a title, sorted edges by status ("kept", "dropped", "new") and newcomers."""
 
     title: str
     edges: dict[str, Pairs]
+    newcomers: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
 
 
 def frame_of(forecast: Forecast, title: str) -> Frame:
     """Split a forecast's edges and the last snapshot's by what happens to them."""
     series, sides = forecast.series, forecast.new_sides
-    last = oriented(series, forecast.last_edges)
-    ahead = oriented(series, forecast.chosen, sides)
+    last, ahead = oriented(series, forecast.last_edges), forecast.chosen
+    newcomers = series.n_nodes + np.arange(len(sides))
+    if series.sides is not None:
+        # As n + 2 k + side, a newcomer keeps its side in the pictures of all horizons.
+        rank = np.where(sides == 1, np.cumsum(sides), np.cumsum(1 - sides)) - 1
+        newcomers = series.n_nodes + 2 * rank + sides
+        codes = np.r_[np.arange(series.n_nodes), newcomers]
+        source, target = slots(series, ahead, 0, np.r_[series.sides, sides])
+        ahead = np.sort(pack(codes[source], codes[target]))
     kept = contains(last, ahead)
     edges = {"kept": ahead[kept], "dropped": last[~contains(ahead, last)], "new": ahead[~kept]}
-    return Frame(title, edges)
+    return Frame(title, edges, newcomers)
 
 
-def oriented(series: GraphSeries, pairs: Pairs, new_sides: Ints | None = None) -> Pairs:
-    """Put a bipartite pair's source first, with newcomers' codes that tell their side.
-
-    Such a newcomer is n + 2 k + side, so it keeps its side in the pictures of all horizons.
-    """
-    if series.sides is None:
-        return pairs
-    new = np.zeros(0, np.int64) if new_sides is None else new_sides
-    rank = np.where(new == 1, np.cumsum(new), np.cumsum(1 - new)) - 1
-    codes = np.r_[np.arange(series.n_nodes), series.n_nodes + 2 * rank + new]
-    source, target = slots(series, pairs, 0, np.r_[series.sides, new])
-    return np.sort(pack(codes[source], codes[target]))
+def oriented(series: GraphSeries, pairs: Pairs) -> Pairs:
+    """Sort pairs of known nodes with, if they are bipartite, the source first."""
+    return np.sort(pack(*slots(series, pairs, 0)))
 
 
 class Scene:
@@ -76,9 +75,9 @@ class Scene:
             raise OptionError('around= chooses an excerpt of view="links"; a matrix has none.')
         self.series = series
         self.pairs = union(*(pairs for frame in frames for pairs in frame.edges.values()))
-        n = max(series.n_nodes, int(np.max(unpack(self.pairs), initial=0)) + 1)
-        degrees = node_sums(self.pairs, n)
-        active = np.argsort(-degrees, kind="stable")[: np.count_nonzero(degrees)]
+        active = union(*unpack(self.pairs), *(frame.newcomers for frame in frames))
+        n = max(series.n_nodes, int(active.max(initial=0)) + 1)
+        active = active[np.argsort(-node_sums(self.pairs, n)[active], kind="stable")]
         sides = np.zeros(n, np.int64)
         if series.sides is not None:
             sides = np.r_[series.sides, np.arange(n - series.n_nodes) % 2]
