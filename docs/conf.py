@@ -1,0 +1,71 @@
+"""Sphinx's settings. From the checkout's root: python -m sphinx -W -E -c docs . site"""
+
+import os
+import re
+from importlib.metadata import version as installed_version
+from pathlib import Path
+
+project = "netforecast"
+release = installed_version(project)
+copyright = "The netforecast developers"
+
+extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+root_doc = "docs/index"
+include_patterns = ["docs/*.md", "vignettes/*.md"]
+exclude_patterns = [".*", "build", "site"]
+default_role = "code"
+myst_enable_extensions = ["dollarmath"]
+myst_heading_anchors = 3
+
+nb_execution_mode = "force"
+nb_execution_raise_on_error = True
+nb_execution_show_tb = True
+nb_execution_timeout = 600
+nb_output_stderr = "remove"
+
+autodoc_member_order = "bysource"
+autodoc_typehints = "none"
+napoleon_use_ivar = True
+toc_object_entries_show_parents = "hide"
+
+html_theme = "furo"
+html_title = project
+html_copy_source = False
+html_extra_path = ["theme/index.html"]
+html_static_path = ["theme/manual.css"]
+html_css_files = ["manual.css"]
+
+# The vignettes run in their own folder.
+os.environ["MATPLOTLIBRC"] = str(Path(__file__).with_name("theme") / "matplotlibrc")
+os.environ.pop("MPLBACKEND", None)
+if folder := os.environ.get("NETFORECAST_DATA"):
+    os.environ["NETFORECAST_DATA"] = str(Path(folder).resolve())
+
+
+def join_figures(app, name, source):
+    """Put the files of figures/ on one page, and point the links to them at it."""
+    if name == "docs/figures":
+        files = sorted(Path(__file__).with_name("figures").glob("*.md"))
+        parts = [file.read_text("utf-8").replace("](../", "](") for file in files]
+        source[0] = "\n\n".join(
+            [source[0].replace("[figures/](figures/)", "`docs/figures/`"), *parts]
+        )
+    source[0] = re.sub(r"\]\(figures/[\w-]+\.md", "](figures.md", source[0])
+
+
+def unfold_entries(app, what, name, member, options, lines):
+    """Move the text of `name : text` to a line of its own, or Napoleon takes it for a type."""
+    unfolded = re.sub(r"(?m)^([\w*]+(?:, [\w*]+)*) : ", r"\1\n    ", "\n".join(lines))
+    lines[:] = unfolded.split("\n")
+
+
+def keep_outputs_in_site(app):
+    """Have executed vignettes stored with the build, not in the checkout's root."""
+    folder = str(Path(app.doctreedir) / "executed")
+    app.env.mystnb_config = app.env.mystnb_config.copy(output_folder=folder)
+
+
+def setup(app):
+    app.connect("source-read", join_figures)
+    app.connect("autodoc-process-docstring", unfold_entries, priority=400)
+    app.connect("builder-inited", keep_outputs_in_site, priority=600)
