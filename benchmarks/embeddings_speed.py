@@ -106,15 +106,15 @@ def with_hubs(n, rng):
 
 
 def growth(data):
-    """Compare 4,000 nodes with 40,000, at three epochs. Memory is what NumPy allocates."""
+    """Compare 2,000 nodes with 20,000, at three epochs. Memory is what NumPy allocates."""
     rows = []
-    for n in (4_000, 40_000):
+    for n in (2_000, 20_000):
         events, text = with_hubs(n, np.random.default_rng(0))
         series = nf.GraphSeries.from_events(events, period=1)
         calls = {model.__name__: partial(forecast, model(epochs=3), series) for model in TEMPORAL}
         calls["DetGP"] = partial(nf.DetGP(epochs=3).fit, nx.from_pandas_edgelist(events), text)
         for name, call in calls.items():
-            if n == 4_000:
+            if n == 2_000:
                 call()  # Imports and compiles, which tracing would slow and count.
             tracemalloc.start()
             call()
@@ -124,7 +124,7 @@ def growth(data):
     table = pd.DataFrame(rows, columns=["model", "nodes", "seconds", "MB"])
     table = table.pivot(index="model", columns="nodes")
     for measure in ("seconds", "MB"):
-        table[measure, "ratio"] = table[measure, 40_000] / table[measure, 4_000]
+        table[measure, "ratio"] = table[measure, 20_000] / table[measure, 2_000]
     print(table[["seconds", "MB"]].round(1))
 
 

@@ -5,6 +5,7 @@ A new link joins two known nodes for the first time, and is ranked among pairs t
 """
 
 from dataclasses import replace
+from functools import cache, lru_cache
 
 import networkx as nx
 import numpy as np
@@ -23,14 +24,13 @@ from netforecast.embeddings.temporal_training import random_unseen
 from netforecast.pairs.history import History, node_sums
 from netforecast.pairs.sparse import adjacency
 
-NETWORKS = {
-    "enron": ({"period": "W"}, 5),
-    "eu-core": ({}, 5),
-    "fbwall": ({}, 5),
-    "college": ({"period": "W", "cumulative": False}, 5),
-    "dblp-coauthors": ({"period": 1}, 1),
+NETWORKS = {"enron": 5, "eu-core": 5, "fbwall": 5, "college": 5, "dblp-coauthors": 1}
+"""The number of test snapshots of each network."""
+READING = {
+    "enron": {"period": "W"},
+    "college": {"period": "W", "cumulative": False},
+    "dblp-coauthors": {"period": 1},
 }
-"""The options that each network is read with, and its number of test snapshots."""
 
 
 class HeadAlone(nf.STHN):
@@ -93,14 +93,26 @@ def scored_pairs(series, t, seed):
     return np.r_[new, others[~contains(edges, others)]], seen
 
 
+@cache
+def network(data, name):
+    return load(data, name, **READING.get(name, {}))
+
+
+@lru_cache(maxsize=16)
+def fitted(data, name, snapshots, model):
+    return model.fit(network(data, name)[:snapshots])
+
+
 def links(options, models):
     for name in options.networks:
-        reading, tests = NETWORKS[name]
-        series = load(options.data, name, **reading)
-        series = series[:-tests] if options.validation else series
-        times = range(len(series) - tests, len(series))
+        series, tests = network(options.data, name), NETWORKS[name]
+        end = len(series) - tests * options.validation
+        times = range(end - tests, end)
         for seed in options.seeds:
-            fits = {key: replace(m, seed=seed).fit(series[: times[0]]) for key, m in models.items()}
+            fits = {
+                key: fitted(options.data, name, times[0], replace(model, seed=seed))
+                for key, model in models.items()
+            }
             for t in times:
                 scorers = baselines(series[:t], seed)
                 for key, fit in fits.items():
@@ -114,22 +126,25 @@ def links(options, models):
                 new, seen = scored_pairs(series, t, seed)
                 linked = [contains(series.edges_at(t).pairs, pairs) for pairs in (new, seen)]
                 for key, score in scorers.items():
-                    value = roc_auc_score(linked[0], score(new))
-                    yield "AUC on new links", key, name, seed, 100 * value
-                    if "," not in key:
+                    if linked[0].any():
+                        value = roc_auc_score(linked[0], score(new))
+                        yield "AUC on new links", key, name, seed, 100 * value
+                    if "," not in key and linked[1].any():
                         for measure, metric in RECURRING.items():
                             yield measure, key, name, seed, 100 * metric(linked[1], score(seen))
 
 
 def classes(options, models):
-    for name, reading, column in (
-        ("hospital", {}, "status"),
-        ("dblp-coauthors", {"period": 1}, "label"),
-    ):
-        series = load(options.data, name, **reading)
+    for name, column in (("hospital", "status"), ("dblp-coauthors", "label")):
+        series = network(options.data, name)
         labels = pd.read_csv(options.data / name / "nodes.csv.gz", index_col="node")[column]
         for seed in options.seeds:
-            tables = {key: replace(m, seed=seed).fit(series).at() for key, m in models.items()}
+            tables = {
+                key: fitted(options.data, name, len(series) - 1, replace(model, seed=seed))
+                .update(series)
+                .at()
+                for key, model in models.items()
+            }
             tables["spectral"] = pd.DataFrame(normalize(spectral(series, seed, 128)), series.labels)
             for key, table in tables.items():
                 scores = nf.classify_nodes(
@@ -189,7 +204,7 @@ def swapped(series, planted, rng):
 
 
 def outliers(options, models):
-    real = {name: load(options.data, name, **NETWORKS[name][0]) for name in ("eu-core", "fbwall")}
+    real = {name: network(options.data, name) for name in ("eu-core", "fbwall")}
     for seed in options.seeds:
         blocks = communities(seed)
         cases = [("blocks, rewired", blocks, rewired), ("blocks, swapped", blocks, swapped)]

@@ -8,6 +8,7 @@ import pandas as pd
 
 from netforecast.data.attributes import node_column
 from netforecast.data.columns import encode_ids, find_column, parse_numbers, refuse_rows
+from netforecast.data.description import doubtful_ids
 from netforecast.data.tables import read_table, reading
 from netforecast.errors import DataError, warn
 
@@ -52,6 +53,7 @@ def read_text_network(
         rows = pd.DataFrame({"code": codes, "text": texts.to_numpy()})
         if (clashes := rows["code"].duplicated() & ~rows.duplicated()).any():
             refuse_rows(ids, clashes.to_numpy(), "a node with two texts", "Keep one row a node.")
+    doubtful_ids(labels)
     rows = rows.drop_duplicates()
     graph = nx.MultiGraph()
     data = [{}] * len(edges) if weights is None else [{"weight": amount} for amount in weights]

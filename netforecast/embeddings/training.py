@@ -1,5 +1,6 @@
 """The training loop of every embedding model: Adam, with early stopping on validation data."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from typing import Any
@@ -16,8 +17,6 @@ STEPS_PER_EPOCH = 10
 _WARM_UP = 3
 _PATIENCE = 3
 _LATEST_SHARE = 0.4
-# Sums that are split among threads round differently from one machine to the next.
-_ONE_THREAD = {"xla_cpu_multi_thread_eigen": False}
 
 Loss = Callable[[Params, Any], Array]
 
@@ -48,7 +47,7 @@ def train(
     best = average = params = as_float32(start)
     sizes = {name: np.float32(rates.get(name, 0)) for name in params}
     state = jax.tree.map(lambda x: np.zeros(x.shape, x.dtype), jax.eval_shape(adam.init, params))
-    with threadpool_limits(1):
+    with threadpool_limits(1), jax.default_device(_one_thread_device()):
         losses, scores, kept = [np.nan], [validate(params)], 0
         for epoch in track(range(1, epochs + 1), "Training"):
             values = []
@@ -75,6 +74,24 @@ def train(
 
 
 @cache
+def _one_thread_device() -> Any:
+    """Start a CPU backend of our own, since sums split among threads would round by their number.
+
+    XLA sizes its pool from the environment, once. The user's own JAX keeps all its threads.
+    """
+    from jaxlib.xla_client import make_cpu_client
+
+    before = os.environ.get("PJRT_NPROC")
+    os.environ["PJRT_NPROC"] = "1"
+    try:
+        return make_cpu_client().local_devices()[0]
+    finally:
+        del os.environ["PJRT_NPROC"]
+        if before is not None:
+            os.environ["PJRT_NPROC"] = before
+
+
+@cache
 def _compile(loss: Loss) -> tuple[Callable[..., Any], Any]:
     import jax
     import optax
@@ -86,4 +103,4 @@ def _compile(loss: Loss) -> tuple[Callable[..., Any], Any]:
         moves, state = adam.update(gradient, state)
         return {name: params[name] - rates[name] * moves[name] for name in params}, state, value
 
-    return jax.jit(step, donate_argnums=(0, 1), compiler_options=_ONE_THREAD), adam
+    return jax.jit(step, donate_argnums=(0, 1)), adam

@@ -1,5 +1,9 @@
 """The pieces of the embedding models, each against an independent calculation."""
 
+import os
+import subprocess
+import sys
+
 import jax
 import networkx as nx
 import numpy as np
@@ -186,3 +190,19 @@ def test_training_keeps_the_best_epoch_and_then_stops():
 def test_a_loss_that_turns_nan_is_an_error():
     with pytest.raises(SolverError, match="no longer a number"):
         descend(np.nan, lambda params: 0.0)
+
+
+def test_training_does_not_depend_on_the_threads_that_jax_has():
+    code = """
+import numpy as np
+from netforecast.embeddings.training import train
+data = np.random.default_rng(0).random((2048, 256), np.float32)
+loss = lambda params, batch: ((batch @ params["x"]) ** 2).mean()
+options = {"batches": lambda params: [data] * 3, "validate": lambda params: 0, "epochs": 1}
+print(train(loss, {"x": data[:256, :128] - 0.5}, {"x": 0.1}, **options)[0]["x"].tobytes().hex())
+"""
+    one, four = (
+        subprocess.check_output([sys.executable, "-c", code], env=os.environ | {"PJRT_NPROC": n})
+        for n in "14"
+    )
+    assert hash(one) == hash(four)
