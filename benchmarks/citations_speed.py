@@ -1,6 +1,8 @@
 """Speed and memory of the citation models.
 
-python -m benchmarks.citations_speed --data DIR [memory] [phreg] [online] [growth]
+python -m benchmarks.citations_speed --data DIR [PART ...]
+
+The parts are memory, phreg, phreg-compact, online and growth.
 """
 
 import tempfile
@@ -27,6 +29,19 @@ def cpu_seconds(call: Callable[[], object]) -> tuple[float, object]:
     start = time.process_time()
     result = call()
     return time.process_time() - start, result
+
+
+def in_full(fit) -> dict:
+    """Write a fit's events for PHReg, with a row for every event and paper at risk."""
+    history, design = fit.history, Design(fit.terms)
+    rows, status = [], []
+    for paper in history.citers[fit.training]:
+        size = len(design.linear(fit.params.to_numpy(), design.citer(paper)))
+        rows.append(design.table[:, :size].T.copy())
+        status.append(np.bincount(history.references(paper), minlength=size))
+    strata = np.repeat(np.arange(len(rows)), list(map(len, rows)))
+    outcome = {"endog": np.ones(len(strata)), "status": np.concatenate(status)}
+    return {**outcome, "exog": np.concatenate(rows), "strata": strata}
 
 
 def counting_process(fit) -> dict:
@@ -56,12 +71,12 @@ def fit_phreg(table: dict, start: np.ndarray):
     return PHReg(**table).fit(start_params=start)
 
 
-def against_phreg(hepth: nf.CitationHistory) -> pd.DataFrame:
+def against_phreg(hepth: nf.CitationHistory, write: Callable) -> pd.DataFrame:
     """Fit ever longer starts of hep-th, until PHReg's next fit would pass a minute."""
     model, rows, events, slowest = nf.Egocentric(statistics="links"), {}, 250, 0.0
-    while slowest * 3 < PHREG_SECONDS:
+    while slowest * 3 < PHREG_SECONDS and PHREG_BUILD + events <= hepth.n_events:
         history = hepth.until(hepth.event_times[PHREG_BUILD + events - 1])
-        table = counting_process(model.fit(history, build=PHREG_BUILD))
+        table = write(model.fit(history, build=PHREG_BUILD))
         ours, fit = cpu_seconds(partial(model.fit, history, build=PHREG_BUILD))
         slowest, peer = cpu_seconds(partial(fit_phreg, table, 0.9 * fit.params.to_numpy()))
         rows[len(fit.training)] = {
@@ -135,16 +150,17 @@ def growth() -> pd.DataFrame:
 
 def main() -> None:
     parser = argument_parser(__doc__)
-    parser.add_argument("parts", nargs="*", default=["memory", "phreg", "online", "growth"])
+    parser.add_argument("parts", nargs="*", help="by default, all")
     arguments = parser.parse_args()
     hepth = load_history(arguments.data, "hepth-citations")
     parts = {
         "memory": partial(whole_history, hepth),
-        "phreg": partial(against_phreg, hepth),
+        "phreg": partial(against_phreg, hepth, in_full),
+        "phreg-compact": partial(against_phreg, hepth, counting_process),
         "online": partial(online_forms, hepth),
         "growth": growth,
     }
-    for part in arguments.parts:
+    for part in arguments.parts or parts:
         print(f"\n{part}\n{parts[part]().to_string(float_format='{:.3g}'.format)}", flush=True)
 
 

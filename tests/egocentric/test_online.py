@@ -52,7 +52,7 @@ def test_update_refuses_a_history_with_another_past(frames, online_fit):
     citations, papers, topics = frames(240)
     for changed in [
         (citations[1:], papers, topics),
-        (citations, papers, topics.assign(x=1)),
+        (citations, papers, topics.assign(x=2)),
         (citations, papers, None),
         (citations, papers.assign(text="other"), topics),
         (citations, papers.assign(time=papers.time.dt.year), topics),
