@@ -17,16 +17,16 @@ class Walker:
     """Steps from i to j with a chance proportional to graph[i, j]; waits where there is no edge."""
 
     def __init__(self, graph: csr_array) -> None:
-        self._starts = graph.indptr.astype(np.int64)
-        self._ends = graph.indices.astype(np.int32)
-        self._cumulative = graph.data.astype(np.float64)
-        _accumulate(self._starts, self._cumulative)
+        starts, ends = graph.indptr.astype(np.int64), graph.indices.astype(np.int32)
+        cumulative, guide = graph.data.astype(np.float64), np.empty(graph.nnz, np.int64)
+        _accumulate(starts, cumulative, guide)
+        self._tables = starts, ends, cumulative, guide
 
     def walk(self, nodes: Ints, steps: int, rng: np.random.Generator) -> Ints:
         """Return the nodes reached, with a row for each step and a column for each walker."""
         reached = np.empty((steps + 1, len(nodes)), np.int32)
         reached[0] = nodes
-        _walk(self._starts, self._ends, self._cumulative, rng.random((steps, len(nodes))), reached)
+        _walk(*self._tables, rng.random((steps, len(nodes))), reached)
         return reached[1:]
 
 
@@ -56,27 +56,38 @@ def mean_visited(
 
 
 @njit(cache=True, nogil=True)
-def _accumulate(starts: Ints, weights: Floats) -> None:
+def _accumulate(starts: Ints, weights: Floats, guide: Ints) -> None:
+    """Make each row's weights cumulative, and note where each of its equal slices begins."""
     # Row by row, since one running sum would swallow the tiny weights of old edges.
     for row in range(len(starts) - 1):
-        for i in range(starts[row] + 1, starts[row + 1]):
+        first, stop = starts[row], starts[row + 1]
+        for i in range(first + 1, stop):
             weights[i] += weights[i - 1]
+        edge = first
+        for k in range(stop - first):
+            while weights[edge] * (stop - first) < k * weights[stop - 1]:
+                edge += 1
+            guide[first + k] = edge
 
 
 @njit(cache=True, nogil=True)
-def _walk(starts: Ints, ends: Ints, cumulative: Floats, draws: Floats, reached: Ints) -> None:
+def _walk(
+    starts: Ints, ends: Ints, cumulative: Floats, guide: Ints, draws: Floats, reached: Ints
+) -> None:
     # All walkers take a step before any takes the next, so their memory reads overlap.
     for step in range(draws.shape[0]):
         for walker in range(draws.shape[1]):
-            node = reached[step, walker]
-            first, size = starts[node], starts[node + 1] - starts[node]
-            if size > 0 and cumulative[first + size - 1] > 0:
-                point = draws[step, walker] * cumulative[first + size - 1]
-                while size > 1:
-                    half = size >> 1
-                    first += half * (cumulative[first + half - 1] <= point)
-                    size -= half
-                node = ends[first]
+            node, draw = reached[step, walker], draws[step, walker]
+            first, last = starts[node], starts[node + 1] - 1
+            if first <= last and cumulative[last] > 0:
+                point = draw * cumulative[last]
+                edge = guide[first + int(draw * (last + 1 - first))]
+                # The edge is nearly always within two of the guide, and these need no branch.
+                edge += (cumulative[edge] <= point) & (edge < last)
+                edge += (cumulative[edge] <= point) & (edge < last)
+                while cumulative[edge] <= point and edge < last:
+                    edge += 1
+                node = ends[edge]
             reached[step + 1, walker] = node
 
 
