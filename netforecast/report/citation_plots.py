@@ -145,5 +145,5 @@ def _lines(lines: Mapping[Any, pd.Series], ax: Axes | None) -> Axes:
     for (name, line), look in zip(lines.items(), cycle(LINES), strict=False):
         (drawn[name],) = ax.plot(line, markevery=max(len(line) // 10, 1), markersize=4, **look)
         style.time_axis(ax, line.index)
-    style.legend(ax, drawn, columns=1 if max(len(str(name)) for name in lines) > 24 else 2)
+    style.legend(ax, drawn)
     return ax

@@ -54,7 +54,7 @@ def plot_errors(
             _by_model(backtest, backtest.table), shifts, strict=True
         ):
             if rows[name].notna().any():
-                faint = look | {"linestyle": "", "alpha": 0.3, "ms": 3.5, "mew": 0}
+                faint: dict[str, Any] = look | {"linestyle": "", "alpha": 0.3, "ms": 3.5, "mew": 0}
                 each.plot(rows["h"] + shift, rows[name], **faint)
                 means = rows.groupby("h")[name].mean()
                 (lines[model],) = each.plot(means.index + shift, means, **look)
@@ -92,8 +92,7 @@ def plot_calibration(backtest: Backtest, *, h: int | None = None, ax: Axes | Non
     table = table[table["h"] == h]
     if table.empty:
         raise OptionError("No model of this backtest gave probabilities to calibrate.")
-    shares = table[["predicted", "observed"]]
-    telling = table["pairs"] * shares.max(axis=1) >= _FEWEST_LINKS
+    telling = table["pairs"] * table[["predicted", "observed"]].max(axis=1) >= _FEWEST_LINKS
     table = table[telling] if telling.any() else table
     ax, lines = style.axes(ax), {}
     for model, rows, look in _by_model(backtest, table):
@@ -106,16 +105,11 @@ def plot_calibration(backtest: Backtest, *, h: int | None = None, ax: Axes | Non
             look = look | {"linestyle": "", "ms": 5, "clip_on": False}
             (lines[model],) = ax.plot(rows["predicted"], rows["observed"], **look)
     (lines["perfect"],) = ax.plot([0, 1], [0, 1], color=GREY, lw=1, zorder=0)
-    least = table[["predicted", "observed"]].where(lambda share: share > 0).min(axis=None)
-    decades = int(np.clip(np.ceil(-np.log10(least)), 1, 6)) if least > 0 else 1
-    for axis, set_scale in ((ax.xaxis, ax.set_xscale), (ax.yaxis, ax.set_yscale)):
-        set_scale("symlog", linthresh=10.0**-decades, linscale=0.5)  # Unlike "log", it shows 0.
-        axis.set_ticks(10.0 ** -np.arange(0, decades + 1, 1 + decades // 5))
-        axis.set_major_formatter(style.percent)
-        axis.set_minor_locator(NullLocator())
-    ax.set(xlim=(0, 1.3), ylim=(0, 1.3), xlabel="forecast probability", ylabel="share that linked")
+    shares = table[["predicted", "observed"]].to_numpy()
+    _probability_axes(ax, shares.min(initial=1, where=shares > 0))
+    ax.set(xlabel="forecast probability", ylabel="share that linked")
     style.title(ax, f"Calibration at h = {h}")
-    style.legend(ax, lines, columns=3 if len(lines) == 3 else 2, gap=4)
+    style.legend(ax, lines, gap=4)
     return ax
 
 
@@ -145,11 +139,11 @@ def plot_pvalues(diagnostics: Diagnostics, *, ax: Axes | None = None) -> Axes:
     if p_values.empty:
         style.note(ax, "No degree has enough residuals.")
         return ax
-    ax.hist(p_values, np.linspace(0, 1, 11), color=BLUE, edgecolor="white")
+    ax.hist(p_values, 10, range=(0, 1), color=BLUE, edgecolor="white")
     even = ax.axhline(len(p_values) / 10, color=RED, ls="--")
     ax.set(xlabel="p-value", ylabel="degree series")
     style.count_axis(ax)
-    style.legend(ax, {"expected of white noise": even}, columns=1, gap=4)
+    style.legend(ax, {"expected of white noise": even}, gap=4)
     return ax
 
 
@@ -187,6 +181,19 @@ def plot_stages(check: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     ax.xaxis.set_major_formatter(style.percent)
     style.title(ax, "Stages")
     return ax
+
+
+def _probability_axes(ax: Axes, least: float) -> None:
+    """Make both axes run from 0 to 1, by powers of ten if the least share is under 1%."""
+    decades = min(int(np.ceil(-np.log10(least))), 6)
+    for axis, set_scale in ((ax.xaxis, ax.set_xscale), (ax.yaxis, ax.set_yscale)):
+        if decades > 2:
+            set_scale("symlog", linthresh=10.0**-decades, linscale=0.5)  # Unlike "log", it has 0.
+            axis.set_ticks([*10.0 ** -np.arange(0, decades, 1 + decades // 5), 0])
+            axis.set_minor_locator(NullLocator())
+        axis.set_major_formatter(style.percent)
+    top = 1.3 if decades > 2 else 1.02
+    ax.set(xlim=(0, top), ylim=(0, top))
 
 
 def _scores(backtest: Backtest, scores: Any, ax: Panels | None) -> list[str]:
@@ -233,4 +240,4 @@ def _with_anomalies(ax: Axes, anomalies: Anomalies, column: str, entries: dict[s
         (entries["anomalous"],) = ax.plot(times[odd], table[column][odd], "D", color=RED, ms=5)
     style.time_axis(ax, table["time"])
     style.count_axis(ax, whole=False)
-    style.legend(ax, entries, columns=3)
+    style.legend(ax, entries)

@@ -94,8 +94,7 @@ def plot_degree(
 def plot_distribution(result: GraphSeries | Forecast, *, ax: Axes | None = None) -> Axes:
     """Draw how many nodes have at least each degree, in the last snapshot and in any forecast."""
     series = result if isinstance(result, GraphSeries) else result.series
-    last = series.last_recorded
-    graphs = {str(series.times[last]): series.edges_at(last).pairs}
+    graphs = {"last snapshot": series.edges_at(series.last_recorded).pairs}
     if isinstance(result, Forecast):
         graphs["forecast"] = result.chosen
     ax, lines = style.axes(ax), {}
@@ -153,7 +152,7 @@ def _totals(series: GraphSeries, totals: Any, ax: Panels | None) -> list[str]:
     return names
 
 
-def _path(result: Any, h: int | None) -> list[Forecast]:
+def _path(result: Any, h: int | None) -> list[Any]:
     """Forecast a few horizons up to h, or h alone where there are no intervals to fan out."""
     h = getattr(result, "h", _FIT_HORIZON) if h is None else h
     check_horizon(h)
@@ -196,4 +195,4 @@ def _fan(
         if band["upper"].notna().all():
             ends = (np.r_[start, band[end]] for end in ("lower", "upper"))
             entries[f"{level * 100:g}%"] = ax.fill_between(ahead, *ends, color=shade, lw=0)
-    style.legend(ax, entries, columns=4)
+    style.legend(ax, entries)

@@ -33,6 +33,7 @@ _CELLS: dict[str, dict[str, Any]] = {
     "new": {"color": RED, "marker": "o"},
 }
 _NEW_NODE: dict[str, Any] = {"marker": "D", "mfc": ORANGE, "mec": INK, "mew": 0.6, "ls": ""}
+_ARROW: dict[str, Any] = {"width": 0.004, "headwidth": 5, "headlength": 6, "headaxislength": 6}
 _MOST_TICKS = 30
 # A letter's share of a panel's width and height, by which names are kept apart.
 _LETTER = 0.02, 0.05
@@ -142,15 +143,14 @@ def _links(ax: Axes, scene: Scene, frame: Frame, points: Floats) -> None:
     _name_nodes(ax, scene, points)
     ax.set(xlim=(-0.07, 1.07), ylim=(-0.04, 1.08))
     ax.set_axis_off()
-    style.legend(ax, key, columns=2 if len("".join(key)) > 32 else 4, gap=0.2)
+    style.legend(ax, key, gap=0.2)
 
 
 def _arrowheads(ax: Axes, start: Floats, end: Floats, colour: str) -> None:
     along = end - start
     heads = 0.028 * along / np.maximum(np.hypot(*along.T), 1e-9)[:, None]
-    shape = {"width": 0.004, "headwidth": 5, "headlength": 6, "headaxislength": 6}
     places = start + 0.65 * along
-    ax.quiver(*places.T, *heads.T, color=colour, angles="xy", scale_units="xy", scale=1, **shape)
+    ax.quiver(*places.T, *heads.T, color=colour, angles="xy", scale_units="xy", scale=1, **_ARROW)
 
 
 def _name_nodes(ax: Axes, scene: Scene, points: Floats) -> None:
@@ -196,7 +196,7 @@ def _matrix(ax: Axes, scene: Scene, frame: Frame) -> None:
     ax.set_yticks(*_ticks(scene, rows), parse_math=False, size=7)
     ax.set_xticks(*_ticks(scene, columns), parse_math=False, size=7, rotation=90)
     ax.tick_params(length=0)
-    style.legend(ax, _key(frame, _CELLS, ls=""), columns=3, gap=0.4)
+    style.legend(ax, _key(frame, _CELLS, ls=""), gap=0.4)
 
 
 def _ticks(scene: Scene, places: Ints) -> tuple[list[int], list[str]]:

@@ -73,6 +73,9 @@ def picture(
         figures = [Figure(size, layout="constrained") for _ in range(panels)]
         axes = [figure.subplots() for figure in figures]
         plot(result, kind, ax=style.drawn(axes), **options)
+        for figure, ax in zip(figures, axes, strict=True):
+            if not ax.has_data():  # It holds only a note on why.
+                figure.set_figheight(0.9)
         titles = [ax.get_title().replace("\n", ": ") for ax in axes]
         return Picture(caption, list(zip(titles, map(_encoded, figures), strict=True)))
 

@@ -47,8 +47,8 @@ def track_record(forecast: Forecast) -> Section:
 
     table = _comparison(tested, _BASELINE).loc[name].loc[h]
     sentences = [
-        f"The model was tested on the latest {count(len(made), 'snapshot')}, each forecast "
-        f"{count(h, 'period')} ahead from earlier data alone. Its rival was the simplest one: "
+        f"The model made {count(len(made), 'forecast')} of the latest snapshots, "
+        f"{count(h, 'period')} ahead and from earlier data alone. Its rival was the simplest one: "
         "repeating the last snapshot.",
         *_scores_in_words(table),
         *_coverage(made, level),

@@ -69,5 +69,5 @@ def fingerprint(series: GraphSeries) -> str:
     digest = hashlib.sha256(bytes([series.cumulative, series.directed, series.bipartite]))
     for column in (*vars(series.records).values(), series.first_seen, series.missing):
         if column is not None:
-            digest.update(np.ascontiguousarray(column))
+            digest.update(np.ascontiguousarray(column).data)
     return digest.hexdigest()[:12]

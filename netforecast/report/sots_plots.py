@@ -30,7 +30,7 @@ def plot_impulse_responses(
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.set(xlabel="periods after a unit rise", ylabel=f"response, with {level:.0%} interval")
     style.title(ax, "Impulse responses of the pooled VAR")
-    style.legend(ax, columns=1, gap=4)
+    style.legend(ax, gap=4)
     return ax
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.dates import DateFormatter, YearLocator
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
@@ -38,7 +39,8 @@ def panels(ax: Panels | None, count: int, size: tuple[float, float] = PANEL) -> 
 
         columns = 2 if count == 4 else min(count, 3)
         rows = -(-count // columns)
-        figure = plt.figure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
+        layout = ConstrainedLayoutEngine(wspace=0.06)
+        figure = plt.figure(figsize=(size[0] * columns, size[1] * rows), layout=layout)
         ax = [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
     given = list(np.array(ax, object).ravel())
     if len(given) != count or not all(isinstance(each, Axes) for each in given):
@@ -86,7 +88,6 @@ def title(ax: Axes, text: str) -> None:
 def legend(
     ax: Axes,
     entries: Mapping[Any, Any] | None = None,
-    columns: int = 2,
     gap: float = 3.2,
     **options: Any,
 ) -> None:
@@ -95,13 +96,16 @@ def legend(
         entries = {
             name: handle for handle, name in zip(*ax.get_legend_handles_labels(), strict=True)
         }
+    lengths = [len(short(name, 48)) for name in entries]
+    in_a_row = sum(lengths) + 7 * len(lengths) <= 62  # A handle is as wide as seven letters.
+    columns = len(lengths) if in_a_row else 1 + (max(lengths) <= 24)
     key = ax.legend(
         entries.values(),
         [""] * len(entries),
         loc="upper center",
         bbox_to_anchor=(0.5, 0),
         borderaxespad=gap,
-        ncols=columns,
+        ncols=max(columns, 1),
         frameon=False,
         fontsize="small",
         columnspacing=1.2,
@@ -109,7 +113,7 @@ def legend(
     )
     # Set afterwards, since a legend hides a label that starts with an underscore.
     for text, name in zip(key.get_texts(), entries, strict=True):
-        text.set(text=short(name, 60 // columns + 4), parse_math=False)
+        text.set(text=short(name, 48), parse_math=False)
 
 
 def rows(ax: Axes, names: Sequence[str]) -> None:
