@@ -1,9 +1,12 @@
 """Sphinx's settings. From the checkout's root: python -m sphinx -W -E -c docs . site"""
 
+import dataclasses
 import os
 import re
 from importlib.metadata import version as installed_version
 from pathlib import Path
+
+from netforecast.core.model import Options
 
 project = "netforecast"
 release = installed_version(project)
@@ -26,6 +29,7 @@ nb_output_stderr = "remove"
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
 napoleon_use_ivar = True
+napoleon_use_param = False
 toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"
@@ -59,6 +63,14 @@ def unfold_entries(app, what, name, member, options, lines):
     lines[:] = unfolded.split("\n")
 
 
+def list_options(app, what, name, member, options, signature, returned):
+    """Show a model's options and their defaults, which its `__new__` hides."""
+    if what == "class" and issubclass(member, Options):
+        fields = (f"{field.name}={field.default!r}" for field in dataclasses.fields(member))
+        return f"({', '.join(fields)})", None
+    return None
+
+
 def keep_outputs_in_site(app):
     """Have executed vignettes stored with the build, not in the checkout's root."""
     folder = str(Path(app.doctreedir) / "executed")
@@ -68,4 +80,5 @@ def keep_outputs_in_site(app):
 def setup(app):
     app.connect("source-read", join_figures)
     app.connect("autodoc-process-docstring", unfold_entries, priority=400)
+    app.connect("autodoc-process-signature", list_options)
     app.connect("builder-inited", keep_outputs_in_site, priority=600)

@@ -96,9 +96,9 @@ def legend(
         entries = {
             name: handle for handle, name in zip(*ax.get_legend_handles_labels(), strict=True)
         }
-    lengths = [len(short(name, 48)) for name in entries]
-    in_a_row = sum(lengths) + 7 * len(lengths) <= 62  # A handle is as wide as seven letters.
-    columns = len(lengths) if in_a_row else 1 + (max(lengths) <= 24)
+    # A row holds about 62 letters, and a handle is as wide as seven.
+    widths = [len(short(name, 48)) + 7 for name in entries]
+    columns = len(widths) if sum(widths) <= 62 else min(62 // max(widths), 4)
     key = ax.legend(
         entries.values(),
         [""] * len(entries),

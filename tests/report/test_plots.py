@@ -119,6 +119,13 @@ def test_an_excerpt_is_sparse_and_holds_every_edge_among_its_nodes():
     assert len(segments(ax, "kept")) == graph.subgraph(named).number_of_edges()
 
 
+def test_an_arrow_points_from_the_source_to_the_target():
+    ax = nf.GraphSeries.from_graphs([nx.DiGraph([("b", "a")])]).plot("network")
+    places = {text.get_text(): np.array(text.get_position()) for text in ax.texts}
+    arrow = ax.collections[-1]
+    assert np.r_[arrow.U, arrow.V] @ (places["a"] - places["b"]) > 0
+
+
 def test_a_dense_directed_graph_is_a_matrix_of_sources_by_targets():
     graph = nx.gnp_random_graph(25, 0.4, seed=0, directed=True)
     ax = nf.GraphSeries.from_graphs([graph]).plot("network")
