@@ -41,8 +41,9 @@ def speed(arguments):
         print(name, *(f"{value:.4g}" for value in rows[name]), flush=True)
     table = pd.DataFrame(rows, ["R s", "ours s", "ratio", "R CPU", "ours CPU", "CPU ratio"]).T
     print(table.round(3).to_string(na_rep="no answer"))
-    for column in ("ratio", "CPU ratio"):
-        print(f"Geometric mean of the {column}: {geometric_mean(table[column].dropna()):,.0f}")
+    if len(answered := table.dropna()):
+        for column in ("ratio", "CPU ratio"):
+            print(f"Geometric mean of the {column}: {geometric_mean(answered[column]):,.0f}")
 
 
 def agreement(arguments):
