@@ -107,7 +107,24 @@ def _split(body: str, layout: Layout) -> tuple[Columns, pd.Index]:
     lines = lines.delete(skipped) if skipped else lines
     if len(table) and table.columns[-1][-1].as_py().endswith("\n") and body.count('"') % 2:
         raise DataError(f"Line {lines[-1]} opens a quote that is never closed. Close or delete it.")
+    if '"' in body and body.count("\n", 0, -1) >= len(table) + len(skipped):
+        _refuse_stray_quotes(body, layout)
     return table.columns, lines
+
+
+def _refuse_stray_quotes(body: str, layout: Layout) -> None:
+    """Refuse two stray quotes, which would make one value of all the rows between them."""
+    sep = re.escape(layout.sep)
+    row = rf"(?:[^{sep}\n]+{sep}){{{layout.width - 1}}}[^{sep}\n]+"
+    # Text that really runs over lines leaves the file ragged if the quotes are ignored.
+    regular = layout.width > 2 and all(re.fullmatch(row, x) for x in body.split("\n") if x)
+    for quoted in re.finditer(rf'(?<![^\n{sep}])"[^"]*(?:""[^"]*)*"([^\n{sep}]*)', body):
+        if "\n" in quoted[0] and (regular or quoted[1].strip()):
+            first, last = (layout.skip + 1 + body.count("\n", 0, at) for at in quoted.span())
+            raise DataError(
+                f"Line {first} opens a quote that runs to line {last}, over what look like rows. "
+                "Close or delete it."
+            )
 
 
 def _ragged_error(row: pyarrow.csv.InvalidRow, layout: Layout) -> DataError:

@@ -24,7 +24,7 @@ from netforecast.data.periods import make_clock
 from netforecast.data.records import Records
 from netforecast.data.series import GraphSeries
 from netforecast.data.timeline import place_events
-from netforecast.data.times import ZONE, parse_times
+from netforecast.data.times import ZONE, parse_times, refuse_packed_dates
 from netforecast.errors import DataError, OptionError, check_choice
 
 MIXER = 0x1E3779B97F4A7C15
@@ -82,10 +82,13 @@ EVENT_OPTIONS = tuple(field.name for field in fields(EventOptions))
 def series_from_events(table: pd.DataFrame, options: EventOptions) -> GraphSeries:
     """Cut a table of events into snapshots."""
     columns = _find_columns(table, options)
+    table = _without_row_names(table, columns)
     times = options.parse_times(columns["time"])
     dated = times.dtype.kind == "M"
     ticks = times.view(np.int64) if dated else times
     clock = make_clock(options.period, dated, options.unit)
+    if not dated:
+        refuse_packed_dates(columns["time"], times, clock.step)
     source, target, labels, sides = _encode_nodes(columns, options.bipartite)
     timeline = place_events(
         columns["time"], ticks, clock, options.start, options.end, options.missing
@@ -169,6 +172,14 @@ def _find_columns(table: pd.DataFrame, options: EventOptions) -> dict[str, pd.Se
     return columns
 
 
+def _without_row_names(table: pd.DataFrame, columns: Mapping[str, pd.Series]) -> pd.DataFrame:
+    """Drop the nameless first column that R and pandas write, which would hide repeated rows."""
+    name = table.columns[0]
+    nameless = name == "Unnamed: 0" or (name == "1" and table.attrs.get("header"))
+    unused = all(column.name != name for column in columns.values())
+    return table.iloc[:, 1:] if nameless and unused else table
+
+
 def _encode_nodes(
     columns: Mapping[str, pd.Series], bipartite: bool
 ) -> tuple[Ints, Ints, pd.Index, Ints | None]:
@@ -235,5 +246,5 @@ def _set_aside(
             f'{repeats:,} exactly repeated rows count as events; duplicates="drop" drops them.'
         )
     if re.search(ZONE, str(columns["time"].iloc[0])):
-        notes.append("Times with a zone were cut into periods in UTC.")
+        notes.append("Times with a zone were cut into periods in UTC, unless all are midnights.")
     return notes

@@ -38,7 +38,9 @@ BARE_LISTS = (".ncol", ".edges", ".edgelist", ".el", ".txt")
 """Edge lists whose first row is an edge, unless it holds the usual names of columns."""
 EDGE_LISTS = (*BARE_LISTS, ".csv", ".tsv", *WORKBOOKS, *PARQUET)
 FOLDER_OPTIONS = (*GRAPH_OPTIONS, *TABLE_OPTIONS, "source", "target", "decimal", "nodes")
+NAMED_BY = "netforecast: named by"
 PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+YEAR = r"(?:1[89]|20)\d\d"
 MONTH = re.compile(r"(?i)(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)")
 
 
@@ -49,6 +51,7 @@ def read_folder(folder: Path, options: dict[str, Any], ignore: Path | None = Non
     with reading(folder):
         files, others = _list_files(folder, ignore)
     graphs = [read_graph(file, options) for file in track(files, "Reading")]
+    _refuse_mixed_naming(files, graphs)
     graphs = _with_typed_labels(graphs, bool(options.get("bipartite")))
     chosen: dict[str, Any] = {"times": _times_in_names(files)} | {
         k: options[k] for k in GRAPH_OPTIONS if k in options
@@ -91,9 +94,9 @@ def _list_files(folder: Path, ignore: Path | None) -> tuple[list[Path], list[Pat
             "Keep only the snapshots in it, in one format."
         )
     months = {match[1].lower() for file in files if (match := MONTH.search(file.name))}
-    if len(months) > 1 or any(
-        re.search(r"(?<!\d)\d\d?[-._]\d\d?[-._]\d{4}", f.name) for f in files
-    ):
+    day_first = any(re.search(r"(?<!\d)\d\d?[-._]\d\d?[-._]\d{4}", f.name) for f in files)
+    years = [re.findall(rf"(?<!\d){YEAR}(?!\d)", file.name)[:1] for file in files]
+    if len(months) > 1 or day_first or (all(years) and years != sorted(years)):
         raise DataError(
             f"The names {_listed(files)} do not sort by time. Number the files, "
             "or write their dates with the year first, as in 2020-01-31."
@@ -103,9 +106,7 @@ def _list_files(folder: Path, ignore: Path | None) -> tuple[list[Path], list[Pat
 
 def _times_in_names(files: list[Path]) -> pd.Index | None:
     """Return the years or ISO dates in the files' names, if they are equally spaced."""
-    found = [
-        re.findall(r"(?<!\d)(?:1[89]|20)\d\d(?:-\d\d){0,2}(?!\d)", file.name) for file in files
-    ]
+    found = [re.findall(rf"(?<!\d){YEAR}(?:-\d\d){{0,2}}(?!\d)", file.name) for file in files]
     if any(len(dates) != 1 for dates in found):
         return None
     try:
@@ -177,8 +178,21 @@ def _named_by(graph: nx.Graph, attributes: tuple[str, ...]) -> nx.Graph:
         if names and len(set(names.values())) == len(graph):
             for data in graph.nodes.values():
                 del data[attribute]
+            graph.graph[NAMED_BY] = attribute
             return nx.relabel_nodes(graph, names)
     return graph
+
+
+def _refuse_mixed_naming(files: list[Path], graphs: list[nx.Graph]) -> None:
+    """Refuse files of which only some name their nodes, so that none could be matched."""
+    ways = {g.graph.get(NAMED_BY): file for file, g in zip(files, graphs, strict=True) if len(g)}
+    if None in ways and (attribute := next(filter(None, ways), None)):
+        unnamed = graphs[files.index(ways[None])]
+        if nx.get_node_attributes(unnamed, attribute):
+            raise DataError(
+                f"Nodes are matched by their {attribute!r} in {ways[attribute].name}, but in "
+                f"{ways[None].name} some share or lack one. Give each node its own."
+            )
 
 
 def _from_pajek(text: str) -> nx.Graph:

@@ -32,6 +32,8 @@ def series_from_graphs(
     weight: str | None,
 ) -> GraphSeries:
     """Code the nodes and edges of each graph; None stands for a snapshot that was not recorded."""
+    check_choice("value of cumulative", cumulative, (False, True))
+    check_choice("value of bipartite", bipartite, (False, True))
     listed = _as_networkx(graphs)
     snapshots = [nx.Graph() if graph is None else graph for graph in listed]
     has_directions = _has_directions(snapshots, directed) and not bipartite

@@ -89,8 +89,10 @@ def _best_separator(samples: dict[str, list[Row]]) -> str:
     most = max(map(len, regular.values()))
 
     def merit(sep: str) -> tuple[bool, float]:
+        # Split at its spaces, a line with another separator is no header, whatever its words.
+        rows = [row for row in regular[sep] if sep != " " or not set("".join(row)) & set(";,|")]
         # A share, not a count: prose split at its spaces also holds words such as "node".
-        names = max((_known_names(cells) / len(cells) for cells in regular[sep]), default=0.0)
+        names = max((_known_names(cells) / len(cells) for cells in rows), default=0.0)
         return 2 * len(regular[sep]) >= most, names
 
     return max(samples, key=merit)

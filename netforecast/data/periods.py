@@ -211,11 +211,15 @@ def positions_between(times: pd.Index, step: Any, first: Any, last: Any) -> slic
 
 def regular_times(times: Iterable[Any] | None, length: int) -> tuple[pd.Index, Any]:
     """Check the times that a user gives to graphs, and return them with their step."""
+    if times is not None and (isinstance(times, str) or not isinstance(times, Iterable)):
+        raise DataError(f"times= takes a list with a time for each graph; got {times!r}.")
     index = pd.Index(np.arange(length) if times is None else list(times))
     if len(index) != length:
         raise DataError(f"There are {length:,} graphs and {len(index):,} times; give one for each.")
     if index.inferred_type in ("string", "date", "datetime", "datetime64"):
-        index = pd.DatetimeIndex(parse_times(pd.Series(index, name="times")))
+        parsed = parse_times(pd.Series(index, name="times"))
+        index = pd.Index(parsed if parsed.dtype.kind == "M" else list(map(as_number, parsed)))
+    if isinstance(index, pd.DatetimeIndex):
         for alias, days in SHORTEST.items() if index.is_normalized and length > 1 else ():
             apart = (index[1:] - index[:-1]).days.min() >= days
             if apart and (np.diff(index.to_period(alias).asi8) == 1).all():

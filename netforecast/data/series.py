@@ -176,9 +176,17 @@ class GraphSeries(Presentable, Saveable):
     @overload
     def __getitem__(self, position: slice) -> GraphSeries: ...
     def __getitem__(self, position: int | slice) -> nx.Graph | GraphSeries:
-        if isinstance(position, slice):
-            return self._slice(position)
-        t = range(len(self))[position]
+        try:
+            t = range(len(self))[position]
+        except TypeError as error:
+            raise DataError(
+                f"A series is indexed by position, not by {position!r}. "
+                "To select by time, use series.loc[...]."
+            ) from error
+        except IndexError:
+            raise IndexError(f"There is no snapshot {position} among {len(self)}.") from None
+        if isinstance(t, range):
+            return self._slice(t.start, t.stop, t.step)
         edges = self.edges_at(t)
         present = self.present_at(t)
         return self.to_graph(
@@ -189,8 +197,7 @@ class GraphSeries(Presentable, Saveable):
             {} if edges.weights is None else {"weight": edges.weights},
         )
 
-    def _slice(self, positions: slice) -> GraphSeries:
-        start, stop, stride = positions.indices(len(self))
+    def _slice(self, start: int, stop: int, stride: int) -> GraphSeries:
         if stride != 1:
             raise DataError("A slice of a series cannot skip snapshots; use a longer period.")
         if start >= stop:
@@ -299,6 +306,15 @@ class GraphSeries(Presentable, Saveable):
         data = [[dict(zip(edge_data, row, strict=True)) for row in rows]] if edge_data else []
         graph.add_edges_from(zip(*ends, *data, strict=True))
         return graph
+
+
+def check_is_series(value: Any, taker: str) -> None:
+    """Refuse anything but a series, in the name of the function or model that was given it."""
+    if not isinstance(value, GraphSeries):
+        raise DataError(
+            f"{taker} takes a GraphSeries, not a {type(value).__name__}. Make one with "
+            "read_series, GraphSeries.from_events or GraphSeries.from_graphs."
+        )
 
 
 @dataclass(frozen=True)

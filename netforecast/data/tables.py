@@ -50,6 +50,7 @@ def read_table(
     sheet : the sheet of a workbook; by default the only one that holds a table.
     """
     path = as_path(path)
+    check_choice("value of header", header, (None, False, True))
     sep = {"tab": "\t", "\\t": "\t", "space": " "}.get(sep or "", sep)
     if sep is not None and not (
         isinstance(sep, str) and len(sep) == 1 and " " <= sep.expandtabs() <= "~"

@@ -15,7 +15,7 @@ from netforecast.limits import MAX_SNAPSHOTS
 
 SILENCE = 0.1
 """The share of a period that may pass without events before it can count as partial."""
-STRAY_RULES = ((20, 1.0), (1000, 0.25))
+STRAY_RULES = ((4, 5.0), (20, 1.0), (1000, 0.25))
 """One row in so many is stray when it lies this many times the other rows' span away from them."""
 STRAY_GAP = 10
 """The fewest empty periods that can set stray rows apart."""

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
 from pandas.tseries.api import guess_datetime_format
 
@@ -18,12 +19,21 @@ MICROSECONDS = {"s": 10**6, "ms": 10**3, "us": 1}
 DATES = "datetime64[us]"
 YEAR_10000 = 253_402_300_800 * 10**6
 NUMBER = re.compile(r"\s*[+-]?\d+([., ]\d{3})*([.,]\d+)?([eE][+-]?\d+)?\s*")
-NUMERIC_DATE = r"^(\d{1,2})[./-](\d{1,2})[./-](\d{4}|\d{2})\b"
+GAP = r"(?:[./-] ?| )"
+NUMERIC_DATE = r"^(\d\d?)/(\d\d?)/(\d{4}|\d{2})\b"
+RESPELLINGS = (
+    (r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +", ""),
+    (r"(?i)^(\d\d?:\d\d(?::\d\d)?(?: ?[AP]M)?),? +(\d.*)$", r"\2 \1"),
+    (rf"^(\d\d?){GAP}(\d\d?){GAP}(\d{{4}}|\d\d)(?:[T ,]+|$)", r"\1/\2/\3 "),
+)
+"""Drop a weekday, put the time of day last, and give a date in numbers its slashes."""
+MIDNIGHT = r"^(.*)[T ]00:00(?::00(?:\.0+)?)? ?(?:Z|[+-]\d\d(?::?\d\d)?)$"
 ZONE = r"\d:\d\d(?:[.,]\d+)?\s*(?:[AaPp][Mm])?\s*(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)"
 MISREAD = "|".join(
     [
         r"^(?:[\d.,]*\d{5}[\d.,]*|\d+)$",  # A plain number.
         r"^\d{4}[./-](?:1[3-9]|[2-9]\d)\b",  # A thirteenth month, which would become a day.
+        rf"\b\d\d?{GAP}\d\d?{GAP}\d{{4}}",  # A day and a month, in an order not settled.
         r":\d\d.*\b(?:[A-Z]{1,3}[A-LN-Z]T|(?:UTC|GMT) ?[+-]\d+)\b",  # EST, GMT+2 and the like.
     ]
 )
@@ -41,14 +51,17 @@ def parse_times(
 ) -> np.ndarray:
     """Read times as an array of numbers, or of `datetime64[us]` with any zones turned into UTC.
 
-    Numbers become dates only by `unit` or `time_format`.
+    Numbers become dates only by `unit` or `time_format`. Times that are all midnights in their
+    own zone are dates, and stay as they are: in UTC, 1 March in Paris would be in February.
     """
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = column.astype(column.cat.categories.dtype if column.notna().all() else object)
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.start_time
     if is_datetime64_any_dtype(column):
-        dates = _in_utc(column)
+        local = column.dt.tz_localize(None)
+        are_dates = column.dt.tz is not None and (local == local.dt.normalize()).all()
+        dates = _in_utc(local if are_dates else column)
     elif time_format is None and _holds_numbers(column):
         numbers = parse_numbers(column, decimal)
         return numbers if unit is None else _since_epoch(column, numbers, unit)
@@ -57,6 +70,18 @@ def parse_times(
     if np.isnat(dates).any():
         refuse_rows(column, np.isnat(dates), "no readable time", FORMAT_REMEDY)
     return dates
+
+
+def refuse_packed_dates(column: pd.Series, numbers: np.ndarray, period: Any) -> None:
+    """Refuse numbers such as 202012 and 202101, between which the period would find empty ones."""
+    lowest, highest = numbers.min(), numbers.max()
+    for spelling, year in (("%Y%m", 100), ("%Y%m%d", 10_000)):
+        jumps = any(period % unit and lowest // unit < highest // unit for unit in (100, year))
+        if jumps and 1800 * year < lowest and highest < 2100 * year:
+            digits = pd.Series(pd.unique(numbers)).astype(str).str.removesuffix(".0")
+            if not np.isnat(_with_format(digits, spelling)).any():
+                remedy = f'Give time_format="{spelling}" and a calendar period such as "M".'
+                refuse_rows(column, numbers >= lowest, "a date written as a number", remedy)
 
 
 def _holds_numbers(column: pd.Series) -> bool:
@@ -82,6 +107,8 @@ def _in_utc(dates: pd.Series) -> np.ndarray:
 def _parse_dates(column: pd.Series, dayfirst: bool | None, time_format: str | None) -> np.ndarray:
     text = as_text(column)
     if time_format is None:
+        if all(pc.all(pc.match_substring_regex(t, MIDNIGHT)).as_py() for t in (text[:100], text)):
+            text = pc.replace_substring_regex(text, MIDNIGHT, r"\1")
         for iso in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
             try:
                 text[:100].cast(iso)  # A failing cast of the whole column is slow.
@@ -93,7 +120,12 @@ def _parse_dates(column: pd.Series, dayfirst: bool | None, time_format: str | No
     if time_format is not None:
         return _with_format(distinct, time_format)[codes]
     zoned = distinct.str.contains(ZONE).to_numpy(bool)[codes]
+    for pattern, replacement in RESPELLINGS:
+        distinct = distinct.str.replace(pattern, replacement, regex=True).str.rstrip()
     dates = _with_guessed_formats(_year_first(column, distinct, codes, dayfirst))[codes]
+    two_digits = ~distinct.str.contains(r"(?:^|[^+\d])\d{4}").to_numpy(bool)[codes]
+    if (late := two_digits & (dates >= np.datetime64("2050"))).any():
+        refuse_rows(column, late, "a year whose century is in doubt", "Write it in four digits.")
     if zoned.any() and not zoned.all() and not np.isnat(dates).any():
         problem = "a time without a zone, among times with one"
         refuse_rows(column, ~zoned, problem, "Give every time a zone, or none.")
@@ -108,21 +140,28 @@ def _year_first(
     if not numeric.any():
         return distinct
     if dayfirst is None:
-        day_leads = distinct.str.match(r"(?:1[3-9]|[23]\d)[./-]").to_numpy(bool) & numeric
-        month_leads = distinct.str.match(r"\d\d?[./-](?:1[3-9]|[23]\d)").to_numpy(bool) & numeric
+        day_leads = distinct.str.match(r"(?:1[3-9]|[23]\d)/").to_numpy(bool) & numeric
+        month_leads = distinct.str.match(r"\d\d?/(?:1[3-9]|[23]\d)").to_numpy(bool) & numeric
         remedy = "Give dayfirst=True if the day comes first, or dayfirst=False if the month does."
         if day_leads.any() == month_leads.any():
             shown = month_leads if month_leads.any() else numeric
             refuse_rows(column, shown[codes], "a date with day and month in doubt", remedy)
         dayfirst = bool(day_leads.any())
-        short = distinct[distinct.str.match(r"\d\d[./-]\d\d[./-][0-3]\d\b")]
-        if dayfirst and short.str[:2].nunique() < short.str[6:8].nunique():
+        if dayfirst and _may_start_with_year(distinct[numeric]):
             remedy = 'Give dayfirst=True, or time_format="%y-%m-%d" if the year comes first.'
             refuse_rows(column, numeric[codes], "a date with day and year in doubt", remedy)
     iso = distinct.str.replace(NUMERIC_DATE, r"\3-\2-\1" if dayfirst else r"\3-\1-\2", regex=True)
     # Two-digit years follow POSIX: 69 to 99 are in the 1900s.
     iso = iso.str.replace(r"^(69|[7-9]\d)-", r"19\1-", regex=True)
     return iso.str.replace(r"^(\d\d)-", r"20\1-", regex=True).where(numeric, distinct)
+
+
+def _may_start_with_year(dates: pd.Series) -> bool:
+    """Tell whether dates such as 20/01/13 vary more in their last number than in their first."""
+    if not dates.str.match(r"\d\d/\d\d/[0-3]\d\b").all():
+        return False
+    first, last = (dates.str[start : start + 2].astype(int) for start in (0, 6))
+    return bool(first.nunique() < last.nunique() or np.ptp(first) < np.ptp(last))
 
 
 def _with_guessed_formats(text: pd.Series) -> np.ndarray:

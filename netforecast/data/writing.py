@@ -19,7 +19,7 @@ from pandas.api.types import is_numeric_dtype
 
 from netforecast.data.columns import SIDES, is_sided
 from netforecast.data.delimited import GUARDED
-from netforecast.data.tables import FilePath, as_path, kind_of
+from netforecast.data.tables import COMPRESSIONS, FilePath, as_path, kind_of
 from netforecast.errors import DataError, OptionError
 
 if TYPE_CHECKING:
@@ -147,11 +147,12 @@ def write_graph(graph: nx.Graph, path: FilePath) -> Path:
     written.add_edges_from(
         (names[a], names[b], plain(data)) for a, b, data in graph.edges(data=True)
     )
-    with atomic_path(path) as temporary:
+    opener = COMPRESSIONS.get(path.suffix.lower(), open)
+    with atomic_path(path) as temporary, opener(temporary, "wb") as file:
         if gml:
-            nx.write_gml(written, temporary)
+            nx.write_gml(written, file)
         else:
-            nx.write_graphml(written, temporary, infer_numeric_types=True)
+            nx.write_graphml(written, file, infer_numeric_types=True)
     return path
 
 

@@ -120,6 +120,8 @@ def test_ids_are_one_node_whatever_type_pandas_gave_their_column():
 def test_likely_slips_among_the_ids_are_pointed_out():
     with pytest.warns(nf.NetforecastWarning, match="'Ann' and 'ann' look alike"):
         read([("Ann", "bob", 0), ("ann", "bob", 0)], period=1)
+    with pytest.warns(nf.NetforecastWarning, match="'2' and '2.0' look alike"):
+        read([("1", "2.0", 0), ("2", "1", 0)], period=1)
     with pytest.warns(nf.NetforecastWarning, match="'n/a' is not"):
         read([("1", "2", 0), ("3", "n/a", 0)], period=1)
 
@@ -190,6 +192,8 @@ def test_stray_dates_are_refused_with_their_rows_and_the_remedy():
     with pytest.raises(DataError, match='end="2020-03"'):
         at([*DAYS, pd.Timestamp("2200-01-01")], period="M")
     assert len(at([*DAYS, pd.Timestamp("1979-12-31")], period="M", start="2020-01-01")) == 3
+    with pytest.raises(DataError, match=r'20 of 111 rows.*start="2020-01-01"'):
+        at([*DAYS, *[pd.Timestamp(0)] * 20], period="M")
     assert len(at([*range(20), *range(100, 120)], period=1)) == 120
 
 
@@ -214,6 +218,42 @@ def test_zones_are_turned_into_utc():
     for times in (utc, utc.tz_convert("Europe/Paris"), utc.tz_convert("Asia/Kolkata").astype(str)):
         assert sizes(at(times, period="D")) == [24, 24, 24]
     assert sizes(at(utc, period="D", start="2020-03-29T02:00:00+02:00")) == [24, 24]
+
+
+@pytest.mark.parametrize("zone", ["Europe/Paris", "America/Lima"])
+def test_local_midnights_are_dates(zone):
+    months = pd.date_range("2020-02-01", periods=4, freq="MS", tz=zone)
+    for times in (months, months.astype(str), months.strftime("%d %b %Y %H:%M %z")):
+        assert at(times, period="M").times.equals(pd.period_range("2020-02", "2020-05", freq="M"))
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    ["Wed 01/04/2020", "10:00 01/04/2020", "1. 4. 2020", "01 04 2020", "01-04-20T10:00"],
+)
+def test_day_and_month_are_never_guessed(spelling):
+    with pytest.raises(DataError, match="day and month in doubt"):
+        at([spelling], period="D")
+    assert str(at([spelling], period="D", dayfirst=True).times[0]) == "2020-04-01"
+    assert str(at([spelling], period="D", dayfirst=False).times[0]) == "2020-01-04"
+
+
+def test_dates_written_as_numbers_get_no_months_13_to_99():
+    for times, spelling in (([202012, 202101], "%Y%m"), ([20201130, 20201201], "%Y%m%d")):
+        with pytest.raises(DataError, match=f'time_format="{spelling}"'):
+            at(times, period=1)
+        assert sizes(at(times, period="M", time_format=spelling)) == [1, 1]
+    assert sizes(at([202012, 202101], period=100)) == [1, 1]
+    assert sizes(at([202099, 202100], period=1)) == [1, 1]
+
+
+def test_a_time_is_no_position():
+    series = at(DAYS, period="M")
+    for key in ("2020-01", slice("2020-01", "2020-02")):
+        with pytest.raises(DataError, match=r"series\.loc"):
+            series[key]
+    with pytest.raises(IndexError, match="no snapshot 3 among 3"):
+        series[3]
 
 
 def test_numbers_become_dates_only_by_their_unit():
@@ -245,6 +285,10 @@ def test_too_many_snapshots_are_refused_before_the_memory_is_taken():
         (["20-01-13", "20-01-14"], {"period": "D"}, DataError, "day and year in doubt"),
         (["2020-01-13 10:00 CST"], {"period": "D"}, DataError, "no readable time"),
         (["2020-01-13 10:00 GMT+2"], {"period": "D"}, DataError, "no readable time"),
+        (["19-12-30", "20-01-02", "21-01-02"], {"period": "Y"}, DataError, "day and year"),
+        (["1/13/65", "1/13/70"], {"period": "Y"}, DataError, "century"),
+        (["13-Jan-65", "13-Jan-70"], {"period": "Y"}, DataError, "century"),
+        (["on 01/04/2020"], {"period": "D"}, DataError, "no readable time"),
         (["10:30"], {"period": "D"}, DataError, "no readable time"),
         (["03/04/2020"], {"period": "D"}, DataError, "dayfirst=True"),
         (["13/04/2020", "04/13/2020"], {"period": "D"}, DataError, "row 1"),

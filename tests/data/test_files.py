@@ -73,6 +73,7 @@ FORMS = {
             "%m/%d/%y 11:30 PM",
             "%d.%m.%Y 23:30",
             "%Y/%m/%d",
+            "%Y-%m-%dT00:00:00+09:00",
             "%d %B %Y",
             "%d-%b-%y",
             '"%b %d, %Y"',
@@ -146,6 +147,14 @@ def test_an_id_is_one_node_in_a_column_of_integers_and_in_one_of_text(file):
     assert nf.read_series(path, period=1).labels.tolist() == ["07", "7", "8"]
 
 
+def test_row_names_do_not_hide_repeated_rows(file):
+    path = file('"","source","target","time"\n"1","a","b",0\n"2","a","b",0\n')
+    options = {"period": 1, "duplicates": "drop"}
+    assert nf.read_series(path, **options).records.counts.tolist() == [1]
+    assert nf.GraphSeries.from_events(pd.read_csv(path), **options).records.counts.tolist() == [1]
+    assert nf.read_series(path, source="1", **options).records.counts.tolist() == [1, 1]
+
+
 def test_quoted_text_keeps_its_lines_and_marks(file):
     table = read_table(file('node,text\n1,"One, ""two""\n# three"\n# remark\n2,5" disks\n'))
     assert table["text"].tolist() == ['One, "two"\n# three', '5" disks']
@@ -190,6 +199,8 @@ def test_quoted_text_keeps_its_lines_and_marks(file):
         (CLEAN + "3,4\n", "Line 5 has 2 fields", None),
         (CLEAN + "Total,,,2004.5\n", "line 5", None),
         (CLEAN.replace("1.5", '"1.5'), "quote", None),
+        (CLEAN.replace("1.5", '"1.5').replace(",3", ',3"'), "Line 2 opens.*to line 4", None),
+        ('source,target,time,a\n1,2,0,"hi\n2,3,0,\n3,4,0,"ho\n', "Line 2 opens.*to line 4", None),
         (CLEAN.replace("1.5", "n/a"), "'n/a'.*line 2", None),
         (CLEAN.replace("2,10", "2,#REF!"), "spreadsheet has spoilt.*line 3", None),
         (CLEAN.replace("\n2,10", "\n#2,10"), "Line 3 could be a comment", None),
@@ -219,7 +230,7 @@ def test_bad_paths_and_options(file, tmp_path):
         edges(file(gzip.compress(CLEAN.encode())[:-12], "cut.csv.gz"))
     with pytest.raises(DataError, match="path of a file"):
         edges(pd.DataFrame())
-    for option in ({"encodng": "utf-8"}, {"encoding": "klingon"}, {"sep": "::"}):
+    for option in ({"encodng": "utf-8"}, {"encoding": "klingon"}, {"sep": "::"}, {"header": "no"}):
         with pytest.raises(OptionError):
             edges(file(CLEAN), **option)
 

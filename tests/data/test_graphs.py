@@ -156,6 +156,14 @@ def test_pajek_as_pajek_writes_it(tmp_path):
         ({"1.gml": "", "2.net": ""}, "mixes formats"),
         ({"jan.txt": "", "feb.txt": ""}, "do not sort by time"),
         ({"01-02-2020.txt": "", "02-01-2020.txt": ""}, "year first"),
+        ({"Q1-2020.txt": "", "Q1-2021.txt": "", "Q2-2020.txt": ""}, "year first"),
+        (
+            {
+                "1.gml": 'graph [ node [ id 0 label "a" ] node [ id 1 label "b" ] ]',
+                "2.gml": 'graph [ node [ id 0 label "a" ] node [ id 1 label "a" ] ]',
+            },
+            "in 2.gml some share or lack one",
+        ),
         ({"1.gml": "graph [ node ["}, "1.gml is damaged"),
         ({"1.graphml": "<graphml"}, "1.graphml is damaged"),
         ({"1.net": "*Vertices 1\n*Edges\n1 5"}, "1.net: Line 3"),
@@ -169,8 +177,16 @@ def test_bad_folders_are_refused(tmp_path, files, words):
         nf.read_series(tmp_path)
 
 
+def test_years_typed_as_text_are_years():
+    assert from_graphs([nx.path_graph(2)] * 2, times=["2000", "2001"]).time_after(1) == 2002
+    with pytest.raises(DataError, match="a time for each graph"):
+        from_graphs([nx.path_graph(2)], times=2000)
+
+
 def test_unknown_options_are_refused(tmp_path):
     with pytest.raises(OptionError, match="period"):
         nf.read_series(tmp_path, period="D")
     with pytest.raises(OptionError, match="Did you mean 'weight'"):
         from_graphs([], weights="w")
+    with pytest.raises(OptionError, match="cumulative"):
+        from_graphs([nx.path_graph(2)], cumulative="no")

@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 
+import netforecast as nf
 from benchmarks.tasks import TASKS, load
 
 
@@ -23,3 +24,17 @@ def test_dates_by_month_or_year_lose_no_period(data_dir):
     assert len(friends) == 27
     assert friends[:24].n_nodes == 47_766
     assert load(data_dir, "trade", start=None).times.tolist() == list(range(1870, 2015))
+
+
+def test_enrons_stray_rows_are_refused_and_its_collapse_is_told(data_dir):
+    path = data_dir / "enron" / "events.csv.gz"
+    with pytest.raises(nf.NetforecastError, match=r'174 of .*1979.*start="1998-11-01"'):
+        nf.read_series(path, period="M")
+    assert 'end="2002-02"' in str(nf.read_series(path, period="M", start="1998-11-01"))
+
+
+def test_eu_cores_gap_can_be_marked(data_dir):
+    path, day = data_dir / "eu-core" / "events.csv.gz", 86_400
+    series = nf.read_series(path, period=7 * day, end=805 * day - 1, missing=(525 * day, 797 * day))
+    assert series.missing.nonzero()[0].tolist() == list(range(75, 114))
+    assert "No events in" not in str(series)

@@ -83,3 +83,12 @@ def test_labels_that_a_graph_file_cannot_hold_are_refused(tmp_path):
     for edge, words in {(7, "7"): "alike", ("a\x01", "b"): "control character"}.items():
         with pytest.raises(DataError, match=words):
             write_graph(nx.Graph([edge]), tmp_path / "g.graphml")
+
+
+@pytest.mark.parametrize("suffix", [".gml", ".graphml", ".gml.gz", ".graphml.bz2", ".graphml.xz"])
+def test_ids_2_and_10_and_a_last_node_without_edges_come_back(tmp_path, suffix):
+    graph = nx.Graph([(2, 10)])
+    graph.add_node(11)
+    write_graph(graph, tmp_path / f"1{suffix}")
+    series = nf.load(nf.read_series(tmp_path).save(tmp_path / "series.nf"))
+    assert nx.utils.graphs_equal(series[0], graph)
