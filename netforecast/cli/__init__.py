@@ -6,11 +6,15 @@ import re
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 from cyclopts import App, CycloptsError, Parameter
 
 from netforecast.errors import NetforecastError
+
+if TYPE_CHECKING:
+    from netforecast.presentation import Summary
 
 COMMANDS = {
     "forecast": "Forecast the whole network some periods ahead.",
@@ -64,6 +68,15 @@ def with_flags(message: str) -> str:
         return f"--{name} {value}"
 
     return KEYWORD.sub(flag, message)
+
+
+def print_summaries(*summaries: "Summary") -> None:
+    """Print summaries with their options spelled as flags, leaving out what was already said."""
+    said: set[str] = set()
+    for summary in summaries:
+        sentences = [with_flags(each) for each in summary.sentences if each not in said]
+        said.update(summary.sentences)
+        print(replace(summary, sentences=sentences), end="\n\n")
 
 
 def _application() -> App:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import Parameter
 
 import netforecast as nf
-from netforecast.cli import with_flags
+from netforecast.cli import print_summaries
 from netforecast.cli.models import MODELS, model_named
 from netforecast.cli.options import DEFAULTS, ReadOptions
 from netforecast.errors import OptionError, check_choice, check_whole
@@ -138,7 +138,6 @@ def _show(series: GraphSeries, summary: Summary, table: pd.DataFrame, output: Pa
 
     if output is not None:
         write_table(table, output)
-    for part in (replace(series.summary(), tables={}), summary):
-        print(replace(part, sentences=[with_flags(s) for s in part.sentences]), end="\n\n")
+    print_summaries(replace(series.summary(), tables={}), summary)
     if output is not None:
         print(f"Wrote {output}")

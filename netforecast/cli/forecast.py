@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Parameter
 
 import netforecast as nf
-from netforecast.cli import with_flags
+from netforecast.cli import print_summaries
 from netforecast.cli.options import DEFAULTS, ReadOptions, node_label
 from netforecast.errors import OptionError, check_choice, check_whole
 from netforecast.limits import MAX_HORIZON
@@ -145,8 +145,7 @@ def forecast(
         writing.write_table(result.edges, output)
     if nodes_output is not None:
         writing.write_table(result.nodes, nodes_output)
-    for summary in summaries:
-        print(replace(summary, sentences=[with_flags(s) for s in summary.sentences]), end="\n\n")
+    print_summaries(*summaries)
     for path in filter(None, (output, nodes_output)):
         print(f"Wrote {path}")
 

@@ -1,11 +1,12 @@
 """The command `netforecast links`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
-from netforecast.cli import with_flags
+from netforecast.cli import print_summaries
 from netforecast.cli.models import model_named
 from netforecast.cli.options import DEFAULTS, ReadOptions, node_label
 from netforecast.errors import check_whole
@@ -46,7 +47,6 @@ def links(
         Where to write the links, as .csv or .tsv.
     """
     from netforecast.data import writing
-    from netforecast.presentation import Summary
 
     check_whole("horizon", horizon, limit=MAX_HORIZON)
     if top is not None:
@@ -67,8 +67,7 @@ def links(
     if output is not None:
         writing.write_table(table, output)
 
-    for summary in (series.summary(), forecast.summary()):
-        print(Summary(summary.title, [with_flags(s) for s in summary.sentences]), end="\n\n")
+    print_summaries(*(replace(each.summary(), tables={}) for each in (series, forecast)))
     shown = table.head(_PRINTED if output or top is None else top)
     ranked = shown.set_axis(range(1, len(shown) + 1))
     print(

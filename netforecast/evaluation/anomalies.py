@@ -10,9 +10,9 @@ from netforecast.core.forecast import LinkForecast
 from netforecast.core.model import Model
 from netforecast.data.keys import unpack
 from netforecast.data.records import Records
-from netforecast.data.series import GraphSeries
+from netforecast.data.series import GraphSeries, check_is_series
 from netforecast.errors import DataError, OptionError, check_whole, warn
-from netforecast.evaluation.checks import check_model, check_series, collect_warnings, digest
+from netforecast.evaluation.checks import check_model, collect_warnings, digest
 from netforecast.evaluation.scores import Outcome
 from netforecast.evaluation.snapshots import Snapshot
 from netforecast.evaluation.surprise import Columns, Surprise, measure_surprise
@@ -98,7 +98,7 @@ def anomalies(
     [8]
     """
     check_model(model)
-    check_series(series)
+    check_is_series(series, "anomalies")
     check_whole("warmup", warmup)
     check_whole("patience", patience, least=0)
     check_whole("top", top)

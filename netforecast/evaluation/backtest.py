@@ -10,9 +10,9 @@ import pandas as pd
 
 from netforecast.arrays import Floats
 from netforecast.core.model import Model, check_horizon
-from netforecast.data.series import GraphSeries
+from netforecast.data.series import GraphSeries, check_is_series
 from netforecast.errors import DataError, OptionError, check_share, check_whole, warn
-from netforecast.evaluation.checks import check_model, check_series, collect_warnings, digest
+from netforecast.evaluation.checks import check_model, collect_warnings, digest
 from netforecast.evaluation.results import Backtest
 from netforecast.evaluation.scores import Outcome, Scores, score_forecast
 from netforecast.evaluation.snapshots import Snapshot
@@ -54,7 +54,7 @@ def backtest(
     (20, ['model', 'origin', 'h', 'time', 'node_error', 'edge_error'])
     """
     named = _name_models(models)
-    check_series(series)
+    check_is_series(series, "backtest")
     check_share("level", level)
     if window is not None:
         check_whole("window", window)
@@ -83,7 +83,8 @@ def _name_models(models: Any) -> dict[str, Model]:
         raise OptionError("Give at least one model, such as nf.FluxBalance().")
     for model in models.values():
         check_model(model)
-    return dict(models)
+    # pandas would take a tuple, as from a grid of options, for several levels of an index.
+    return {str(key) if isinstance(key, tuple) else key: model for key, model in models.items()}
 
 
 def _is_several(value: Any) -> bool:

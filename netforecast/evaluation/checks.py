@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from netforecast.data.series import GraphSeries
-from netforecast.errors import DataError, FallbackWarning, OptionError
+from netforecast.errors import FallbackWarning, OptionError
 
 
 def check_model(model: Any) -> None:
@@ -17,15 +16,6 @@ def check_model(model: Any) -> None:
         raise OptionError(
             f"A {type(model).__name__} is no model. Give one that is not yet fitted, "
             "such as nf.FluxBalance(), and then the series."
-        )
-
-
-def check_series(series: Any) -> None:
-    """Refuse anything but a series of graphs."""
-    if not isinstance(series, GraphSeries):
-        raise DataError(
-            f"The data must be a GraphSeries, not a {type(series).__name__}. Make one with "
-            "read_series, GraphSeries.from_events or GraphSeries.from_graphs."
         )
 
 

@@ -11,6 +11,7 @@ from netforecast.arrays import Floats, Ints
 from netforecast.baselines import LastSnapshot
 from netforecast.core.metrics import BIN_EDGES, ratio
 from netforecast.core.model import Model
+from netforecast.data.description import collapse_warning
 from netforecast.data.series import GraphSeries
 from netforecast.errors import check_choice, check_share
 from netforecast.presentation import Presentable, Summary
@@ -116,7 +117,7 @@ class Backtest(Presentable):
         # In a cumulative series the past edges are certain, and would swamp the ranking.
         ranking = "new_average_precision" if self.series.cumulative else "average_precision"
         headlines = [*_HEADLINES, ranking, "weight_error"]
-        sentences = [self._design()]
+        sentences = [self._design(), *collapse_warning(self.series)]
         tables = {"Mean scores": means.filter([*headlines, "candidate_recall"])}
         skill = self.skill(baseline)
         if len(skill):

@@ -73,3 +73,12 @@ def test_mistakes_are_explained(events, options, message, capsys, monkeypatch):
 @pytest.mark.parametrize("name", MODELS)
 def test_every_name_makes_a_model(name):
     assert isinstance(model_named(name), Model)
+
+
+def test_loops_are_counted_and_a_collapse_is_told_once(tmp_path, capsys):
+    rows = [f"0,{node},{time}" for time in range(8) for node in range(20 if time < 7 else 2)]
+    (tmp_path / "events.csv").write_text("\n".join(["source,target,time", *rows]))
+    assert main(["backtest", str(tmp_path / "events.csv"), "--period", "1", "--model", "last"]) == 0
+    printed = " ".join(capsys.readouterr().out.split())
+    assert "8 loops, rows from a node to itself, were dropped" in printed
+    assert printed.count('--end "6"') == 1

@@ -181,9 +181,20 @@ def test_calibration_counts_every_pair(bt, plain):
         ({"models": []}, "at least one model"),
         ({"models": nf.Union}, r"write Union\(\)"),
         ({"models": "fba"}, "str is no model"),
-        ({"series": [nx.Graph()]}, "must be a GraphSeries"),
+        ({"series": [nx.Graph()]}, "takes a GraphSeries"),
     ],
 )
 def test_bad_arguments_are_named(plain, options, message):
     with pytest.raises(nf.NetforecastError, match=message):
         nf.backtest(**{"models": nf.Union(), "series": plain, **options})
+
+
+def test_a_grid_of_options_may_name_the_models():
+    models = {("decay", d): nf.DecayedCounts(decay=d) for d in (0.5, 0.9)}
+    bt = nf.backtest(models, nf.simulate_linear(seed=0), origins=2)
+    assert bt.means.index.tolist() == [("('decay', 0.5)", 1), ("('decay', 0.9)", 1)]
+
+
+def test_the_summary_says_when_the_targets_have_collapsed():
+    series = nf.GraphSeries.from_graphs([nx.cycle_graph(30)] * 8 + [nx.path_graph(2)] * 2)
+    assert 'end="7"' in " ".join(nf.backtest(nf.Union(), series, origins=2).summary().sentences)
