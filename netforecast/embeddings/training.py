@@ -14,7 +14,7 @@ from netforecast.errors import SolverError
 from netforecast.progress import track
 
 STEPS_PER_EPOCH = 10
-_WARM_UP = 3
+WARM_UP = 3
 _PATIENCE = 3
 _LATEST_SHARE = 0.4
 
@@ -65,7 +65,7 @@ def train(
             share = max(1 / epoch, _LATEST_SHARE)
             average = {name: mean + share * (params[name] - mean) for name, mean in average.items()}
             scores.append(validate(average))
-            if epoch <= _WARM_UP or scores[epoch] > scores[kept]:
+            if epoch <= WARM_UP or scores[epoch] > scores[kept]:
                 best, kept = average, epoch
             elif epoch - kept >= _PATIENCE:
                 break

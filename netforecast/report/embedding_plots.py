@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from netforecast.embeddings.numerics import unit_rows
 from netforecast.embeddings.result import Embedding, positions
 from netforecast.embeddings.taoa_fit import TAOAFit
+from netforecast.embeddings.training import WARM_UP
 from netforecast.errors import DataError, check_whole
 from netforecast.report import style
 from netforecast.report.style import COLOURS, MARKERS
@@ -62,6 +63,7 @@ def plot_training(fit: Embedding, *, ax: Axes | None = None) -> Axes:
     """Draw the AUC on validation links by epoch, and mark the epoch that was kept."""
     scores = fit.training["validation"]
     ax = style.axes(ax)
+    ax.axvspan(0, min(WARM_UP, len(scores) - 1), color="0.92", label="warm-up, never kept")
     ax.plot(scores, color=COLOURS[0], marker=".")
     ax.plot(scores[fit.training["kept"]], "o", color="black", fillstyle="none", ms=11, label="kept")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
