@@ -21,8 +21,7 @@ myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3
 
 nb_execution_mode = "force"
-nb_execution_raise_on_error = True
-nb_execution_show_tb = True
+nb_execution_show_tb = True  # A failed vignette is a warning with its traceback, and -W an error.
 nb_execution_timeout = 600
 nb_output_stderr = "remove"
 

@@ -225,7 +225,6 @@ def _score_axis(ax: Axes, name: str, lines: dict[str, Any], suffix: str = "") ->
         ax.yaxis.set_major_formatter(style.percent)
     if name.endswith("_error"):
         ax.set_ylabel("lower is better")
-        ax.update_datalim([(ax.dataLim.x0, 0)])
     elif name.endswith(("_f1", "precision", "_recall", "auc")):
         ax.set_ylabel("higher is better")
     style.legend(ax, lines, gap=4)

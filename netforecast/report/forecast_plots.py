@@ -35,7 +35,6 @@ def plot_size(
     for each, name in zip(used, names, strict=True):
         _history(each, series.times, observed.observed_total(series, name))
         style.count_axis(each, whole=name != "total_weight")
-        each.update_datalim([(each.dataLim.x0, 0)])
         style.title(each, TOTALS[name])
     return style.drawn(used)
 
