@@ -84,7 +84,8 @@ def _one_thread_device() -> Any:
     before = os.environ.get("PJRT_NPROC")
     os.environ["PJRT_NPROC"] = "1"
     try:
-        return make_cpu_client().local_devices()[0]
+        client: Any = make_cpu_client()
+        return client.local_devices()[0]
     finally:
         del os.environ["PJRT_NPROC"]
         if before is not None:
