@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from cyclopts import Parameter
 
 import netforecast as nf
-from netforecast.cli import with_flags
+from netforecast.cli import print_summaries
 from netforecast.cli.options import DEFAULTS, ReadOptions
 from netforecast.errors import DataError, OptionError
 
@@ -79,7 +79,7 @@ def embed(
         raise OptionError("Only TAOA scores outliers. Add --model taoa.")
 
     fit = run(*_text_network(input, text, read) if name == "DetGP" else _series(input, text, read))
-    _show(fit.summary())
+    print_summaries(fit.summary())
     if output is not None:
         writing.write_table(fit.embeddings if by_snapshot else fit.at(), output)
         print(f"Wrote the vectors to {output}")
@@ -122,9 +122,5 @@ def _series(input: str, text: str | None, read: ReadOptions) -> tuple[Any, ...]:
     if text is not None:
         raise OptionError("--text is for DetGP. TAOA reads every column of --nodes.")
     series = read.series(input)
-    _show(replace(series.summary(), tables={}))
+    print_summaries(replace(series.summary(), tables={}))
     return (series,)
-
-
-def _show(summary: Any) -> None:
-    print(replace(summary, sentences=[with_flags(s) for s in summary.sentences]), end="\n\n")
