@@ -24,7 +24,7 @@ TASKS = {
         "lint",
         [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]],
     ),
-    "docs": ("docs,embed", [["sphinx-build", "--fail-on-warning", "docs", "site"]]),
+    "docs": ("docs,embed", [["sphinx-build", "-W", "-E", "-c", "docs", ".", "site"]]),
 }
 
 

@@ -172,9 +172,7 @@ def run(name: str, data: Path, calls: dict, folder: Path) -> None:
     inputs = [Input(table, period, folder) for table in tables]
     baseline = median_seconds(inputs[1].baseline, 3)
     print(f"\n### {name}: {', '.join(f'{given.size:,}' for given in inputs)} events\n")
-    print(
-        "| Call | Small, s | Large, s | Tenfold, s | Growth | Large, MB | Tenfold, MB | Large / read_csv |"
-    )
+    print("| Call | Small, s | Large, s | 10x, s | Growth | Large, MB | 10x, MB | Over read_csv |")
     print("|---" * 8 + "|")
     for label, prepare in calls.items():
         prepare(inputs[0])()  # Imports and compiles.

@@ -1,12 +1,9 @@
 """Sphinx's settings. From the checkout's root: python -m sphinx -W -E -c docs . site"""
 
-import dataclasses
 import os
 import re
 from importlib.metadata import version as installed_version
 from pathlib import Path
-
-from netforecast.core.model import Options
 
 project = "netforecast"
 release = installed_version(project)
@@ -62,14 +59,6 @@ def unfold_entries(app, what, name, member, options, lines):
     lines[:] = unfolded.split("\n")
 
 
-def list_options(app, what, name, member, options, signature, returned):
-    """Show a model's options and their defaults, which its `__new__` hides."""
-    if what == "class" and issubclass(member, Options):
-        fields = (f"{field.name}={field.default!r}" for field in dataclasses.fields(member))
-        return f"({', '.join(fields)})", None
-    return None
-
-
 def keep_outputs_in_site(app):
     """Have executed vignettes stored with the build, not in the checkout's root."""
     folder = str(Path(app.doctreedir) / "executed")
@@ -79,5 +68,4 @@ def keep_outputs_in_site(app):
 def setup(app):
     app.connect("source-read", join_figures)
     app.connect("autodoc-process-docstring", unfold_entries, priority=400)
-    app.connect("autodoc-process-signature", list_options)
     app.connect("builder-inited", keep_outputs_in_site, priority=600)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Parameter
 
 import netforecast as nf
-from netforecast.cli import with_flags
+from netforecast.cli import print_summaries
 from netforecast.errors import DataError, OptionError, check_whole
 
 if TYPE_CHECKING:
@@ -190,13 +190,13 @@ def citations(
     if test is not None:
         specification, history = model.model(), _history(_source(input, read))
         table = specification.evaluate(history, **model.split(), test=_span(test), k=k or 250)
-        _show(_scores(table, k or 250))
+        print_summaries(_scores(table, k or 250))
     else:
         fit = _fit(input, read, model, update)
         if save is not None:
             print(f"Wrote {fit.save(save)}\n")
         table, summary = _answer(fit, recommend, paper, expected, k or 10)
-        _show(summary)
+        print_summaries(summary)
     if output is not None:
         print(f"Wrote {write_table(table, output)}")
 
@@ -255,10 +255,6 @@ def _scores(table: pd.DataFrame, k: int) -> Summary:
     means = f"loglik {table.loglik.mean():.3f}, rank {table['rank'].mean():.3f}"
     sentence = f"Means over the batches: {means}, recall in the top {k} {table.recall.mean():.3f}."
     return Summary("Held-out citations", [sentence], {"Batches": table})
-
-
-def _show(summary: Summary) -> None:
-    print(replace(summary, sentences=[with_flags(s) for s in summary.sentences]), end="\n\n")
 
 
 def _given(options: Any) -> dict[str, Any]:

@@ -13,6 +13,7 @@ import pandas as pd
 from netforecast.arrays import Floats, Ints, Mask, Pairs
 from netforecast.core.calibration import Calibration
 from netforecast.core.model import Model
+from netforecast.data.description import collapse_warning
 from netforecast.data.keys import contains, lookup, union, unpack
 from netforecast.data.series import GraphSeries
 from netforecast.errors import DataError, check_whole
@@ -78,7 +79,7 @@ class Forecast(Presentable):
             [
                 f"The forecast graph has {len(self.present):,} nodes ({len(self.new_sides):,} new) "
                 f"and {len(self.chosen):,} edges: {kept:,} of the last snapshot's "
-                f"{len(self.last_edges):,}, and {len(self.chosen) - kept:,} others."
+                f"{len(self.last_edges):,}, and {len(self.chosen) - kept:,} more."
             ],
         )
 
@@ -197,7 +198,11 @@ class LinkForecast(Forecast):
             f"{len(self.pairs):,} candidate pairs of known nodes have their own probability, "
             f"and are expected to hold {self.probabilities.sum():,.0f} links."
         )
-        return Summary(graph.title, [*graph.sentences, listed], self.likeliest_new_links())
+        return Summary(
+            graph.title,
+            [*graph.sentences, listed, *collapse_warning(self.series)],
+            self.likeliest_new_links(),
+        )
 
     def likeliest_new_links(self) -> dict[str, pd.DataFrame]:
         """Return a summary's table of the five likeliest pairs that the last snapshot lacks."""
@@ -224,7 +229,7 @@ def pairs_by_label(
     """Pack (source, target) labels, or a table with such columns, in the order given."""
     if isinstance(pairs, pd.DataFrame) and {"source", "target"} <= set(pairs):
         pairs = zip(pairs["source"], pairs["target"], strict=True)
-    listed = list(pairs)
+    listed = list(pairs) if isinstance(pairs, Iterable) else [pairs]
     if not all(isinstance(pair, tuple | list | np.ndarray) and len(pair) == 2 for pair in listed):
         raise DataError("Give a list of (source, target) pairs, such as [('a', 'b')].")
     return series.pair(*(series.codes(pair[end] for pair in listed) for end in (0, 1)))

@@ -8,6 +8,7 @@ from netforecast.arrays import Floats, Pairs
 from netforecast.core.calibration import Calibration, background_rate, calibrate
 from netforecast.core.forecast import LinkForecast
 from netforecast.core.model import Model, check_horizon
+from netforecast.data.description import collapse_warning
 from netforecast.data.keys import contains, unpack
 from netforecast.data.series import GraphSeries
 from netforecast.errors import DataError
@@ -68,6 +69,7 @@ class LinkFit(Presentable, ABC):
             repr(self.model),
             [
                 f"Fitted to {len(series):,} snapshots of {series.n_nodes:,} nodes, "
-                f"from {series.times[0]} through {series.times[-1]}."
+                f"from {series.times[0]} through {series.times[-1]}.",
+                *collapse_warning(series),
             ],
         )

@@ -1,17 +1,28 @@
 """The base of every model: an immutable specification with keyword-only options."""
 
 import dataclasses
+import inspect
 from abc import ABC, abstractmethod
 from typing import Any, Self
 
-from netforecast.data.series import GraphSeries
+from netforecast.data.series import GraphSeries, check_is_series
 from netforecast.errors import DataError, OptionError, check_choice, check_whole
 from netforecast.limits import MAX_HORIZON
+
+
+class _Signature:
+    """Shows a class's options in help() and tooltips, where its `__new__` would hide them."""
+
+    def __get__(self, instance: Any, owner: Any) -> inspect.Signature:
+        signature = inspect.signature(owner.__init__)
+        return signature.replace(parameters=list(signature.parameters.values())[1:])
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Options:
     """A frozen, keyword-only dataclass that answers a misspelt option with the right ones."""
+
+    __signature__ = _Signature()
 
     def __new__(cls, *positional: Any, **options: Any) -> Self:
         names = [field.name for field in dataclasses.fields(cls)]
@@ -33,11 +44,7 @@ class Model(Options, ABC):
     def check_series(self, series: GraphSeries, least: int, refuse: tuple[str, ...] = ()) -> None:
         """Refuse a series with under `least` snapshots, or of a kind such as "directed"."""
         name = type(self).__name__
-        if not isinstance(series, GraphSeries):
-            raise DataError(
-                f"{name} is fitted to a GraphSeries, not a {type(series).__name__}. Make one with "
-                "read_series, GraphSeries.from_events or GraphSeries.from_graphs."
-            )
+        check_is_series(series, name)
         recorded = int((~series.missing).sum())
         if recorded < least:
             raise DataError(

@@ -275,7 +275,10 @@ class GraphSeries(Presentable, Saveable):
 
     def codes(self, nodes: Iterable[Hashable]) -> Ints:
         """Return the codes of labels, and refuse those that the series has never seen."""
-        wanted = pd.Index(list(nodes), tupleize_cols=False, dtype=object)
+        listed = list(nodes)
+        if not all(isinstance(node, Hashable) for node in listed):
+            raise DataError("A node's label is a string, a number or a tuple of them, not a list.")
+        wanted = pd.Index(listed, tupleize_cols=False, dtype=object)
         codes = self.labels.astype(object).get_indexer(wanted)
         if (codes < 0).any():
             raise DataError(

@@ -84,8 +84,7 @@ def _one_thread_device() -> Any:
     before = os.environ.get("PJRT_NPROC")
     os.environ["PJRT_NPROC"] = "1"
     try:
-        client: Any = make_cpu_client()
-        return client.local_devices()[0]
+        return make_cpu_client().local_devices()[0]  # type: ignore[attr-defined,call-arg]
     finally:
         del os.environ["PJRT_NPROC"]
         if before is not None:

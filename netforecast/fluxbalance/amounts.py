@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from netforecast.arrays import Floats, Ints, Pairs
-from netforecast.data.keys import locate, unpack
+from netforecast.data.keys import locate, lookup, unpack
 from netforecast.fluxbalance.timeline import Timeline
 from netforecast.pairs.history import slot_sums, slots
+from netforecast.timeseries.seasons import estimate_season
 
 _WARM_UP = 10
 _MOST_CASES = 3_000
@@ -45,6 +46,7 @@ class Amounts:
         self._least = float(weights.min())
         self._offset = 0.0 if self._least > 0 else float(weights[weights > 0].min(initial=1)) / 2
         self._typical = float(np.median(self._log(weights[-100_000:])))
+        self._effects, self._target_effect = _seasonal_effects(timeline, h)
         times, lead = timeline.origins(h), timeline.lead(h)
         cases = []
         for past in self._pasts(max(times.start - _WARM_UP, 0)):
@@ -52,8 +54,9 @@ class Amounts:
                 edges = timeline.series.edges_at(past.t + lead)
                 rows = slice(None, None, len(edges.pairs) // _MOST_CASES + 1)
                 kinds, start, features = self._design(past, edges.pairs[rows])
-                cases.append((kinds, start, features, self._log(np.asarray(edges.weights))[rows]))
-        self._now = past
+                logs = self._log(np.asarray(edges.weights)[rows]) - self._effects[past.t + lead]
+                cases.append((kinds, start, features, logs))
+        self._now, self._last = past, timeline.series.edges_at(timeline.last)
         kinds, start, features, logs = (np.concatenate(part) for part in zip(*cases, strict=True))
         self._regressions = [
             _fit(features[kinds == kind], start[kinds == kind], logs[kinds == kind])
@@ -71,6 +74,12 @@ class Amounts:
         centre, bands, table = self._predict(pairs)
         return self._weight(pairs, centre + np.log(np.exp(table).mean(axis=1))[bands])
 
+    def held(self, pairs: Pairs) -> Floats:
+        """Return the weight that each pair is sure to have: in a cumulative series, its last."""
+        if not self._timeline.series.cumulative:
+            return np.zeros(len(pairs))
+        return lookup(pairs, self._last.pairs, np.asarray(self._last.weights))
+
     def _predict(self, pairs: Pairs) -> tuple[Floats, Ints, Floats]:
         kinds, centre, features = self._design(self._now, pairs)
         bands = np.zeros(len(pairs), np.int64)
@@ -81,10 +90,8 @@ class Amounts:
         return centre, bands, np.vstack([regression.quantiles for regression in self._regressions])
 
     def _weight(self, pairs: Pairs, logs: Floats) -> Floats:
-        if self._timeline.series.cumulative:
-            ids, seen = locate(pairs, self._timeline.history.pairs)
-            logs = np.where(seen, np.maximum(logs, self._now.last[ids]), logs)
-        return np.maximum(np.exp(logs) - self._offset, self._least)
+        weights = np.exp(logs + self._target_effect) - self._offset
+        return np.maximum(np.maximum(weights, self._least), self.held(pairs))
 
     def _log(self, weights: Floats) -> Floats:
         return np.log(weights + self._offset)
@@ -96,7 +103,7 @@ class Amounts:
         for t in range(start, timeline.last + 1):
             edges = timeline.series.edges_at(t)
             ids = np.searchsorted(pairs, edges.pairs)
-            last[ids], seen_at[ids] = self._log(np.asarray(edges.weights)), t
+            last[ids], seen_at[ids] = self._log(np.asarray(edges.weights)) - self._effects[t], t
             lag = np.nan_to_num(smoothed[ids] - last[ids])
             smoothed[ids] = last[ids] + (1 - _SMOOTHING) * lag
             yield _Past(t, last, smoothed, seen_at)
@@ -116,6 +123,18 @@ class Amounts:
         features = [np.ones(len(pairs)), np.where(found, past.smoothed[ids] - start, 0)]
         kinds = np.where(found, past.seen_at[ids] < past.t, 2)
         return kinds, start, np.column_stack([*features, start - self._typical, ends])
+
+
+def _seasonal_effects(timeline: Timeline, h: int) -> tuple[Floats, float]:
+    """Return what the season adds to a log weight in each snapshot, and in the one forecast."""
+    length = 1 if timeline.series.cumulative else timeline.season.length
+    edges = np.bincount(timeline.series.records.snapshot, minlength=timeline.last + 1)
+    usual = timeline.amounts[edges > 0] / edges[edges > 0]
+    season = estimate_season(
+        1e4 * usual / (usual.mean() or 1), timeline.positions[edges > 0], length
+    )
+    effects = np.log(season.at(np.r_[timeline.positions, timeline.target(h)]))
+    return effects[:-1], float(effects[-1])
 
 
 def _fit(features: Floats, start: Floats, logs: Floats) -> _Regression:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri
 
-from netforecast.arrays import Floats
+from netforecast.arrays import Floats, Mask
 from netforecast.core.logistic import fit_logistic
 from netforecast.fluxbalance.timeline import Timeline
 from netforecast.pairs.history import slots
@@ -14,6 +14,8 @@ from netforecast.timeseries.arima import auto_arima
 
 _WINDOW = 30
 _MOST_CASES = 50_000
+_USUAL_OVER = 15
+_OUTAGE_SPREADS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +84,7 @@ class Degrees:
         timeline, degrees = self.timeline, self.by_node
         lead, last = timeline.lead(h), degrees.shape[1] - 1
         times = [t - self.first for t in timeline.origins(h) if t >= self.first]
+        times = [t for t in times if self._ordinary[t + lead]] or times
         features, outcomes = [self._activity_features(last, h)[:, :0]], [np.zeros(0, bool)]
         for t in times:
             known = timeline.series.known_at(t + self.first)
@@ -92,15 +95,26 @@ class Degrees:
         chance = model.predict(self._activity_features(last, h))
         return np.where(degrees[:, -1] > 0, 1.0, chance) if timeline.history.growing else chance
 
+    @cached_property
+    def _ordinary(self) -> Mask:
+        """The snapshots that are no outage, which would pass for every node's departure."""
+        active = (self.by_node > 0).sum(axis=0) / self.factors
+        usual = np.median(active[-_USUAL_OVER:])
+        spread = np.median(np.abs(active[-_USUAL_OVER:] - usual))
+        ordinary = active >= min(usual - _OUTAGE_SPREADS * spread, 0.95 * usual)
+        return ordinary | self.timeline.history.growing
+
     def _activity_features(self, t: int, h: int, nodes: slice = slice(None)) -> Floats:
-        degrees = self.by_node[nodes, : t + 1]
+        times = np.flatnonzero(self._ordinary[: t + 1])
+        degrees = self.by_node[nodes][:, times if len(times) else [t]]
         active = (degrees > 0).astype(float)
-        ages = np.arange(t + 1)[::-1]
+        ages = np.arange(degrees.shape[1])[::-1]
         short, long = (decay**ages / (decay**ages).sum() for decay in (0.6, 0.9))
+        in_phase = self.by_node[nodes, max(t - self.timeline.cycle_back(h), 0)] > 0
         return np.array(
             [
                 active[:, -1],
-                active[:, max(t - self.timeline.cycle_back(h), 0)],
+                in_phase * (self.timeline.season.length > 1),
                 np.log1p(degrees[:, -1]),
                 np.log(degrees @ long + 0.05),
                 active @ short,

@@ -19,7 +19,7 @@ from netforecast.pairs.features import LAST_EVENTS, Features, Origin, origins
 KINDS = ("in the last snapshot", "seen earlier", "never seen")
 KEPT, LAPSED, UNSEEN = range(3)
 
-_CASES = 250
+_CASES = 1_000
 _ENOUGH_EDGES = 40_000
 _CHUNK = 500_000
 _PERIOD_EFFECT = "log size of the period forecast"

@@ -222,7 +222,7 @@ class FluxForecast(LinkForecast):
             return {}
         amounts, tail = self.prospect.amounts, (1 - self.fit.level) / 2
         median, lower, upper = amounts.quantiles(pairs, [0.5, tail, 1 - tail])
-        expected = chance * amounts.mean(pairs) * self.prospect.weight_scale
+        expected = chance * self.prospect.mean_weights(pairs)
         return {
             "weight": median,
             "weight_lower": lower,

@@ -42,6 +42,12 @@ def roles(series: GraphSeries, new_sides: Ints) -> list[Role]:
     return [Role(True, new, known)]
 
 
+def end_slots(series: GraphSeries) -> tuple[Ints, Ints]:
+    """Return the known slots that can be an edge's source, and those that can be its target."""
+    parts = roles(series, np.zeros(0, np.int64))
+    return parts[-1].partners, parts[0].partners
+
+
 def attraction(timeline: Timeline, sizes: Sizes) -> Floats:
     """Share the newcomers' edges among known slots, by partners lately gained and by degree."""
     series, history = timeline.series, timeline.history

@@ -10,6 +10,7 @@ from netforecast.core.links import LinkFit
 from netforecast.core.logistic import expit, logit
 from netforecast.data.keys import contains, lookup, union
 from netforecast.fluxbalance.degrees import DegreeForecast
+from netforecast.fluxbalance.newcomers import end_slots
 from netforecast.fluxbalance.timeline import Timeline
 from netforecast.fluxbalance.totals import Sizes
 from netforecast.pairs.history import slot_sums, slots
@@ -26,6 +27,7 @@ class Outlook:
     pairs, probabilities : the sorted candidates among known nodes, and the chance of each.
     background : the chance of any other pair of known nodes.
     attraction : the edges that each slot expects from newcomers.
+    propensity : each slot's share of the unlisted pairs' ends in its role; 0 once it is removed.
     removed : the codes of the nodes that a scenario takes out.
     """
 
@@ -35,6 +37,7 @@ class Outlook:
     probabilities: Floats
     background: float
     attraction: Floats
+    propensity: Floats
     removed: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
 
     @cached_property
@@ -42,18 +45,20 @@ class Outlook:
         """Which candidates are edges of the last snapshot."""
         return contains(self.timeline.last_edges, self.pairs)
 
-    @property
+    @cached_property
     def unlisted_edges(self) -> float:
-        """The edges expected on pairs of known nodes that are not candidates."""
+        """The edges expected on pairs of staying nodes that are not candidates."""
         series = self.timeline.series
-        return self.background * (series.count_pairs(series.n_nodes) - len(self.pairs))
+        staying = np.prod([self.propensity[role].sum() for role in end_slots(series)])
+        return self.background * (series.count_pairs(series.n_nodes) - len(self.pairs)) * staying
 
     @cached_property
     def unlisted_degrees(self) -> Floats:
         """Each slot's expected edges to newcomers and on unlisted pairs."""
-        size = len(self.attraction)
-        degrees = self.attraction + 2 * self.unlisted_edges / size
-        degrees.reshape(-1, self.timeline.series.n_nodes)[:, self.removed] = 0
+        degrees = self.attraction.copy()
+        for role in end_slots(self.timeline.series):
+            shares = self.propensity[role]
+            degrees[role] += self.unlisted_edges * shares / max(shares.sum(), 1e-300)
         return degrees
 
     @cached_property
@@ -107,7 +112,10 @@ def expect(
     probabilities = np.ones(len(pairs))
     probabilities[~certain] = expit(log_odds[:-1])
     background = float(expit(log_odds[-1])) if unlisted else 0.0
-    return Outlook(timeline, sizes, pairs, probabilities, background, attraction)
+    propensity = slot_sums(series, pairs[~certain], probabilities[~certain]) + attraction + 1e-9
+    for role in end_slots(series):
+        propensity[role] /= propensity[role].sum()
+    return Outlook(timeline, sizes, pairs, probabilities, background, attraction, propensity)
 
 
 def shift_to_total(log_odds: Floats, total: float, stands_for: Floats) -> float:

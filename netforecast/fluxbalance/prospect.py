@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from netforecast.arrays import Floats, Ints
+from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.core.logistic import expit, logit
 from netforecast.data.keys import unpack
 from netforecast.errors import check_share
@@ -29,7 +29,7 @@ class Prospect:
     def counts(self) -> dict[str, Count]:
         """The distribution of each total."""
         sizes = self.outlook.sizes
-        active = self._active_nodes.moved_to(self.active.sum() + sizes.new_nodes.mean)
+        active = self._active_nodes.moved_to(self.active.sum() + sizes.active_newcomers)
         counts = {
             "nodes": self._nodes(),
             "active_nodes": active,
@@ -38,8 +38,10 @@ class Prospect:
             "new_edges": self._new_edges(),
         }
         if self._timeline.series.weighted:
-            share = self._raw_weight(self.outlook) / max(self._raw_weight(self._usual), 1e-300)
-            counts["total_weight"] = self._total_weight.moved_to(self._total_weight.mean * share)
+            share = self._added_weight(self.outlook) / max(self._added_weight(self._usual), 1e-300)
+            held = (self.outlook.probabilities * self.amounts.held(self.outlook.pairs)).sum()
+            total = self._total_weight
+            counts["total_weight"] = total.changed(share, held - total.certain)
         return counts
 
     def intervals(self, level: float) -> pd.DataFrame:
@@ -55,6 +57,7 @@ class Prospect:
         # Each total has its own model, but a part cannot exceed its whole.
         for part, whole in (("active_nodes", "nodes"), ("new_edges", "edges")):
             rows[part] = np.minimum(rows[part], rows[whole])
+        rows["active_nodes"] = np.minimum(rows["active_nodes"], 2 * rows["edges"])
         return pd.DataFrame.from_dict(rows, "index", float, ["mean", "lower", "upper"])
 
     @cached_property
@@ -63,7 +66,7 @@ class Prospect:
         chance = self._degrees.chance_active(self._h)
         free = chance < 1
         log_odds = logit(chance[free])
-        total = self._active_nodes.mean - self._totals.sizes(self._h).new_nodes.mean - (~free).sum()
+        total = self._active_nodes.mean - self._usual.sizes.active_newcomers - (~free).sum()
         chance[free] = expit(log_odds + shift_to_total(log_odds, total, np.ones(free.sum())))
         if self.outlook is not self._usual:
             now, usual = (_any_edge(outlook) for outlook in (self.outlook, self._usual))
@@ -75,16 +78,16 @@ class Prospect:
         """The model of an edge's weight if it is present."""
         return Amounts(self._timeline, self._h)
 
-    @cached_property
-    def weight_scale(self) -> float:
-        """What makes the edges' mean weights add up to the forecast of their total."""
-        return self._total_weight.mean / max(self._raw_weight(self._usual), 1e-300)
+    def mean_weights(self, pairs: Pairs) -> Floats:
+        """Return each pair's mean weight if present, scaled to agree with the forecast total."""
+        held = self.amounts.held(pairs)
+        return held + (self.amounts.mean(pairs) - held) * self._weight_scale
 
     @cached_property
-    def unlisted_weight(self) -> float:
-        """The mean weight, before scaling, of a newcomer's edge or one on an unlisted pair."""
+    def unlisted_pair(self) -> Pairs:
+        """A pair with no past, which stands for newcomers' edges and those of unlisted pairs."""
         beyond = np.array([self._timeline.series.n_nodes])
-        return float(self.amounts.mean(self._timeline.series.pair(beyond, beyond + 1))[0])
+        return self._timeline.series.pair(beyond, beyond + 1)
 
     def present(self, needed: Ints, count: int) -> Ints:
         """Return the nodes needed, and as many more of the known as make up the count."""
@@ -123,7 +126,14 @@ class Prospect:
                 np.minimum.at(first, ends, history.first_linked)
             return np.bincount(first, minlength=timeline.last + 2)[:-1].astype(float)
 
-        return self._totals.forecast("active_nodes", self._h, counts, growing)
+        active = self._totals.forecast("active_nodes", self._h, counts, growing)
+        if growing:
+            return active
+        # Its trend is its own, but edges never touch more nodes than they have lately done.
+        reach = (self._degrees.by_node > 0).sum(axis=0) / np.maximum(
+            timeline.activity[self._degrees.first :], 1
+        )
+        return active.moved_to(min(active.mean, reach.max() * self._usual.sizes.edges.mean))
 
     def _new_edges(self) -> Count:
         outlook, edges = self.outlook, self.outlook.sizes.edges
@@ -136,10 +146,16 @@ class Prospect:
     def _total_weight(self) -> Count:
         return self._totals.total_weight(self._h)
 
-    def _raw_weight(self, outlook: Outlook) -> float:
+    @cached_property
+    def _weight_scale(self) -> float:
+        return self._total_weight.expected / (self._added_weight(self._usual) or 1)
+
+    def _added_weight(self, outlook: Outlook) -> float:
+        """Sum the unscaled expected weights, beyond what a cumulative series already holds."""
         unlisted = max(outlook.sizes.edges.mean - outlook.probabilities.sum(), 0)
-        listed = (outlook.probabilities * self.amounts.mean(outlook.pairs)).sum()
-        return float(listed + unlisted * self.unlisted_weight)
+        pairs = np.r_[outlook.pairs, self.unlisted_pair]
+        added = self.amounts.mean(pairs) - self.amounts.held(pairs)
+        return float((np.r_[outlook.probabilities, unlisted] * added).sum())
 
 
 def _any_edge(outlook: Outlook) -> Floats:

@@ -1,7 +1,8 @@
 """What if: demands on the forecast graph, and how the expectations follow them."""
 
-from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from netforecast.core.logistic import expit, logit
 from netforecast.core.model import Options
 from netforecast.data.keys import contains, lookup, union, unpack
 from netforecast.data.series import GraphSeries
-from netforecast.errors import DataError, OptionError, check_whole
+from netforecast.errors import DataError, OptionError, check_choice, check_whole
 from netforecast.fluxbalance.outlook import Outlook, shift_to_total
 from netforecast.fluxbalance.plan import Plan
 from netforecast.fluxbalance.programme import Programme
@@ -62,6 +63,7 @@ class Scenario(Options):
                 raise OptionError(f"{name} takes a list, such as {name}=[{value!r}].")
         if self.arrivals is not None:
             check_whole("arrivals", self.arrivals, least=0, limit=MAX_ARRIVALS)
+        check_choice("value of reallocate", self.reallocate, (False, True))
         caps = self.max_degree
         for cap in caps.values() if isinstance(caps, Mapping) else [] if caps is None else [caps]:
             check_whole("max_degree", cap, least=0)
@@ -101,9 +103,6 @@ class Demands:
         scores = lookup(pairs, plan.pairs, plan.scores)
         required = demanded | (contains(plan.pairs[plan.required], pairs) & allowed)
         was_chosen = contains(usual, pairs)
-        if not scenario.reallocate:
-            # Other pairs cost something, so only a constraint can call for them.
-            scores = np.where(was_chosen | demanded, scores, scores - 1.01 * scores.max(initial=0))
         plan = replace(plan, pairs=pairs, scores=scores, required=required)
 
         # Forecast bounds give way to required edges; the user's own do not.
@@ -112,16 +111,17 @@ class Demands:
         caps = self._caps(plan, demanded)
         degrees = np.minimum(needs["degree"].reshape(plan.degree_bounds.shape), caps)
         if scenario.max_degree is not None or scenario.constraints is not None:
-            # These may cut edges that would otherwise be certain, which then only come first.
-            scores = scores + (required & ~demanded) * scores.max(initial=0)
+            # These may cut edges that a growing graph would otherwise be sure to keep.
             required = demanded
         edge_bounds = needs.get("edges", plan.edge_bounds)
-        plan = replace(
-            plan, scores=scores, required=required, degree_bounds=degrees, edge_bounds=edge_bounds
-        )
-        programme = replace(plan.programme(), allowed=allowed)
-        if (further := scenario.constraints) is not None:
-            programme = replace(programme, constraints=lambda u: further(u, describe(plan)))
+        plan = replace(plan, required=required, degree_bounds=degrees, edge_bounds=edge_bounds)
+        if not scenario.reallocate:
+            # Other pairs cost something, so only a constraint can call for them.
+            scores = np.where(was_chosen | demanded, scores, scores - 1.01 * scores.max(initial=0))
+        programme = replace(plan.programme(), scores=scores, allowed=allowed)
+        if scenario.constraints is not None:
+            further = partial(_checked_constraints, scenario.constraints, describe(plan))
+            programme = replace(programme, constraints=further)
         return plan, programme
 
     def follow(self, outlook: Outlook) -> Outlook:
@@ -130,16 +130,19 @@ class Demands:
         pairs = union(outlook.pairs, self.required, self.forbidden)
         before = lookup(pairs, outlook.pairs, outlook.probabilities, outlook.background)
         after = np.where(contains(self.required, pairs), 1.0, np.where(self.bars(pairs), 0, before))
-        attraction = outlook.attraction.copy()
-        attraction.reshape(-1, series.n_nodes)[:, self.removed] = 0
+        attraction, propensity = outlook.attraction.copy(), outlook.propensity.copy()
+        for by_slot in (attraction, propensity):
+            by_slot.reshape(-1, series.n_nodes)[:, self.removed] = 0
         kept = attraction.sum() / max(outlook.attraction.sum(), 1e-300)
-        changed = replace(outlook, pairs=pairs, probabilities=after, removed=self.removed)
+        changed = replace(
+            outlook, pairs=pairs, probabilities=after, propensity=propensity, removed=self.removed
+        )
         if self.scenario.reallocate:
             free = (after > 0) & (after < 1)
             log_odds = logit(after[free])
             total = sizes.among_known - changed.unlisted_edges - (after == 1).sum()
             after[free] = expit(log_odds + shift_to_total(log_odds, total, np.ones(free.sum())))
-            return replace(changed, attraction=attraction / max(kept, 1e-300))
+            attraction, kept = attraction / max(kept, 1e-300), float(kept > 0)
         attaching = sizes.attaching * kept
         mean = after.sum() + changed.unlisted_edges + attaching.sum() + sizes.among_new
         certain = float((after == 1).sum())
@@ -177,3 +180,17 @@ class Demands:
 
     def _name(self, pair: Pairs) -> str:
         return repr(tuple(self._series.labels[list(unpack(pair))].tolist()))
+
+
+def _checked_constraints(function: Callable[..., Any], candidates: pd.DataFrame, u: Any) -> list:
+    import cvxpy as cp
+
+    rule = "constraints must take (u, candidates) and return a list of cvxpy constraints"
+    try:
+        given = function(u, candidates)
+    except TypeError as error:
+        raise OptionError(f"{rule}; it failed: {error}.") from error
+    listed = list(given) if isinstance(given, Iterable) else [given]
+    if not all(isinstance(each, cp.Constraint) for each in listed):
+        raise OptionError(f"{rule}; it returned {given!r}.")
+    return listed

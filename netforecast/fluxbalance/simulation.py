@@ -14,7 +14,7 @@ from netforecast.arrays import Floats, Ints, Mask, Pairs
 from netforecast.core.forecast import can_link, forecast_graph, labels_with_newcomers
 from netforecast.core.logistic import logit
 from netforecast.data.keys import contains, union, unpack
-from netforecast.fluxbalance.newcomers import roles
+from netforecast.fluxbalance.newcomers import end_slots, roles
 from netforecast.fluxbalance.prospect import Prospect
 from netforecast.timeseries.counts import Count
 
@@ -52,7 +52,6 @@ class Simulator:
             (outlook.pairs[rows], np.exp(-logit(chance[rows])))
             for rows in (free & outlook.in_last, free & ~outlook.in_last)
         )
-        self._staying = np.delete(np.arange(self._series.n_nodes), outlook.removed)
         self._labels: dict[bytes, pd.Index] = {}
 
     def draw(self, number: int) -> Draw:
@@ -83,7 +82,11 @@ class Simulator:
         weights = None
         if self._series.weighted:
             (weights,) = self._prospect.amounts.quantiles(edges, [random.random(len(edges))])
-            weights *= totals["total_weight"] / max(weights.sum(), 1e-300)
+            held = self._prospect.amounts.held(edges)
+            added = weights - held
+            weights = held + added * max(totals["total_weight"] - held.sum(), 0) / (
+                added.sum() or 1
+            )
         return Draw(new_sides, nodes, edges, weights)
 
     def graph(self, draw: Draw) -> nx.Graph:
@@ -134,7 +137,7 @@ class Simulator:
         This is Pareto sampling: the pairs with the smallest random odds, over their own, win.
         """
         expected, shortage = self._outlook.unlisted_edges, max(others - len(self._others[0]), 0)
-        unlisted = self._unlisted(self._staying, int(_SPARE * (expected + shortage)) + 10, random)
+        unlisted = self._unlisted(int(_SPARE * (expected + shortage)) + 10, random)
         odds = np.full(len(unlisted), np.exp(-logit(min(expected / max(len(unlisted), 1), 0.9))))
         rest = np.r_[self._others[0], unlisted], np.r_[self._others[1], odds]
         pools = [_race(*self._kept, kept, random), _race(*rest, others, random)]
@@ -143,20 +146,27 @@ class Simulator:
             inside, ranks = _on_active_nodes(pairs, rank, settled, active)
             # Unlisted pairs within the active nodes replace the winners that fell outside.
             lost = int(((rank <= 1) & (ranks > _OUTSIDE)).sum())
-            spare = self._unlisted(inside[inside < self._series.n_nodes], lost, random)
-            spare, split = spare[~contains(unlisted, spare)], len(pools[0][0])
+            spare = self._unlisted(2 * lost, random, inside)
+            spare = random.permutation(spare[~contains(unlisted, spare)])[:lost]
+            split = len(pools[0][0])
             pools[0] = pairs[:split], ranks[:split]
             pools[1] = np.r_[pairs[split:], spare], np.r_[ranks[split:], np.ones(len(spare))]
         counts = zip(pools, (kept, others), strict=True)
         return np.concatenate([pairs[_smallest(rank, count)] for (pairs, rank), count in counts])
 
-    def _unlisted(self, nodes: Ints, count: int, random: np.random.Generator) -> Pairs:
-        """Sample up to so many pairs of the nodes, evenly, from those that are not candidates."""
-        series = self._series
-        pools = [nodes if series.sides is None else nodes[series.sides[nodes] == s] for s in (0, 1)]
-        if not all(map(len, pools)):
-            return np.zeros(0, np.int64)
-        pairs = union(series.pair(*(random.choice(pool, count) for pool in pools)))
+    def _unlisted(
+        self, count: int, random: np.random.Generator, nodes: Ints | None = None
+    ) -> Pairs:
+        """Sample up to so many pairs that are not candidates, favouring the busier nodes."""
+        series, ends = self._series, []
+        for role in end_slots(series):
+            if nodes is not None:
+                role = role[np.isin(role % series.n_nodes, nodes)]
+            shares = np.cumsum(self._outlook.propensity[role])
+            if len(role) == 0 or shares[-1] == 0:
+                return np.zeros(0, np.int64)
+            ends.append(role[np.searchsorted(shares, random.random(count) * shares[-1], "right")])
+        pairs = union(series.pair(*(end % series.n_nodes for end in ends)))
         return pairs[can_link(series, pairs) & ~contains(self._outlook.pairs, pairs)]
 
 

@@ -49,7 +49,7 @@ def summarise_forecast(forecast: FluxForecast) -> Summary:
         *graph.sentences,
         f"By their nodes, the edges are {split}.",
         f"The programme has {solver.columns:,} candidate edges. Its solution is {solver.status}, "
-        f"with objective {solver.objective:,.6g} and a certified gap of {solver.gap:.2%}.",
+        f"with objective {solver.objective:,.6g} and a certified gap of {100 * solver.gap:.2g}%.",
         *_notes(forecast.fit),
     ]
     tables = {}
@@ -67,7 +67,7 @@ def summarise_forecast(forecast: FluxForecast) -> Summary:
 def _notes(fit: FluxFit) -> list[str]:
     notes = list(collapse_warning(fit.series))
     if fit.timeline.history.growing and fit.keeps_lasting_edges:
-        notes.append("No edge has ever gone, so every edge is kept.")
+        notes.append("No edge has ever gone, so the graph is taken to be growing.")
     if (length := fit.timeline.season.length) > 1:
         index = fit.timeline.season.index
         notes.append(

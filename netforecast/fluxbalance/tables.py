@@ -12,6 +12,7 @@ from netforecast.arrays import Floats
 from netforecast.data.keys import unpack
 from netforecast.errors import DataError, check_choice, check_share
 from netforecast.fluxbalance.plan import EDGE_KINDS
+from netforecast.fluxbalance.scenario import Scenario
 from netforecast.pairs.history import node_sums, slots
 from netforecast.progress import track
 
@@ -25,28 +26,31 @@ def node_table(forecast: FluxForecast) -> pd.DataFrame:
     """Tabulate known nodes and then newcomers."""
     fit, series, outlook = forecast.fit, forecast.series, forecast.outlook
     n, count = series.n_nodes, len(forecast.new_sides)
-    degrees = fit.degree_forecast(forecast.h, outlook if forecast.scenario else None)
-    upper = forecast.plan.degree_bounds
+    changed = forecast.scenario not in (None, Scenario())
+    degrees = fit.degree_forecast(forecast.h, outlook if changed else None)
+    lower, reach = (ends.reshape(-1, n) for ends in degrees.interval(fit.level))
+    upper = forecast.plan.degree_bounds.copy()
+    if changed and forecast.has_distribution:
+        upper[:, :n] = np.maximum(upper[:, :n], reach)
     arriving = fit.newcomer_degrees(forecast.plan, outlook.sizes)
     mean = np.minimum(np.hstack([degrees.mean.reshape(-1, n), arriving]), upper)
-    lower = np.hstack([degrees.interval(fit.level)[0].reshape(-1, n), np.minimum(arriving, 1) // 1])
-    lower = np.minimum(lower, np.floor(mean + 1e-6))
+    arriving_active = outlook.sizes.active_newcomers / max(outlook.sizes.new_nodes.mean, 1e-9)
+    lower = np.hstack([lower, np.full(arriving.shape, arriving_active > 1 - 1e-9)])
+    lower = np.minimum(lower, np.floor(mean + 1e-6)) * forecast.has_distribution
+    unknown = 1.0 if forecast.has_distribution else np.nan
 
-    values = {"degree": mean, "lower": lower.astype(int), "upper": upper.astype(int)}
+    values = {"degree": mean * unknown, "lower": lower.astype(int), "upper": upper.astype(int)}
     columns = {name: rows.sum(axis=0) for name, rows in values.items()}
     if series.directed:
         for row, way in enumerate(("out", "in")):
             columns |= {f"{way}_{name}": rows[row] for name, rows in values.items()}
-    unknown = 1.0 if forecast.has_distribution else np.nan
-    columns["active"] = np.r_[forecast.prospect.active, np.ones(count)] * unknown
+    prospect = forecast.prospect
+    columns["active"] = np.r_[prospect.active, np.full(count, arriving_active)] * unknown
     if series.weighted:
-        prospect = forecast.prospect
-        expected = outlook.probabilities * prospect.amounts.mean(outlook.pairs)
+        expected = outlook.probabilities * prospect.mean_weights(outlook.pairs)
         unlisted = np.r_[outlook.unlisted_degrees.reshape(-1, n).sum(axis=0), arriving.sum(axis=0)]
-        strength = (
-            node_sums(outlook.pairs, n + count, expected) + unlisted * prospect.unlisted_weight
-        )
-        columns["strength"] = strength * prospect.weight_scale * unknown
+        unlisted *= prospect.mean_weights(prospect.unlisted_pair)
+        columns["strength"] = (node_sums(outlook.pairs, n + count, expected) + unlisted) * unknown
     columns["new"] = np.arange(n + count) >= n
     models = fit.node_models["model"].to_numpy(object).reshape(-1, n)
     known = models[0] if len(models) == 1 else "out: " + models[0] + "; in: " + models[1]

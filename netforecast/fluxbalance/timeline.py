@@ -84,12 +84,25 @@ class Timeline:
         return np.bincount(self.series.records.snapshot, minlength=self.last + 1).astype(float)
 
     @cached_property
+    def amounts(self) -> Floats:
+        """The weight of each period's own events."""
+        records = self.series.records
+        return np.bincount(records.snapshot, records.weights, self.last + 1)
+
+    @cached_property
     def season(self) -> Season:
-        """The index that all nodes share."""
+        """The index that all nodes share. A cycle may show in the edges, or only in the weights."""
         counts, positions = self.activity[self.first :], self.positions[self.first :]
-        if self._season_length is None:
-            return find_season(counts, positions, _cycle_lengths(self.source))
-        return estimate_season(counts, positions, self._season_length)
+        if self._season_length is not None:
+            return estimate_season(counts, positions, self._season_length)
+        lengths = _cycle_lengths(self.source)
+        season = find_season(counts, positions, lengths)
+        if season.length == 1 and self.series.weighted:
+            amounts = 1e4 * self.amounts[self.first :] / (self.amounts.mean() or 1)
+            return estimate_season(
+                counts, positions, find_season(amounts, positions, lengths).length
+            )
+        return season
 
 
 def _without_gaps(series: GraphSeries) -> GraphSeries:

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from netforecast.arrays import Floats, Ints
-from netforecast.data.keys import contains, pack
+from netforecast.data.keys import contains, pack, union
 from netforecast.errors import LimitError
 from netforecast.fluxbalance.timeline import Timeline
 from netforecast.limits import MAX_CANDIDATES
 from netforecast.pairs.history import slots
 from netforecast.timeseries.counts import Count, CountModel
-from netforecast.timeseries.seasons import estimate_season
+from netforecast.timeseries.seasons import Season, estimate_season
 
 _MEMORY = 0.7
 
@@ -28,6 +28,7 @@ class Sizes:
     new_nodes : the arrivals; `side_shares` divides them between a bipartite series' sides.
     attaching : the edges between a newcomer and a known node, by the newcomer's role.
     among_new : the edges between newcomers.
+    active_share : the share of those who arrive by then that then has an edge.
     """
 
     h: int
@@ -36,11 +37,18 @@ class Sizes:
     side_shares: Floats
     attaching: Floats
     among_new: float
+    active_share: float
 
     @property
     def among_known(self) -> float:
         """The edges between known nodes."""
         return max(self.edges.mean - self.attaching.sum() - self.among_new, 0.0)
+
+    @property
+    def active_newcomers(self) -> float:
+        """The newcomers that have an edge."""
+        ends = self.attaching.sum() + 2 * self.among_new
+        return min(self.active_share * self.new_nodes.mean, ends)
 
     @property
     def new_sides(self) -> Ints:
@@ -65,14 +73,15 @@ class Totals:
         """Forecast the nodes and edges, or the edges that so many arrivals would bring."""
         timeline, series = self.timeline, self.timeline.series
         edges = self.forecast("edges", h, lambda: timeline.activity, timeline.history.growing)
-        model = self._model("new_nodes", lambda: self._arrivals, first=1, pooled=True)
-        new_nodes = model.total(timeline.steps(h), timeline.target(h))
+        new_nodes = self._arrival_model().total(timeline.steps(h), timeline.target(h))
         worth = _MEMORY ** (timeline.last - series.first_seen + 100.0 * (series.first_seen == 0))
         sides = np.zeros(series.n_nodes, int) if series.sides is None else series.sides
         side_shares = np.bincount(sides, worth + 1e-300, 2)
-        rates = self._edges_a_newcomer(h)
-        # The edges forecast must hold the newcomers' own.
-        rates *= min(edges.expected / max(rates.sum() * new_nodes.mean, 1e-9), 1)
+        rates, active_share, edge_share = self._newcomers(h)
+        # The edges forecast must hold the newcomers' own, and leave known pairs theirs.
+        room = edges.expected * (1 if timeline.history.growing else min(2 * edge_share, 1))
+        if rates.sum() * new_nodes.mean > room + 1e-9:
+            rates *= room / (rates.sum() * new_nodes.mean)
         if arrivals is not None:
             brought = rates.sum() * (arrivals - new_nodes.mean)
             if not reallocate or rates.sum() * arrivals > edges.expected:
@@ -89,7 +98,7 @@ class Totals:
             )
         *attaching, among_new = rates * new_nodes.mean
         shares = side_shares / side_shares.sum()
-        return Sizes(h, edges, new_nodes, shares, np.array(attaching), among_new)
+        return Sizes(h, edges, new_nodes, shares, np.array(attaching), among_new, active_share)
 
     def forecast(self, name: str, h: int, counts: Callable[[], Floats], summed: bool) -> Count:
         """Forecast a count of each snapshot or, if `summed`, the running sum of its additions."""
@@ -115,41 +124,52 @@ class Totals:
 
     def total_weight(self, h: int) -> Count:
         """Forecast the sum of all weights."""
-        series = self.timeline.series
-        sums = np.bincount(series.records.snapshot, series.records.weights, len(series))
+        series, sums = self.timeline.series, self.timeline.amounts
         unit = np.median(sums[sums > 0]) / 1e4 if sums.any() else 1.0
         # Weights come in any unit, and the model's offset is meant for counts.
         count = self.forecast("total_weight", h, lambda: sums / unit, series.cumulative)
         count = replace(count, certain=count.certain * unit, most=count.most * unit)
         return count.changed(unit)
 
-    def _model(
-        self, name: str, counts: Callable[[], Floats], first: int, pooled: bool = False
-    ) -> CountModel:
+    def _model(self, name: str, counts: Callable[[], Floats], first: int) -> CountModel:
         if name not in self.models:
             values, positions = counts()[first:], self.timeline.positions[first:]
             season = self.timeline.season
-            if not pooled and len(values) >= 2 * season.length:
+            if len(values) >= 2 * season.length:
                 season = estimate_season(values, positions, season.length)
             self.models[name] = CountModel(values, positions, season, self._engine)
         return self.models[name]
 
-    def _edges_a_newcomer(self, h: int) -> Floats:
-        """Estimate a newcomer's edges to known nodes in each role, then to other newcomers.
+    def _arrival_model(self) -> CountModel:
+        """Arrivals are too few for an index of their own, and take the shared one if it helps."""
+        if "new_nodes" not in self.models:
+            timeline = self.timeline
+            seasons = [Season(), timeline.season][: 1 + (timeline.season.length > 1)]
+            arrivals, positions = self._arrivals[1:], timeline.positions[1:]
+            models = [CountModel(arrivals, positions, season, self._engine) for season in seasons]
+            self.models["new_nodes"] = min(models, key=lambda m: np.abs(m.residuals()).sum())
+        return self.models["new_nodes"]
 
-        Each past snapshot is compared with the one a horizon before; recent ones count most.
+    def _newcomers(self, h: int) -> tuple[Floats, float, float]:
+        """Compare past snapshots with those a horizon before, the recent ones counting most.
+
+        Returns a newcomer's edges to known nodes in each role and then to other newcomers, the
+        share of newcomers that have any, and the share of all edges that are theirs.
         """
         timeline, series, lead = self.timeline, self.timeline.series, self.timeline.lead(h)
-        two_roles = series.directed or series.bipartite
-        edges, nodes = np.zeros(3), 0.0
+        edges, nodes, active = np.zeros(4), 0.0, 0.0
         known = np.cumsum(self._arrivals).astype(int)
         arrived = np.flatnonzero(known[lead:] > known[:-lead])
         for t in arrived[-8:] + lead:
-            source, target = slots(series, timeline.edges(t), 0)
-            kind = (source >= known[t - lead]) + 2 * (target >= known[t - lead])
-            edges = _MEMORY * edges + np.bincount(kind, minlength=4)[1:]
-            nodes = _MEMORY * nodes + known[t] - known[t - lead]
+            (source, target), old = slots(series, timeline.edges(t), 0), known[t - lead]
+            kind = (source >= old) + 2 * (target >= old)
+            edges = _MEMORY * edges + np.bincount(kind, minlength=4)
+            nodes = _MEMORY * nodes + known[t] - old
+            active = _MEMORY * active + len(union(source[source >= old], target[target >= old]))
         if nodes == 0:
             # Nobody has arrived yet, so a scenario's newcomers are taken to be like known nodes.
-            edges[:2], nodes = len(timeline.last_edges), series.n_nodes
-        return (edges if two_roles else np.array([edges[:2].sum(), edges[2]])) / nodes
+            edges[1:3], nodes, active = len(timeline.last_edges), series.n_nodes, series.n_nodes
+        rates = (
+            edges[1:] if series.directed or series.bipartite else np.r_[edges[1:3].sum(), edges[3]]
+        )
+        return rates / nodes, active / nodes, rates.sum() / (edges.sum() or 1)

@@ -108,6 +108,7 @@ class CountModel:
     def residuals(self) -> Floats:
         """Return each count after the first, less the smoothers' one-step forecast."""
         misses = self.values[1:] - np.maximum(self._level + self._slope, 0)[:-1]
+        misses *= not self._exact
         return misses * self.season.at(self.positions[1:])
 
     @property
@@ -124,7 +125,9 @@ class CountModel:
         members = self._last[0] + steps * self._last[1]
         held = np.clip(arima, members.min(axis=0), members.max(axis=0))
         smoothed = self._level[-1] + steps * self._slope[-1]
-        return np.maximum(smoothed + _ARIMA_SHARE * (held - smoothed), 0)
+        path, level = smoothed + _ARIMA_SHARE * (held - smoothed), max(self._level[-1], 1e-9)
+        # A count falls in proportion to itself, so a decline slows and never reaches zero.
+        return np.where(path < level, level * np.exp(np.minimum(path / level - 1, 0)), path)
 
     def _lead(self, h: int) -> int:
         return max(min(h, len(self.values) // 2), 1)

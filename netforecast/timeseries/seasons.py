@@ -49,7 +49,7 @@ def find_season(counts: Floats, positions: Ints, lengths: Sequence[int]) -> Seas
 
 def estimate_season(counts: Floats, positions: Ints, length: int) -> Season:
     """Average each phase's log ratio to the mean of the cycle around it."""
-    if length == 1:
+    if length == 1 or len(counts) < length:
         return Season()
     logs = _logs(counts)
     level = np.convolve(logs, np.ones(length) / length, "valid")

@@ -36,7 +36,7 @@ def test_tables_list_the_likeliest_first(forecast):
 
 def test_the_summary_says_for_when_and_from_when(forecast):
     assert forecast.summary().title == "Forecast for 2015, from data through 2005"
-    assert "1 of the last snapshot's 2, and 1 others" in forecast.summary().sentences[0]
+    assert "1 of the last snapshot's 2, and 1 more" in forecast.summary().sentences[0]
     assert "from 1990 through 2005" in forecast.link_fit.summary().sentences[0]
 
 

@@ -47,9 +47,10 @@ def test_weights_are_forecast_and_add_up(mail):
     assert np.abs(np.log(hits["weight"] / true)).mean() < 0.22
     assert 0.8 < ((hits["weight_lower"] <= true) & (true <= hits["weight_upper"])).mean() < 0.99
     assert forecast.nodes["strength"].sum() == pytest.approx(2 * total, rel=0.01)
-    known = actual.subgraph(series[-2]).size("weight")
-    assert forecast.links["expected_weight"].sum() == pytest.approx(known, rel=0.1)
-    assert total == pytest.approx(actual.size("weight"), rel=0.2)
+    # Amounts are drawn apart from rates, so the links hold the same share of both.
+    share = forecast.links["probability"].sum() / len(forecast.edges)
+    assert forecast.links["expected_weight"].sum() / total == pytest.approx(share, abs=0.04)
+    assert total == pytest.approx(np.mean([g.size("weight") for g in series[-4:-1]]), rel=0.1)
 
 
 def test_the_unit_of_the_weights_does_not_matter(mail):
@@ -110,3 +111,56 @@ def test_attributes_are_an_effect_and_travel(mail):
     assert flows.loc[("even", "odd"), "upper"] < flows.loc[("even", "even"), "lower"]
     with pytest.raises(nf.NetforecastError, match="Did you mean 'team'"):
         forecast.aggregate(by="teams")
+
+
+def test_steady_arrivals_do_not_take_the_edges_season(mail):
+    def one_a_day(table):
+        days = np.arange(28)
+        joined = pd.DataFrame({"source": 100 + days, "target": 0, "time": days})
+        return pd.concat([table.query("source < 40 and target < 40"), joined])
+
+    fit = nf.FluxBalance(season=7).fit(mail(periods=28, cycle=WEEK, events=one_a_day))
+    assert fit.forecast(h=7).intervals().loc["new_nodes", "mean"] == pytest.approx(7, abs=0.01)
+
+
+def test_a_season_of_the_weights_alone_reaches_each_edge(mail):
+    def quiet_weekends(table):
+        return table.assign(amount=table["amount"] * np.where(table["time"] % 7 < 5, 1, 0.1))
+
+    series = mail(periods=34, weight="amount", events=quiet_weekends)
+    graph = nf.FluxBalance().fit(series[:33]).forecast().graph
+    assert graph.size("weight") == pytest.approx(series[33].size("weight"), rel=0.35)
+
+
+def test_cumulative_weights_never_fall(mail):
+    series = mail(cumulative=True, weight="amount")
+    fit = nf.FluxBalance().fit(series)
+    for graph in (fit.forecast().graph, *fit.forecast().simulate(3)):
+        assert all(graph[u][v]["weight"] >= w for u, v, w in series[-1].edges(data="weight"))
+    usual, without = (
+        fit.forecast(scenario=scenario).intervals().loc["total_weight"]
+        for scenario in (None, nf.Scenario(remove=[0]))
+    )
+    width = usual["upper"] - usual["lower"]
+    assert without["upper"] - without["lower"] == pytest.approx(width, rel=0.15)
+
+
+def test_an_outage_is_not_taken_for_departures(mail):
+    usual, broken = (
+        nf.FluxBalance().fit(mail(events=events)).forecast().nodes["active"].iloc[:40]
+        for events in (lambda table: table, lambda table: table.query("time != 20"))
+    )
+    assert broken.corr(usual, method="spearman") > 0.9
+
+
+def test_dormant_nodes_expect_few_edges_and_totals_agree_far_ahead():
+    series = nf.example("college", period="W", cumulative=False)
+    nodes = nf.FluxBalance().fit(series[:15]).forecast().nodes
+    dormant = nodes.nsmallest(300, "active")
+    assert dormant["degree"].mean() < 2 * dormant["active"].mean()
+
+    far = nf.FluxBalance().fit(series).forecast(h=12)
+    totals = far.intervals()["mean"]
+    assert totals["active_nodes"] < 2 * totals["edges"]
+    assert far.links["probability"].sum() > 0.1 * totals["edges"]
+    assert far.nodes.query("new")["active"].max() < 0.5

@@ -116,3 +116,30 @@ def test_constraints_may_limit_or_call_for_edges(fit, usual):
 def test_impossible_demands_are_refused_by_name(fit, demands, message):
     with pytest.raises(nf.NetforecastError, match=message):
         under(fit, **demands)
+
+
+def test_removing_every_node_leaves_no_edge(fit):
+    forecast = under(fit, remove=fit.series.labels.tolist(), arrivals=0)
+    assert not forecast.intervals().to_numpy().any()
+
+
+def test_totals_count_required_edges_beyond_the_usual_size(fit, usual):
+    clique = list(nx.complete_graph(30).edges)
+    assert len(clique) > len(usual.edges)
+    forecast = under(fit, require=clique, reallocate=True)
+    assert forecast.intervals().loc["edges", "lower"] >= len(clique)
+
+
+def test_a_single_constraint_sees_the_true_scores(fit, usual):
+    def likely_only(u, candidates):
+        assert candidates["score"].between(0, 1).all()
+        return (candidates["score"] < 0.5).to_numpy(float) @ u == 0
+
+    assert len(under(fit, constraints=likely_only).edges) == (usual.edges["score"] >= 0.5).sum()
+    with pytest.raises(nf.NetforecastError, match="list of cvxpy constraints"):
+        under(fit, constraints=lambda u, candidates: None)
+
+
+def test_newcomers_to_a_closed_network_get_edges():
+    fit = nf.FluxBalance().fit(nf.GraphSeries.from_graphs([nx.cycle_graph(3)] * 5))
+    assert under(fit, arrivals=1).intervals().loc["edges", "mean"] == pytest.approx(5)
