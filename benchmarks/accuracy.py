@@ -100,7 +100,8 @@ def against_pypi(data: Path, python: Path) -> None:
     rows = {}
     for name in WINDOWED:
         series, scores = load(data, name), []
-        for origin in TASKS[name].origins:
+        # The peer takes minutes for each origin of the two largest.
+        for origin in (20,) if name in ("fbwall", "eu-core") else TASKS[name].origins:
             try:
                 with tempfile.TemporaryDirectory() as folder:
                     *_, edges = run_peer(python, series[:origin], Path(folder))

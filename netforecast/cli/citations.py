@@ -10,6 +10,7 @@ from cyclopts import Parameter
 
 import netforecast as nf
 from netforecast.cli import print_summaries
+from netforecast.cli.options import SpellingOptions
 from netforecast.errors import DataError, OptionError, check_whole
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ EXAMPLE = "example:citations"
 
 @Parameter(name="*", group="Reading")
 @dataclass(frozen=True, kw_only=True)
-class TableOptions:
+class TableOptions(SpellingOptions):
     """The papers' tables, and how to read every table.
 
     Parameters
@@ -43,22 +44,6 @@ class TableOptions:
         The column of the papers' times.
     text
         The column of the papers' text.
-    unit
-        Read numbers as Unix times in this unit.
-    dayfirst
-        Whether 03/04/2020 is the 3rd of April.
-    time_format
-        The spelling of the times, such as %Y%m%d.
-    decimal
-        The decimal mark, where 1,234 leaves it in doubt.
-    encoding
-        The encoding of text files; by default UTF-8.
-    sep
-        The separator of the columns: one character, "tab" or "space".
-    header
-        Whether the tables have headers.
-    sheet
-        The sheet of each workbook.
     """
 
     papers: Path | None = None
@@ -68,14 +53,6 @@ class TableOptions:
     node: str | None = None
     time: str | None = None
     text: str | None = None
-    unit: Literal["s", "ms", "us"] | None = None
-    dayfirst: bool | None = None
-    time_format: str | None = None
-    decimal: str | None = None
-    encoding: str | None = None
-    sep: str | None = None
-    header: bool | None = None
-    sheet: str | None = None
 
 
 @Parameter(name="*", group="Model")

@@ -17,12 +17,47 @@ if TYPE_CHECKING:
     from netforecast.data.series import GraphSeries
 
 EXAMPLE = "example:"
+SPELLING = Parameter(group="Spelling")
 Flag = Annotated[bool | None, Parameter(negative="")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SpellingOptions:
+    """How any table is spelt.
+
+    Parameters
+    ----------
+    unit
+        Read numbers as Unix times in this unit.
+    dayfirst
+        Whether 03/04/2020 is the 3rd of April.
+    time_format
+        The spelling of the times, such as %Y%m%d.
+    decimal
+        The decimal mark, where 1,234 leaves it in doubt.
+    encoding
+        The encoding of text files; by default UTF-8.
+    sep
+        The separator of the columns: one character, "tab" or "space".
+    header
+        Whether the table has a header.
+    sheet
+        The sheet of a workbook.
+    """
+
+    unit: Annotated[Literal["s", "ms", "us"] | None, SPELLING] = None
+    dayfirst: Annotated[bool | None, SPELLING] = None
+    time_format: Annotated[str | None, SPELLING] = None
+    decimal: Annotated[str | None, SPELLING] = None
+    encoding: Annotated[str | None, SPELLING] = None
+    sep: Annotated[str | None, SPELLING] = None
+    header: Annotated[bool | None, SPELLING] = None
+    sheet: Annotated[str | None, SPELLING] = None
 
 
 @Parameter(name="*", group="Reading")
 @dataclass(frozen=True, kw_only=True)
-class ReadOptions:
+class ReadOptions(SpellingOptions):
     """How to read the input.
 
     Parameters
@@ -54,22 +89,6 @@ class ReadOptions:
         What to do with exactly repeated rows; by default they are kept.
     nodes
         A table of node attributes, with a column "node".
-    unit
-        Read numbers as Unix times in this unit.
-    dayfirst
-        Whether 03/04/2020 is the 3rd of April.
-    time_format
-        The spelling of the times, such as %Y%m%d.
-    decimal
-        The decimal mark, where 1,234 leaves it in doubt.
-    encoding
-        The encoding of text files; by default UTF-8.
-    sep
-        The separator of the columns: one character, "tab" or "space".
-    header
-        Whether the table has a header.
-    sheet
-        The sheet of a workbook.
     """
 
     period: str | None = None
@@ -85,14 +104,6 @@ class ReadOptions:
     missing: list[str] | None = None
     duplicates: Literal["keep", "drop"] | None = None
     nodes: Path | None = None
-    unit: Literal["s", "ms", "us"] | None = None
-    dayfirst: bool | None = None
-    time_format: str | None = None
-    decimal: str | None = None
-    encoding: str | None = None
-    sep: str | None = None
-    header: bool | None = None
-    sheet: str | None = None
 
     def series(self, input: str) -> GraphSeries:
         """Read a file, a folder or a bundled example such as example:college."""

@@ -11,6 +11,7 @@ from numba import njit
 
 from netforecast.arrays import Floats, Ints, Mask
 from netforecast.data.citations import CitationHistory
+from netforecast.kernels import kernel
 
 LINK_STATISTICS = (
     "citations",
@@ -60,7 +61,7 @@ class LinkCounts(NamedTuple):
         )
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def move(counts: LinkCounts, arrived: int, expired: int) -> Ints:
     """Bring the statistics to a new position, and return the papers that this touched."""
     was_arrived, was_expired = counts.position[0], counts.position[1]
@@ -77,7 +78,7 @@ def move(counts: LinkCounts, arrived: int, expired: int) -> Ints:
     return counts.changed[:size]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _add_paper(counts: LinkCounts, paper: int, sign: float, size: int) -> int:
     starts, cited, values, _, cited_by, changed, is_changed = counts
     references = cited[starts[paper] : starts[paper + 1]]

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
 from netforecast.arrays import Floats, Ints
 from netforecast.egocentric.counts import CITATIONS, LINK_STATISTICS, LinkCounts, move
@@ -13,6 +12,7 @@ from netforecast.egocentric.rich import Neighbourhood, Profiles, quick_log
 from netforecast.egocentric.running import RunningSums
 from netforecast.egocentric.sums import Sums, combine, moments, softmax
 from netforecast.egocentric.terms import BY_TEXT, BY_TOPICS, LOGGED, Terms
+from netforecast.kernels import kernel
 from netforecast.progress import track
 
 Watcher = Callable[[Floats, Ints], None]
@@ -135,7 +135,7 @@ class Design:
             yield from zip(BY_TEXT, values, strict=True)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _copy_counts(counts: Floats, papers: Ints, copies: Ints, table: Floats) -> None:
     """Copy some papers' link statistics to the table; a copy is (row, statistic, logged)."""
     for paper in papers:

@@ -6,11 +6,11 @@ They use the citing paper's topics and words, and earlier papers' reference list
 from collections.abc import Iterator
 
 import numpy as np
-from numba import njit
 
 from netforecast.arrays import Floats, Ints
 from netforecast.data.citations import CitationHistory
 from netforecast.egocentric.sums import combine
+from netforecast.kernels import kernel
 
 _OWN_SHARE = 0.3
 _TOPIC_SHARPNESS, _TEXT_SHARPNESS = 12, 2
@@ -100,7 +100,7 @@ class Profiles:
         yield from around.votes(similarity, _TOPIC_SHARPNESS)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _push(values: Floats, senders: Ints, receivers: Ints) -> Floats:
     result = np.zeros(len(values))
     for link in range(len(senders)):
@@ -108,7 +108,7 @@ def _push(values: Floats, senders: Ints, receivers: Ints) -> Floats:
     return result
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc"})
+@kernel(fastmath={"reassoc"})
 def _normalised_powers(values: Floats, power: int, factors: Floats) -> Floats:
     """Return factors x values ** power, scaled to add up to 1 unless all are 0."""
     result, total = factors.astype(np.float64), 1e-300
@@ -122,7 +122,7 @@ def _normalised_powers(values: Floats, power: int, factors: Floats) -> Floats:
     return result
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _exchange(
     topics: Floats, citing: Ints, cited: Ints, sign: float, sums: Floats, members: Floats
 ) -> None:

@@ -11,6 +11,7 @@ from netforecast.arrays import Floats, Ints
 from netforecast.egocentric.counts import LINK_STATISTICS, LinkCounts, move
 from netforecast.egocentric.sums import Sums, moments
 from netforecast.egocentric.terms import Terms
+from netforecast.kernels import kernel
 from netforecast.progress import track
 
 # Each chunk starts from fresh totals. Their number is bounded, which keeps the cost linear.
@@ -50,7 +51,7 @@ class RunningSums:
         return result
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _accumulate(source: tuple, params: Floats, events: tuple, result: tuple) -> None:
     counts, covariates, columns = source
     citers, arrived, expired = events
@@ -86,7 +87,7 @@ def _accumulate(source: tuple, params: Floats, events: tuple, result: tuple) -> 
                 information[a, b] += len(cited) * covariance
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _replace(
     source: tuple,
     params: Floats,
@@ -121,7 +122,7 @@ def _replace(
     return change
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _heaviest(source: tuple, params: Floats, size: int, x: Floats) -> float:
     """Put the terms of the paper with the highest rate into `x`, and return its x'b."""
     counts, covariates, columns = source

@@ -7,9 +7,9 @@ risk set is the first `size` columns.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from netforecast.arrays import Floats, Ints
+from netforecast.kernels import kernel
 
 _BLOCK = 256  # Papers handled at a time, so that their terms stay in the nearest cache.
 
@@ -33,7 +33,7 @@ class Sums(NamedTuple):
         return float(self.logliks.sum())
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def combine(table: Floats, rows: Ints, weights: Floats, size: int) -> Floats:
     """Return a weighted sum of some rows, in which equal columns give exactly equal values."""
     result = np.zeros(size)
@@ -44,7 +44,7 @@ def combine(table: Floats, rows: Ints, weights: Floats, size: int) -> Floats:
     return result
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def softmax(linear: Floats) -> tuple[Floats, float]:
     """Return exp(linear) scaled to add up to 1, and the log of the total."""
     top = -np.inf
@@ -59,7 +59,7 @@ def softmax(linear: Floats) -> tuple[Floats, float]:
     return shares, np.log(total) + top
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@kernel(fastmath={"reassoc", "contract"})
 def moments(table: Floats, rows: Ints, shares: Floats, origin: Floats) -> tuple[Floats, Floats]:
     """Return the first and second moments of some rows about an origin, given papers' shares."""
     k = len(rows)
@@ -84,7 +84,7 @@ def moments(table: Floats, rows: Ints, shares: Floats, origin: Floats) -> tuple[
     return first, second
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def standings(linear: Floats, papers: Ints) -> tuple[Floats, Floats]:
     """Count the scores above each paper's, and those equal to it, its own included."""
     above, level = np.empty(len(papers)), np.empty(len(papers))

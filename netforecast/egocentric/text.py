@@ -8,10 +8,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from numba import njit
 
 from netforecast.arrays import Floats, Ints
 from netforecast.errors import DataError
+from netforecast.kernels import kernel
 from netforecast.progress import track
 
 _MOST_TOPICS, _PAPERS_PER_TOPIC, _MOST_WORDS, _MOST_TEXTS = 50, 40, 20_000, 5_000
@@ -135,7 +135,7 @@ class WordVectors:
         return _products(*vector, *self._by_word, size)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _products(
     words: Ints, weights: Floats, starts: Ints, papers: Ints, values: Floats, size: int
 ) -> Floats:

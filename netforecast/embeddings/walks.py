@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array
 
 from netforecast.arrays import Floats, Ints
+from netforecast.kernels import kernel
 from netforecast.threads import run_chunks
 
 MOST_WALKS = 10_000
@@ -55,7 +55,7 @@ def mean_visited(
     return means.transpose(1, 0, 2)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _accumulate(starts: Ints, weights: Floats, guide: Ints) -> None:
     """Make each row's weights cumulative, and note where each of its equal slices begins."""
     # Row by row, since one running sum would swallow the tiny weights of old edges.
@@ -70,7 +70,7 @@ def _accumulate(starts: Ints, weights: Floats, guide: Ints) -> None:
             guide[first + k] = edge
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _walk(
     starts: Ints, ends: Ints, cumulative: Floats, guide: Ints, draws: Floats, reached: Ints
 ) -> None:
@@ -91,7 +91,7 @@ def _walk(
             reached[step + 1, walker] = node
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _add_visited(visited: Ints, values: Floats, walks: int, sums: Floats) -> None:
     for row in range(len(sums)):
         total = sums[row]

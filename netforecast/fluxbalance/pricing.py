@@ -1,10 +1,10 @@
 """Prices for the rows of a packing programme, and the solutions and bounds that they give."""
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csc_array
 
 from netforecast.arrays import Floats, Ints, Mask
+from netforecast.kernels import kernel
 
 _SWEEPS = 20
 
@@ -72,7 +72,7 @@ class Packing:
         return prices
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _reprice(
     start: Ints,
     column: Ints,
@@ -110,7 +110,7 @@ def _reprice(
     return fall
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _select(values: Floats, count: int, rank: int) -> float:
     """Move the `rank` largest of the first `count` values to the front, and return the next."""
     low, high = 0, count - 1
@@ -132,7 +132,7 @@ def _select(values: Floats, count: int, rank: int) -> float:
     return values[rank]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _fill(start: Ints, row: Ints, order: Ints, room: Ints, chosen: Mask) -> None:
     for column in order:
         fits = True

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 
 from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.data.keys import contains, lookup, pack, union, unpack
+from netforecast.kernels import kernel
 from netforecast.pairs.candidates import room_for_unseen, unseen_pairs
 from netforecast.pairs.history import History, slots
 from netforecast.pairs.neighbours import Neighbourhoods
@@ -38,7 +38,7 @@ def origins(history: History, times: Iterable[int]) -> Iterator["Origin"]:
         yield Origin(history, t, state / np.r_[np.maximum(filled, 1e-9), 1][:, None])
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _add_records(
     ids: Ints, age: Ints, events: Floats, when: Floats, worth: Floats, state: Floats
 ) -> None:

@@ -1,11 +1,11 @@
 """Sparse matrices with short rows, so that no hub makes a product quadratic."""
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array
 
 from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.data.keys import pack, unpack
+from netforecast.kernels import kernel
 
 
 def adjacency(pairs: Pairs, weights: Floats, n: int) -> csr_array:
@@ -85,7 +85,7 @@ def _arrays(matrix: csr_array) -> tuple[Ints, Ints, Floats]:
     )
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _product(
     left_start: Ints,
     left_column: Ints,
@@ -130,7 +130,7 @@ def _product(
         start[row + 1] = first + kept
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _row_dots(
     left_start: Ints,
     left_column: Ints,

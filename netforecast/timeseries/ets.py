@@ -6,11 +6,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
 from netforecast.arrays import Floats
 from netforecast.errors import DataError
+from netforecast.kernels import kernel
 
 SHORTEST = 5
 LEAST_SMOOTHING, MOST_SMOOTHING = 1e-4, 0.9999
@@ -110,7 +110,7 @@ def _first_guess(series: Floats, trend: str) -> Floats:
     return np.array([alpha, beta, phi, level, slope])
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _smooth(
     series: Floats, parameters: Floats, relative: bool
 ) -> tuple[float, float, float, float]:

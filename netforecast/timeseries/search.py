@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from netforecast.arrays import Floats, Ints
+from netforecast.kernels import kernel
 from netforecast.timeseries.likelihood import (
     AR,
     CONDITIONAL,
@@ -215,7 +215,7 @@ def _difference(values: Floats, d: int, buffer: Floats) -> int:
     return len(values) - d
 
 
-@njit(cache=True, nogil=True, **OPTIONS)
+@kernel(**OPTIONS)
 def fit_rows(
     values: Floats,
     starts: Ints,

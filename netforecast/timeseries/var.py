@@ -7,10 +7,10 @@ statsmodels: a column for each equation, and rows for the constant, then each la
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array
 
 from netforecast.arrays import Floats, Ints
+from netforecast.kernels import kernel
 from netforecast.threads import run_chunks
 
 _CHUNK = 2048
@@ -204,7 +204,7 @@ def _inverse(symmetric: Floats) -> Floats:
     return np.linalg.pinv(symmetric, rtol=_COLLINEAR, hermitian=True)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _add_moments(values: Floats, starts: Ints, lags: int, row: Floats, sums: Floats) -> None:
     k, size = values.shape[2], len(row)
     for series in range(len(values)):
@@ -230,7 +230,7 @@ def _add_moments(values: Floats, starts: Ints, lags: int, row: Floats, sums: Flo
                         total[i, j] += factor * row[j]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _solve_in_place(matrices: Floats, ridge: float, right: Floats) -> None:
     """Solve (leading block + ridge I) x = right by elimination, with 0 for a dependent unknown."""
     size, k = right.shape[1], right.shape[2]
