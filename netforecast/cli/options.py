@@ -1,7 +1,5 @@
 """The readers' options, which every command takes under the names that they have in Python."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Hashable
 from dataclasses import asdict, dataclass
@@ -105,7 +103,7 @@ class ReadOptions(SpellingOptions):
     duplicates: Literal["keep", "drop"] | None = None
     nodes: Path | None = None
 
-    def series(self, input: str) -> GraphSeries:
+    def series(self, input: str) -> "GraphSeries":
         """Read a file, a folder or a bundled example such as example:college."""
         options = {name: value for name, value in asdict(self).items() if value is not None}
         if self.missing:
@@ -123,7 +121,7 @@ class ReadOptions(SpellingOptions):
 DEFAULTS = ReadOptions()
 
 
-def node_label(series: GraphSeries, typed: str, side: str | None = None) -> Hashable:
+def node_label(series: "GraphSeries", typed: str, side: str | None = None) -> Hashable:
     """Return the label that a user means: 7 for "7", and ("target", 7) for "target:7".
 
     In a bipartite series the side may be left out where `side` gives it or only one has the id.
