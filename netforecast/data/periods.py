@@ -94,7 +94,8 @@ class DurationClock:
         days = pd.unique(ticks).view(DATES)
         grain = next(g for g in "YMD" if (days.astype(f"datetime64[{g}]") == days).all())
         own = np.asarray(tick, np.int64).view(DATES).astype(f"datetime64[{grain}]")
-        return (own + 1).astype(DATES).view(np.int64)
+        following = own + np.ones((), f"timedelta64[{grain}]")
+        return following.astype(DATES).view(np.int64)
 
 
 @dataclass(frozen=True)

@@ -29,13 +29,14 @@ def fit():
 
 
 def test_training_ranks_unseen_edges_better_than_the_start():
-    hidden = list(GRAPH.edges)[::4]
-    shown, others = nx.restricted_view(GRAPH, [], hidden), list(nx.non_edges(GRAPH))
-    truth = [1] * len(hidden) + [0] * len(others)
-    before, after = (
-        roc_auc_score(truth, nf.DetGP(epochs=e).fit(shown, TEXT).link_scores(hidden + others))
-        for e in (0, 5)
-    )
+    def auc(epochs, fold):
+        hidden, others = list(GRAPH.edges)[fold::4], list(nx.non_edges(GRAPH))
+        fit = nf.DetGP(epochs=epochs).fit(nx.restricted_view(GRAPH, [], hidden), TEXT)
+        truth = [1] * len(hidden) + [0] * len(others)
+        return roc_auc_score(truth, fit.link_scores(hidden + others))
+
+    # One fold of so small a graph is too noisy to show the gain.
+    before, after = (np.mean([auc(epochs, fold) for fold in range(4)]) for epochs in (0, 5))
     assert after > max(before, 0.78)
 
 
