@@ -78,10 +78,8 @@ class Totals:
         sides = np.zeros(series.n_nodes, int) if series.sides is None else series.sides
         side_shares = np.bincount(sides, worth + 1e-300, 2)
         rates, active_share, edge_share = self._newcomers(h)
-        # The edges forecast must hold the newcomers' own, at no more than twice their usual odds.
-        room = edges.expected * (
-            1 if timeline.history.growing else 2 * edge_share / (1 + edge_share)
-        )
+        # The edges forecast must hold the newcomers' own, and leave known pairs theirs.
+        room = edges.expected * (1 if timeline.history.growing else min(2 * edge_share, 1))
         if rates.sum() * new_nodes.mean > room + 1e-9:
             rates *= room / (rates.sum() * new_nodes.mean)
         if arrivals is not None:
