@@ -162,5 +162,5 @@ def test_dormant_nodes_expect_few_edges_and_totals_agree_far_ahead():
     far = nf.FluxBalance().fit(series).forecast(h=12)
     totals = far.intervals()["mean"]
     assert totals["active_nodes"] < 2 * totals["edges"]
-    assert far.links["probability"].sum() > 0.1 * totals["edges"]
+    assert far.graph.subgraph(series.labels).number_of_edges() > totals["edges"] / 3
     assert far.nodes.query("new")["active"].max() < 0.5
