@@ -82,8 +82,19 @@ def test_flux_balance_respects_its_bounds(weights, series, h, what_if):
 @QUICK
 @given(series=any_series(), h=st.sampled_from([1, 3]))
 def test_other_models_answer_or_refuse(make, series, h):
+    check_links(make(), series, h)
+
+
+@pytest.mark.parametrize("name", ["TTGWNN", "STHN", "TAOA"])
+@settings(QUICK, max_examples=EXAMPLES // 3)
+@given(series=any_series())
+def test_embeddings_answer_or_refuse(name, series):
+    check_links(getattr(nf, name)(epochs=1), series, h=1)
+
+
+def check_links(model, series, h):
     try:
-        forecast = make().fit(series).forecast(h)
+        forecast = model.fit(series).forecast(h)
     except nf.NetforecastError:
         return
     check_graph(forecast.graph, series)
