@@ -7,8 +7,7 @@ import numpy as np
 
 from netforecast.arrays import Floats, Pairs
 from netforecast.core.calibration import Calibration, calibrate
-from netforecast.core.forecast import LinkForecast
-from netforecast.core.links import LinkFit
+from netforecast.core.links import LinkFit, ScoredForecast
 from netforecast.core.model import Model, check_horizon
 from netforecast.data.keys import contains, lookup, union
 from netforecast.data.series import GraphSeries
@@ -135,15 +134,15 @@ class MemoryFit(LinkFit):
         learnt = super().calibration(h)
         return Calibration(learnt.background) if self.series.cumulative else learnt
 
-    def forecast(self, h: int = 1) -> LinkForecast:
+    def forecast(self, h: int = 1) -> ScoredForecast:
         check_horizon(h)
-        forecast = (LatestWeightsForecast if self.series.weighted else LinkForecast)(self, h)
+        forecast = (LatestWeightsForecast if self.series.weighted else ScoredForecast)(self, h)
         if self._keeps_all:
             forecast.chosen = self._pairs
         return forecast
 
 
-class LatestWeightsForecast(LinkForecast):
+class LatestWeightsForecast(ScoredForecast):
     """A forecast in which each pair keeps the weight that it last had."""
 
     def weight_by_code(self, pairs: Pairs) -> Floats:
@@ -184,7 +183,7 @@ class AdamicAdarFit(LinkFit):
     def candidates(self, h: int) -> Pairs:
         series, past = self.series, self._past
         near = Neighbourhoods(series, past, np.ones(len(past)), series.n_nodes)
-        return union(past, near.closest(room_for_unseen(self._history, len(series) - 1, h)))
+        return union(past, near.closest(room_for_unseen(self._history.first_links, h)))
 
     def score(self, pairs: Pairs, h: int) -> Floats:
         index = common_neighbours(self._graph, self._through, pairs)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import itertools
+from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -10,20 +10,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from netforecast.arrays import Floats, Ints, Mask, Pairs
-from netforecast.core.calibration import Calibration
+from netforecast.arrays import Floats, Ints, Pairs
+from netforecast.core.labels import can_link, forecast_graph, labels_with_newcomers, pairs_by_label
 from netforecast.core.model import Model
-from netforecast.data.description import collapse_warning
 from netforecast.data.keys import contains, lookup, union, unpack
 from netforecast.data.series import GraphSeries
-from netforecast.errors import DataError, check_whole
+from netforecast.errors import check_whole
+from netforecast.pairs.history import ends
 from netforecast.pairs.neighbours import largest
 from netforecast.presentation import Presentable, Summary
 
 if TYPE_CHECKING:
     import networkx as nx
-
-    from netforecast.core.links import LinkFit
 
 
 class Forecast(Presentable):
@@ -92,10 +90,7 @@ class Forecast(Presentable):
         return {"new": ~contains(self.last_edges, self.chosen)}
 
     def _pair_table(self, pairs: Pairs, columns: dict[str, np.ndarray]) -> pd.DataFrame:
-        source, target = unpack(pairs)
-        if self.series.sides is not None:
-            swap = np.r_[self.series.sides, self.new_sides][source] == 1
-            source, target = np.where(swap, target, source), np.where(swap, source, target)
+        source, target = ends(self.series, pairs, self.new_sides)
         if "probability" in columns:
             order = np.argsort(-columns["probability"], kind="stable")
             source, target = source[order], target[order]
@@ -105,37 +100,26 @@ class Forecast(Presentable):
         )
 
 
-class LinkForecast(Forecast):
-    """A probability for every pair of known nodes, and the graph of the likeliest.
+class LinkForecast(Forecast, ABC):
+    """A graph, and a probability for every pair of known nodes."""
 
-    Attributes
-    ----------
-    pairs, scores, probabilities : the sorted candidates, and what the model gives each.
-    background : the probability that all other pairs share.
-    """
+    scores_any_pair = False
+    """Whether a pair outside the candidates has its own probability, not the background."""
 
-    def __init__(self, link_fit: LinkFit, h: int) -> None:
-        super().__init__(link_fit.model, link_fit.series, h)
-        self.link_fit = link_fit
-        self.pairs = link_fit.candidates(h)
+    @property
+    @abstractmethod
+    def pairs(self) -> Pairs:
+        """The sorted candidates."""
 
-    @cached_property
-    def scores(self) -> Floats:
-        return self.link_fit.score(self.pairs, self.h)
-
-    @cached_property
+    @property
+    @abstractmethod
     def probabilities(self) -> Floats:
-        return self._calibration(self.scores)
+        """The probability of each candidate."""
 
-    @cached_property
+    @property
+    @abstractmethod
     def background(self) -> float:
-        return self._calibration.background
-
-    @cached_property
-    def chosen(self) -> Pairs:  # type: ignore[override]
-        """The best-scored candidates, as many as the last snapshot has edges."""
-        best = np.argsort(-self.scores, kind="stable")[: len(self.last_edges)]
-        return self.pairs[np.sort(best)]
+        """The probability that all other pairs share."""
 
     @cached_property
     def links(self) -> pd.DataFrame:
@@ -162,9 +146,6 @@ class LinkForecast(Forecast):
     def probability_by_code(self, pairs: Pairs) -> Floats:
         """Return the probability of each packed pair of known nodes."""
         result = lookup(pairs, self.pairs, self.probabilities, self.background)
-        if self.link_fit.scores_any_pair:
-            unlisted = ~contains(self.pairs, pairs)
-            result[unlisted] = self._calibration(self.link_fit.score(pairs[unlisted], self.h))
         return np.where(can_link(self.series, pairs), result, 0.0)
 
     def partners(self, node: Hashable, k: int = 10) -> pd.DataFrame:
@@ -191,78 +172,11 @@ class LinkForecast(Forecast):
             }
         )
 
-    def summary(self) -> Summary:
-        """Say what was forecast, and list the likeliest links that would be new."""
-        graph = super().summary()
-        listed = (
-            f"{len(self.pairs):,} candidate pairs of known nodes have their own probability, "
-            f"and are expected to hold {self.probabilities.sum():,.0f} links."
-        )
-        return Summary(
-            graph.title,
-            [*graph.sentences, listed, *collapse_warning(self.series)],
-            self.likeliest_new_links(),
-        )
-
     def likeliest_new_links(self) -> dict[str, pd.DataFrame]:
         """Return a summary's table of the five likeliest pairs that the last snapshot lacks."""
         best = largest(self.probabilities * ~contains(self.last_edges, self.pairs), 5)
         table = self._pair_table(self.pairs[best], {"probability": self.probabilities[best]})
         return {"Likeliest new links": table.set_axis(table.index + 1)} if len(best) else {}
 
-    @cached_property
-    def _calibration(self) -> Calibration:
-        return self.link_fit.calibration(self.h)
-
     def _link_columns(self) -> dict[str, np.ndarray]:
         return {"probability": self.probabilities, "new": ~contains(self.last_edges, self.pairs)}
-
-    def _edge_columns(self) -> dict[str, np.ndarray]:
-        rows = np.searchsorted(self.pairs, self.chosen)
-        columns = {"score": self.scores, **self._link_columns()}
-        return {name: column[rows] for name, column in columns.items()}
-
-
-def pairs_by_label(
-    series: GraphSeries, pairs: Iterable[tuple[Hashable, Hashable]] | pd.DataFrame
-) -> Pairs:
-    """Pack (source, target) labels, or a table with such columns, in the order given."""
-    if isinstance(pairs, pd.DataFrame) and {"source", "target"} <= set(pairs):
-        pairs = zip(pairs["source"], pairs["target"], strict=True)
-    listed = list(pairs) if isinstance(pairs, Iterable) else [pairs]
-    if not all(isinstance(pair, tuple | list | np.ndarray) and len(pair) == 2 for pair in listed):
-        raise DataError("Give a list of (source, target) pairs, such as [('a', 'b')].")
-    return series.pair(*(series.codes(pair[end] for pair in listed) for end in (0, 1)))
-
-
-def can_link(series: GraphSeries, pairs: Pairs) -> Mask:
-    """Tell which pairs of known nodes are neither loops nor within one side."""
-    source, target = unpack(pairs)
-    if series.sides is None:
-        return source != target
-    return series.sides[source] != series.sides[target]
-
-
-def labels_with_newcomers(series: GraphSeries, new_sides: Ints) -> pd.Index:
-    """Append new-1, new-2, ... to the series' labels, skipping names that are taken."""
-    if len(new_sides) == 0:
-        return series.labels
-    known = series.labels.tolist()
-    taken = {label[1] for label in known} if series.bipartite else set(known)
-    free = (name for i in itertools.count(1) if (name := f"new-{i}") not in taken)
-    names: list[Hashable] = list(itertools.islice(free, len(new_sides)))
-    if series.sides is not None:
-        side_names = [known[int(np.argmax(series.sides == side))][0] for side in (0, 1)]
-        names = [(side_names[side], name) for side, name in zip(new_sides, names, strict=True)]
-    return pd.Index(known + names, dtype=object, tupleize_cols=False)
-
-
-def forecast_graph(
-    series: GraphSeries, labels: pd.Index, codes: Ints, edges: Pairs, data: dict[str, np.ndarray]
-) -> nx.Graph:
-    """Build a future graph in NetworkX, with the known nodes' last attributes."""
-    node_data = pd.DataFrame({"new": codes >= series.n_nodes}, index=codes)
-    if series.attributes is not None:
-        known = series.attributes_at(len(series) - 1).astype(object)
-        node_data = known.reindex(codes).assign(new=node_data["new"])
-    return series.to_graph(labels, codes, node_data, edges, data)

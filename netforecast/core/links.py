@@ -1,12 +1,14 @@
 """The link protocol, by which any model reaches the programme and the evaluator."""
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 
 import numpy as np
 
 from netforecast.arrays import Floats, Pairs
 from netforecast.core.calibration import Calibration, background_rate, calibrate
 from netforecast.core.forecast import LinkForecast
+from netforecast.core.labels import can_link
 from netforecast.core.model import Model, check_horizon
 from netforecast.data.description import collapse_warning
 from netforecast.data.keys import contains, unpack
@@ -57,10 +59,10 @@ class LinkFit(Presentable, ABC):
                 continue
         return self, h
 
-    def forecast(self, h: int = 1) -> LinkForecast:
+    def forecast(self, h: int = 1) -> "ScoredForecast":
         """Forecast the links among known nodes, h periods after the last snapshot."""
         check_horizon(h)
-        return LinkForecast(self, h)
+        return ScoredForecast(self, h)
 
     def summary(self) -> Summary:
         """Name the model and the data that it was fitted to."""
@@ -73,3 +75,64 @@ class LinkFit(Presentable, ABC):
                 *collapse_warning(series),
             ],
         )
+
+
+class ScoredForecast(LinkForecast):
+    """A link model's forecast: its scores, calibrated, and the graph of the best scored."""
+
+    def __init__(self, link_fit: LinkFit, h: int) -> None:
+        super().__init__(link_fit.model, link_fit.series, h)
+        self.link_fit, self.scores_any_pair = link_fit, link_fit.scores_any_pair
+        self._pairs = link_fit.candidates(h)
+
+    @property
+    def pairs(self) -> Pairs:
+        return self._pairs
+
+    @cached_property
+    def scores(self) -> Floats:
+        """The model's score of each candidate."""
+        return self.link_fit.score(self.pairs, self.h)
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        return self._calibration(self.scores)
+
+    @property
+    def background(self) -> float:
+        return self._calibration.background
+
+    @cached_property
+    def chosen(self) -> Pairs:  # type: ignore[override]
+        """The best-scored candidates, as many as the last snapshot has edges."""
+        best = np.argsort(-self.scores, kind="stable")[: len(self.last_edges)]
+        return self.pairs[np.sort(best)]
+
+    def probability_by_code(self, pairs: Pairs) -> Floats:
+        result = super().probability_by_code(pairs)
+        if self.scores_any_pair:
+            unlisted = ~contains(self.pairs, pairs) & can_link(self.series, pairs)
+            result[unlisted] = self._calibration(self.link_fit.score(pairs[unlisted], self.h))
+        return result
+
+    def summary(self) -> Summary:
+        """Say what was forecast, and list the likeliest links that would be new."""
+        graph = super().summary()
+        listed = (
+            f"{len(self.pairs):,} candidate pairs of known nodes have their own probability, "
+            f"and are expected to hold {self.probabilities.sum():,.0f} links."
+        )
+        return Summary(
+            graph.title,
+            [*graph.sentences, listed, *collapse_warning(self.series)],
+            self.likeliest_new_links(),
+        )
+
+    @cached_property
+    def _calibration(self) -> Calibration:
+        return self.link_fit.calibration(self.h)
+
+    def _edge_columns(self) -> dict[str, np.ndarray]:
+        rows = np.searchsorted(self.pairs, self.chosen)
+        columns = {"score": self.scores, **self._link_columns()}
+        return {name: column[rows] for name, column in columns.items()}

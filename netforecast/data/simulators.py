@@ -11,7 +11,7 @@ from netforecast.data.keys import contains, pack, union, unpack
 from netforecast.data.records import Records
 from netforecast.data.series import GraphSeries
 from netforecast.errors import LimitError, OptionError, check_choice, check_whole
-from netforecast.limits import MAX_CANDIDATES, MAX_SNAPSHOTS
+from netforecast.limits import MAX_SIMULATED_ITEMS, MAX_SNAPSHOTS
 from netforecast.progress import track
 
 Draw = Callable[[int], tuple[Ints, Ints]]
@@ -132,10 +132,10 @@ def _check_start(
 
 
 def _check_size(total: float) -> None:
-    if total > 2 * MAX_CANDIDATES:
+    if total > MAX_SIMULATED_ITEMS:
         raise LimitError(
             f"The snapshots would hold about {total:.2g} nodes and edges in all, past the limit of "
-            f"{2 * MAX_CANDIDATES:,}. Ask for fewer snapshots, or for slower growth."
+            f"{MAX_SIMULATED_ITEMS:,}. Ask for fewer snapshots, or for slower growth."
         )
 
 

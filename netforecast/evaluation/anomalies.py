@@ -8,7 +8,6 @@ import pandas as pd
 from netforecast.arrays import Floats, Mask
 from netforecast.core.forecast import LinkForecast
 from netforecast.core.model import Model
-from netforecast.data.keys import unpack
 from netforecast.data.records import Records
 from netforecast.data.series import GraphSeries, check_is_series
 from netforecast.errors import DataError, OptionError, check_whole, warn
@@ -16,6 +15,7 @@ from netforecast.evaluation.checks import check_model, collect_warnings, digest
 from netforecast.evaluation.scores import Outcome
 from netforecast.evaluation.snapshots import Snapshot
 from netforecast.evaluation.surprise import Columns, Surprise, measure_surprise
+from netforecast.pairs.history import ends
 from netforecast.presentation import Presentable, Summary
 from netforecast.progress import track
 
@@ -208,11 +208,8 @@ def _tables(
 
     nodes, edges = stack([r.nodes for r in results]), stack([r.edges for r in results])
     nodes = {"time": nodes["time"], "node": series.labels[nodes.pop("code")], **nodes}
-    source, target = unpack(edges.pop("pair"))
-    if series.sides is not None:
-        source, target = np.where(series.sides[source] == 0, (source, target), (target, source))
-    ends = {"source": series.labels[source], "target": series.labels[target]}
-    edges = {"time": edges["time"], **ends, **edges}
+    source, target = (series.labels[end] for end in ends(series, edges.pop("pair")))
+    edges = {"time": edges["time"], "source": source, "target": target, **edges}
     return _most_surprising_first(snapshots), *map(_most_surprising_first, (nodes, edges))
 
 

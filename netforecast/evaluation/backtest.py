@@ -16,6 +16,7 @@ from netforecast.evaluation.checks import check_model, collect_warnings, digest
 from netforecast.evaluation.results import Backtest
 from netforecast.evaluation.scores import Outcome, Scores, score_forecast
 from netforecast.evaluation.snapshots import Snapshot
+from netforecast.pairs.origins import SharedOrigins
 from netforecast.parallel import parallel_map
 
 
@@ -130,13 +131,14 @@ def _scorable(series: GraphSeries, origin: int, horizons: list[int]) -> list[int
 
 @dataclass(frozen=True, eq=False)
 class _Plan:
-    """What all origins share, the true snapshots that neighbouring ones need included."""
+    """What all origins share, and what each has worked out that the next will need."""
 
     models: dict[str, Model]
     series: GraphSeries
     horizons: list[int]
     window: int | None
     level: float
+    shared: SharedOrigins = field(default_factory=SharedOrigins)
     _recent: dict[int, Snapshot] = field(default_factory=dict)
 
     def outcomes(self, origin: int) -> dict[int, Outcome]:
@@ -167,15 +169,17 @@ class _Trial:
 
 
 def _run_origin(plan: _Plan, origin: int) -> list[_Trial]:
-    past = plan.series[max(origin - (plan.window or origin), 0) : origin]
+    first = max(origin - (plan.window or origin), 0)
+    past, shared = plan.series[first:origin], SharedOrigins() if first else plan.shared
     outcomes = plan.outcomes(origin)
     trials = []
-    for name, model in plan.models.items():
-        own = [_Trial(name, origin, h) for h in outcomes]
-        with collect_warnings() as messages:
-            _fill(own, model, past, outcomes, plan.level)
-        own[0].warnings = tuple(f"{name} at origin {origin}: {text}" for text in messages)
-        trials += own
+    with shared.serving(past):
+        for name, model in plan.models.items():
+            own = [_Trial(name, origin, h) for h in outcomes]
+            with collect_warnings() as messages:
+                _fill(own, model, past, outcomes, plan.level)
+            own[0].warnings = tuple(f"{name} at origin {origin}: {text}" for text in messages)
+            trials += own
     return trials
 
 

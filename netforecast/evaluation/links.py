@@ -25,9 +25,7 @@ def link_scores(
     """
     series = forecast.series
     n_pairs = series.count_pairs(series.n_nodes)
-    # A model that borrows another's scores takes them for its candidates only.
-    any_pair = forecast.link_fit.scores_any_pair and forecast.link_fit.model is forecast.model
-    exhaustive = any_pair and n_pairs <= MOST_PAIRS_SCORED
+    exhaustive = forecast.scores_any_pair and n_pairs <= MOST_PAIRS_SCORED
 
     def probability(pairs: Pairs) -> Floats:
         if exhaustive:

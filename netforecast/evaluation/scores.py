@@ -18,6 +18,7 @@ from netforecast.evaluation.abilities import HasIntervals, HasNodes, HasWeights
 from netforecast.evaluation.graphs import check_graph, has_weights, snapshot_of
 from netforecast.evaluation.links import link_scores
 from netforecast.evaluation.snapshots import Snapshot
+from netforecast.pairs.history import count_newcomers
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -160,7 +161,10 @@ def _graph_scores(predicted: Snapshot, outcome: Outcome) -> Scores:
     hits, new_hits = hit.sum(), (hit & new).sum()
     true_new = len(outcome.edges) - outcome.recurred.sum()
     densities = (ratio(len(graph.pairs), graph.possible_edges) for graph in (predicted, actual))
-    kinds = (_edges_by_newcomers(graph, outcome.known) for graph in (predicted, actual))
+    kinds = (
+        np.bincount(count_newcomers(graph.pairs, outcome.known), minlength=3)
+        for graph in (predicted, actual)
+    )
     kind_names = ("old_old_error", "old_new_error", "new_new_error")
     return {
         "node_error": relative_error(len(predicted.present), len(actual.present)),
@@ -179,11 +183,6 @@ def _graph_scores(predicted: Snapshot, outcome: Outcome) -> Scores:
         **dict(zip(kind_names, map(relative_error, *kinds), strict=True)),
         **_shape_scores(predicted, actual),
     }
-
-
-def _edges_by_newcomers(graph: Snapshot, known: int) -> Floats:
-    source, target = unpack(graph.pairs)
-    return np.bincount((source >= known).astype(np.int64) + (target >= known), minlength=3)
 
 
 def _shape_scores(predicted: Snapshot, actual: Snapshot) -> Scores:

@@ -14,7 +14,8 @@ from netforecast.core.model import Model
 from netforecast.data.keys import contains, locate, lookup, union, unpack
 from netforecast.fluxbalance.timeline import Timeline
 from netforecast.pairs.attributes import Likeness
-from netforecast.pairs.features import LAST_EVENTS, Features, Origin, origins
+from netforecast.pairs.features import LAST_EVENTS, Features, Origin
+from netforecast.pairs.origins import origins
 
 KINDS = ("in the last snapshot", "seen earlier", "never seen")
 KEPT, LAPSED, UNSEEN = range(3)
@@ -57,7 +58,7 @@ class FittedLinks(LinkFit):
         return self._horizon(h).candidates
 
     def score(self, pairs: Pairs, h: int) -> Floats:
-        ids, seen = locate(pairs, self._history.pairs)
+        ids, seen = locate(pairs, self._now.pairs)
         kinds = np.where(seen, self._now.state[LAST_EVENTS, ids] == 0, UNSEEN)
         probabilities = np.ones(len(pairs))
         for kind, regression in self._horizon(h).regressions.items():
@@ -107,9 +108,9 @@ class FittedLinks(LinkFit):
             for kind in self._kinds:
                 cases[kind].append(self._sample(origin, kind, unseen, outcome, h, random))
             outcome = outcome[np.maximum(*unpack(outcome)) < origin.n]
-            listed = contains(unseen, outcome) | contains(origin.seen_pairs, outcome)
+            listed = contains(unseen, outcome) | contains(origin.pairs, outcome)
             unlisted_links += int((~listed).sum())
-            unlisted_pairs += origin.series.count_pairs(origin.n) - len(unseen) - len(origin.seen)
+            unlisted_pairs += origin.n_pairs - len(unseen) - len(origin.pairs)
         candidates = union(self._history.pairs, self._now.unseen_candidates(timeline.steps(h)))
         regressions = {kind: _regress(cases[kind]) for kind in self._kinds}
         return _Horizon(candidates, regressions, background_rate(unlisted_links, unlisted_pairs))
@@ -127,8 +128,8 @@ class FittedLinks(LinkFit):
         if kind == UNSEEN:
             pairs, ids = unseen, unseen
         else:
-            ids = origin.seen[(origin.state[LAST_EVENTS, origin.seen] == 0) == kind]
-            pairs = self._history.pairs[ids]
+            ids = np.flatnonzero((origin.state[LAST_EVENTS] == 0) == kind)
+            pairs = origin.pairs[ids]
         linked = contains(outcome, pairs)
         wanted = max(_CASES, len(pairs) // 100)
         rates = np.minimum(

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Floats, Ints, Pairs
-from netforecast.core.forecast import Forecast, LinkForecast, can_link
+from netforecast.core.forecast import LinkForecast
 from netforecast.data.keys import contains, lookup, unpack
 from netforecast.errors import OptionError, check_whole
 from netforecast.fluxbalance import tables
@@ -39,16 +39,18 @@ class FluxForecast(LinkForecast):
     """
 
     def __init__(self, fit: FluxFit, h: int, scenario: Scenario | None = None) -> None:
-        Forecast.__init__(self, fit.model, fit.series, h)
-        self.fit, self.link_fit, self.scenario = fit, fit.link_fit, scenario
+        super().__init__(fit.model, fit.series, h)
+        self.fit, self.scenario = fit, scenario
         self._demands = None if scenario is None else Demands(scenario, fit.series)
         self._arrivals = (
             (None, False) if scenario is None else (scenario.arrivals, scenario.reallocate)
         )
+        self.last_edges = fit.timeline.last_edges
         self.plan = fit.plan(h, *self._arrivals)
         self.new_sides = self.plan.new_sides
-        programme = self.plan.programme()
-        if self._demands is not None:
+        if self._demands is None:
+            programme = self.plan.programme()
+        else:
             self.plan, programme = self._demands.restrict(self.plan, self._candidate_table)
         self.solution = solve(programme, fit.good_gap)
         self.solver = self.solution.report
@@ -72,21 +74,17 @@ class FluxForecast(LinkForecast):
         return Prospect(self.outlook, self.fit.outlook(self.h), self.fit.totals, self.fit.degrees)
 
     @property
-    def pairs(self) -> Pairs:  # type: ignore[override]
+    def pairs(self) -> Pairs:
         return self.outlook.pairs
 
     @property
-    def probabilities(self) -> Floats:  # type: ignore[override]
+    def probabilities(self) -> Floats:
         self._need_distribution()
         return self.outlook.probabilities
 
     @property
-    def background(self) -> float:  # type: ignore[override]
+    def background(self) -> float:
         return self.outlook.background
-
-    @property
-    def scores(self) -> Floats:  # type: ignore[override]
-        return lookup(self.pairs, self.plan.pairs, self.plan.scores)
 
     @cached_property
     def present(self) -> Ints:
@@ -175,9 +173,8 @@ class FluxForecast(LinkForecast):
         return tables.flows(self, by, level, seed)
 
     def probability_by_code(self, pairs: Pairs) -> Floats:
-        chance = lookup(pairs, self.pairs, self.probabilities, self.background)
-        barred = self._demands is not None and self._demands.bars(pairs)
-        return np.where(barred | ~can_link(self.series, pairs), 0.0, chance)
+        chance = super().probability_by_code(pairs)
+        return chance if self._demands is None else np.where(self._demands.bars(pairs), 0, chance)
 
     def weight_by_code(self, pairs: Pairs) -> Floats:
         """Return the median weight of each packed pair, if it is an edge."""
@@ -185,7 +182,7 @@ class FluxForecast(LinkForecast):
 
     def summary(self) -> Summary:
         """Say what the graph will be, how sure that is, and how it was found."""
-        return summarise_forecast(self)
+        return summarise_forecast(self, super().summary())
 
     def _need_distribution(self) -> None:
         if not self.has_distribution:

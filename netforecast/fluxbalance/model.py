@@ -73,7 +73,7 @@ class FluxBalance(Model):
     @staticmethod
     def netseer(**options: Any) -> Model:
         """Follow the rules of R's netseer, under its own option names; see `NetseerPreset`."""
-        from netforecast.fluxbalance.netseer import NetseerPreset
+        from netforecast.fluxbalance.netseer.model import NetseerPreset
 
         return NetseerPreset(**options)
 

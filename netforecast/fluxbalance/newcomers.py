@@ -8,10 +8,9 @@ from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.data.series import GraphSeries
 from netforecast.fluxbalance.timeline import Timeline
 from netforecast.fluxbalance.totals import Sizes
-from netforecast.pairs.history import slot_sums
+from netforecast.pairs.history import newness, slot_sums
 
 _CHOICE = 3
-_FORMING_DECAY = 0.6
 _DEGREE_SHARE = 0.2
 
 
@@ -51,8 +50,7 @@ def end_slots(series: GraphSeries) -> tuple[Ints, Ints]:
 def attraction(timeline: Timeline, sizes: Sizes) -> Floats:
     """Share the newcomers' edges among known slots, by partners lately gained and by degree."""
     series, history = timeline.series, timeline.history
-    worth = _FORMING_DECAY ** np.arange(timeline.last + 1)[::-1]
-    gained = slot_sums(series, history.pairs, worth[history.first_linked]) + 1e-300
+    gained = slot_sums(series, history.pairs, newness(history.first_linked, timeline.last)) + 1e-300
     degree = slot_sums(series, timeline.last_edges) + 1e-6
     appeal = (1 - _DEGREE_SHARE) * gained / gained.sum() + _DEGREE_SHARE * degree / degree.sum()
     for role, edges in zip(roles(series, sizes.new_sides), sizes.attaching, strict=True):

@@ -6,10 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from netforecast.arrays import Floats, Ints, Mask, Pairs
-from netforecast.data.keys import unpack
 from netforecast.data.series import GraphSeries
 from netforecast.fluxbalance.programme import Block, Programme
-from netforecast.pairs.history import slots
+from netforecast.pairs.history import count_newcomers, slots
 
 EDGE_KINDS = ("old-old", "old-new", "new-new")
 
@@ -38,13 +37,12 @@ class Plan:
     @cached_property
     def kinds(self) -> Ints:
         """How many ends of each candidate are newcomers."""
-        source, target = unpack(self.pairs)
-        return (source >= self.series.n_nodes).astype(np.int64) + (target >= self.series.n_nodes)
+        return count_newcomers(self.pairs, self.series.n_nodes)
 
     @cached_property
     def blocks(self) -> dict[str, Block]:
         """The rows: S u <= degree bounds, and the bounds on the number of edges."""
-        ends = slots(self.series, self.pairs, self.degree_bounds.shape[1], self._sides)
+        ends = slots(self.series, self.pairs, self.degree_bounds.shape[1], self.new_sides)
         blocks = {"degree": Block.of(ends, self.degree_bounds.ravel())}
         if len(self.edge_bounds):
             blocks["edges"] = Block.of([self.kinds % len(self.edge_bounds)], self.edge_bounds)
@@ -53,7 +51,3 @@ class Plan:
     def programme(self) -> Programme:
         """State the programme."""
         return Programme(self.scores, self.blocks, self.required, np.ones(len(self.pairs), bool))
-
-    @property
-    def _sides(self) -> Ints | None:
-        return None if self.series.sides is None else np.r_[self.series.sides, self.new_sides]

@@ -7,7 +7,6 @@ import pandas as pd
 
 from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.core.logistic import expit, logit
-from netforecast.data.keys import unpack
 from netforecast.errors import check_share
 from netforecast.fluxbalance.amounts import Amounts
 from netforecast.fluxbalance.degrees import Degrees
@@ -107,32 +106,19 @@ class Prospect:
         arrivals, removed = self.outlook.sizes.new_nodes, len(self.outlook.removed)
         if source.absences is None or len(source.absences) == 0:
             return arrivals.changed(1, source.n_nodes - removed)
-        present = np.array([float(len(source.present_at(int(t)))) for t in timeline.positions])
-        nodes = self._totals.forecast("nodes", self._h, lambda: present, summed=False)
+        nodes = self._totals.forecast("nodes", self._h, lambda: timeline.present_nodes, False)
         extra = arrivals.mean - self._totals.sizes(self._h).new_nodes.mean
         return nodes.moved_to(max(nodes.mean + extra - removed, 0))
 
     @cached_property
     def _active_nodes(self) -> Count:
-        timeline, growing = self._timeline, self._timeline.history.growing
-
-        def counts() -> Floats:
-            history, n = timeline.history, timeline.series.n_nodes
-            if not growing:
-                times = range(timeline.last + 1)
-                return np.array([(node_sums(timeline.edges(t), n) > 0).sum() for t in times], float)
-            first = np.full(n, timeline.last + 1)
-            for ends in unpack(history.pairs):
-                np.minimum.at(first, ends, history.first_linked)
-            return np.bincount(first, minlength=timeline.last + 2)[:-1].astype(float)
-
-        active = self._totals.forecast("active_nodes", self._h, counts, growing)
+        timeline, first = self._timeline, self._degrees.first
+        counts, growing = timeline.active_nodes, timeline.history.growing
+        active = self._totals.forecast("active_nodes", self._h, lambda: counts, growing)
         if growing:
             return active
         # Its trend is its own, but edges never touch more nodes than they have lately done.
-        reach = (self._degrees.by_node > 0).sum(axis=0) / np.maximum(
-            timeline.activity[self._degrees.first :], 1
-        )
+        reach = counts[first:] / np.maximum(timeline.activity[first:], 1)
         return active.moved_to(min(active.mean, reach.max() * self._usual.sizes.edges.mean))
 
     def _new_edges(self) -> Count:

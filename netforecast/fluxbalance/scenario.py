@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Floats, Mask, Pairs
-from netforecast.core.forecast import can_link, pairs_by_label
+from netforecast.core.labels import can_link, pairs_by_label
 from netforecast.core.logistic import expit, logit
 from netforecast.core.model import Options
 from netforecast.data.keys import contains, lookup, union, unpack

@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.special import ndtr
 
 from netforecast.arrays import Floats, Ints, Mask, Pairs
-from netforecast.core.forecast import can_link, forecast_graph, labels_with_newcomers
+from netforecast.core.labels import can_link, forecast_graph, labels_with_newcomers
 from netforecast.core.logistic import logit
 from netforecast.data.keys import contains, union, unpack
 from netforecast.fluxbalance.newcomers import end_slots, roles

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from netforecast.core.forecast import Forecast
 from netforecast.data.description import collapse_warning
 from netforecast.fluxbalance.fitted import FittedLinks
 from netforecast.fluxbalance.newcomers import newcomer_degrees
@@ -40,9 +39,9 @@ def summarise_fit(fit: FluxFit) -> Summary:
     return Summary(f"Flux-balance fit to data through {series.times[-1]}", sentences, tables)
 
 
-def summarise_forecast(forecast: FluxForecast) -> Summary:
-    """Give the graph's size, the intervals, the likeliest new links and the solver's verdict."""
-    graph, solver = Forecast.summary(forecast), forecast.solver
+def summarise_forecast(forecast: FluxForecast, graph: Summary) -> Summary:
+    """Add to the graph's summary the solver's verdict, the intervals and the likeliest links."""
+    solver = forecast.solver
     kinds = np.bincount(forecast.plan.kinds[forecast.solution.chosen], minlength=3)
     split = ", ".join(f"{count:,} {kind}" for count, kind in zip(kinds, EDGE_KINDS, strict=True))
     sentences = [

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Floats
-from netforecast.data.keys import unpack
+from netforecast.data.keys import pack, unpack
 from netforecast.errors import DataError, check_choice, check_share
 from netforecast.fluxbalance.plan import EDGE_KINDS
 from netforecast.fluxbalance.scenario import Scenario
-from netforecast.pairs.history import node_sums, slots
+from netforecast.pairs.history import ends, node_sums
 from netforecast.progress import track
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def node_table(forecast: FluxForecast) -> pd.DataFrame:
     n, count = series.n_nodes, len(forecast.new_sides)
     changed = forecast.scenario not in (None, Scenario())
     degrees = fit.degree_forecast(forecast.h, outlook if changed else None)
-    lower, reach = (ends.reshape(-1, n) for ends in degrees.interval(fit.level))
+    lower, reach = (end.reshape(-1, n) for end in degrees.interval(fit.level))
     upper = forecast.plan.degree_bounds.copy()
     if changed and forecast.has_distribution:
         upper[:, :n] = np.maximum(upper[:, :n], reach)
@@ -93,12 +93,11 @@ def flows(forecast: FluxForecast, by: Hashable, level: float, seed: int) -> pd.D
     simulator, sums = forecast.simulator(seed), []
     for number in track(range(_DRAWS), "Simulating flows"):
         draw = simulator.draw(number)
-        sides = None if series.sides is None else np.r_[series.sides, draw.new_sides]
-        ends = slots(series, draw.edges, 0, sides)
-        source, target = (groups[np.minimum(end, series.n_nodes)] for end in ends)
+        nodes = ends(series, draw.edges, draw.new_sides)
+        source, target = (groups[np.minimum(end, series.n_nodes)] for end in nodes)
         if not (series.directed or series.bipartite):
             source, target = np.minimum(source, target), np.maximum(source, target)
-        cells, cell = np.unique(source << 32 | target, return_inverse=True)
+        cells, cell = np.unique(pack(source, target), return_inverse=True)
         weights = np.bincount(cell, draw.weights, len(cells))
         sums.append((cells, np.bincount(cell, minlength=len(cells)), weights))
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Floats, Ints, Pairs
+from netforecast.data.keys import union, unpack
 from netforecast.data.series import GraphSeries
 from netforecast.errors import OptionError
 from netforecast.pairs.history import History
@@ -82,6 +83,23 @@ class Timeline:
         if self.history.growing:
             return self.history.first_links.astype(float)
         return np.bincount(self.series.records.snapshot, minlength=self.last + 1).astype(float)
+
+    @cached_property
+    def active_nodes(self) -> Floats:
+        """The nodes with an edge in each snapshot or, where the graph only grows, their first."""
+        history, times = self.history, self.last + 1
+        if not history.growing:
+            nodes = (union(*unpack(self.edges(t))) for t in range(times))
+            return np.fromiter(map(len, nodes), float)
+        first = np.full(self.series.n_nodes, times)
+        for end in unpack(history.pairs):
+            np.minimum.at(first, end, history.first_linked)
+        return np.bincount(first, minlength=times + 1)[:-1].astype(float)
+
+    @cached_property
+    def present_nodes(self) -> Floats:
+        """The nodes that each snapshot lists."""
+        return np.array([len(self.source.present_at(t)) for t in self.positions.tolist()], float)
 
     @cached_property
     def amounts(self) -> Floats:

@@ -9,8 +9,8 @@ from netforecast.arrays import Floats, Ints
 from netforecast.data.keys import contains, pack, union
 from netforecast.errors import LimitError
 from netforecast.fluxbalance.timeline import Timeline
-from netforecast.limits import MAX_CANDIDATES
-from netforecast.pairs.history import slots
+from netforecast.limits import MAX_NEWCOMERS_AND_EDGES
+from netforecast.pairs.history import ends
 from netforecast.timeseries.counts import Count, CountModel
 from netforecast.timeseries.seasons import Season, estimate_season
 
@@ -47,8 +47,8 @@ class Sizes:
     @property
     def active_newcomers(self) -> float:
         """The newcomers that have an edge."""
-        ends = self.attaching.sum() + 2 * self.among_new
-        return min(self.active_share * self.new_nodes.mean, ends)
+        degrees = self.attaching.sum() + 2 * self.among_new
+        return min(self.active_share * self.new_nodes.mean, degrees)
 
     @property
     def new_sides(self) -> Ints:
@@ -91,10 +91,10 @@ class Totals:
         edges = edges.capped(
             series.count_pairs(series.n_nodes) + rates.sum() * new_nodes.quantile(0.95)
         )
-        if new_nodes.mean * (1 + rates.sum()) > MAX_CANDIDATES / 5:
+        if new_nodes.mean * (1 + rates.sum()) > MAX_NEWCOMERS_AND_EDGES:
             raise LimitError(
-                f"{new_nodes.mean:,.0f} new nodes and their edges would take the programme past "
-                f"its limit of {MAX_CANDIDATES:,} candidates. Ask for a nearer horizon."
+                f"{new_nodes.mean:,.0f} new nodes and their edges are past the limit of "
+                f"{MAX_NEWCOMERS_AND_EDGES:,} in one forecast. Ask for a nearer horizon."
             )
         *attaching, among_new = rates * new_nodes.mean
         shares = side_shares / side_shares.sum()
@@ -161,7 +161,7 @@ class Totals:
         known = np.cumsum(self._arrivals).astype(int)
         arrived = np.flatnonzero(known[lead:] > known[:-lead])
         for t in arrived[-8:] + lead:
-            (source, target), old = slots(series, timeline.edges(t), 0), known[t - lead]
+            (source, target), old = ends(series, timeline.edges(t)), known[t - lead]
             kind = (source >= old) + 2 * (target >= old)
             edges = _MEMORY * edges + np.bincount(kind, minlength=4)
             nodes = _MEMORY * nodes + known[t] - old

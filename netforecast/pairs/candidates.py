@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from netforecast.arrays import Floats, Pairs
+from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.data.keys import union
 from netforecast.data.series import GraphSeries
 from netforecast.pairs.history import History, node_sums
@@ -19,16 +19,13 @@ def candidate_pairs(history: History) -> Pairs:
     strength = history.decayed(DECAY)
     neighbourhoods = Neighbourhoods(series, history.pairs, strength, series.n_nodes)
     activity = node_sums(history.pairs, series.n_nodes, strength)
-    unseen = unseen_pairs(
-        series, neighbourhoods, activity, room_for_unseen(history, len(series) - 1)
-    )
+    unseen = unseen_pairs(series, neighbourhoods, activity, room_for_unseen(history.first_links))
     return union(history.pairs, unseen)
 
 
-def room_for_unseen(history: History, t: int, h: int = 1) -> int:
-    """Say how many never-linked pairs to list at t: a multiple of the recent first links."""
-    recent = history.first_links[max(t - 2, 0) : t + 1].mean()
-    expected = min(recent * h, history.first_links[: t + 1].sum())
+def room_for_unseen(first_links: Ints, h: int = 1) -> int:
+    """Say how many never-linked pairs to list: a multiple of the recent snapshots' first links."""
+    expected = min(first_links[-3:].mean() * h, first_links.sum())
     return max(int(_PER_NEW_PAIR * expected), _FEWEST)
 
 

@@ -9,6 +9,8 @@ from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.data.keys import unpack
 from netforecast.data.series import GraphSeries
 
+_NEWNESS_DECAY = 0.6
+
 
 class History:
     """The pairs that were ever linked, and the periods in which each had events.
@@ -62,23 +64,43 @@ def node_sums(pairs: Pairs, n: int, values: Floats | None = None) -> Floats:
     return np.bincount(source, values, n) + np.bincount(target, values, n)
 
 
+def newness(first_linked: Ints, t: int) -> Floats:
+    """Return 1 for a pair first linked in snapshot t, and ever less for older pairs."""
+    return (_NEWNESS_DECAY ** np.arange(t + 1)[::-1])[first_linked]
+
+
+def count_newcomers(pairs: Pairs, known: int) -> Ints:
+    """Count the ends of each pair that are not among the first `known` nodes."""
+    source, target = unpack(pairs)
+    return (source >= known).astype(np.int64) + (target >= known)
+
+
+def ends(series: GraphSeries, pairs: Pairs, new_sides: Ints | None = None) -> tuple[Ints, Ints]:
+    """Return each pair's source and target; in a bipartite series, each from its own side."""
+    source, target = unpack(pairs)
+    if series.sides is None:
+        return source, target
+    sides = series.sides if new_sides is None else np.r_[series.sides, new_sides]
+    swap = sides[source] == 1
+    return np.where(swap, target, source), np.where(swap, source, target)
+
+
 def slots(
-    series: GraphSeries, pairs: Pairs, n: int, sides: Ints | None = None
+    series: GraphSeries, pairs: Pairs, n: int, new_sides: Ints | None = None
 ) -> tuple[Ints, Ints]:
     """Return the degrees that each pair's source and target count towards, among n nodes.
 
     A node has one slot, its code. In a directed series, n + code is a second, for its in-degree.
-    `sides` replaces a bipartite series' own, where newcomers are among the n.
     """
-    source, target = unpack(pairs)
-    if series.sides is None:
-        return source, target + n * series.directed
-    swap = (series.sides if sides is None else sides)[source] == 1
-    return np.where(swap, target, source), np.where(swap, source, target)
+    source, target = ends(series, pairs, new_sides)
+    return source, target + n if series.directed else target
 
 
-def slot_sums(series: GraphSeries, pairs: Pairs, values: Floats | None = None) -> Floats:
-    """Sum the values of pairs of known nodes in each slot; without values, count degrees."""
-    size = series.n_nodes * (1 + series.directed)
-    source, target = slots(series, pairs, series.n_nodes)
+def slot_sums(
+    series: GraphSeries, pairs: Pairs, values: Floats | None = None, n: int | None = None
+) -> Floats:
+    """Sum the pairs' values in the slots of the first n nodes, or all; without, count degrees."""
+    n = series.n_nodes if n is None else n
+    source, target = slots(series, pairs, n)
+    size = n * (1 + series.directed)
     return np.bincount(source, values, size) + np.bincount(target, values, size)

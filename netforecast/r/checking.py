@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Pairs
-from netforecast.core.forecast import Forecast, forecast_graph, labels_with_newcomers
+from netforecast.core.forecast import Forecast
+from netforecast.core.labels import forecast_graph, labels_with_newcomers
 from netforecast.core.model import check_horizon
 from netforecast.data.folders import read_graph
 from netforecast.data.keys import lookup, pack, union
@@ -18,8 +19,8 @@ from netforecast.data.series import GraphSeries
 from netforecast.errors import DataError, warn
 from netforecast.evaluation.graphs import check_graph
 from netforecast.evaluation.scores import compare
-from netforecast.fluxbalance.netseer import NetseerPreset
-from netforecast.fluxbalance.netseer_fit import PresetFit
+from netforecast.fluxbalance.netseer.fit import PresetFit
+from netforecast.fluxbalance.netseer.model import NetseerPreset
 from netforecast.fluxbalance.solver import solve
 from netforecast.presentation import Presentable, Summary
 from netforecast.r import stages

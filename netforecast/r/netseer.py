@@ -12,7 +12,7 @@ from netforecast.core.model import Model, check_horizon
 from netforecast.data.keys import pack, unpack
 from netforecast.data.series import GraphSeries
 from netforecast.errors import DataError
-from netforecast.fluxbalance.netseer import NetseerPreset
+from netforecast.fluxbalance.netseer.model import NetseerPreset
 from netforecast.presentation import Presentable, Summary
 from netforecast.r.bridge import TIME_LIMIT, Reply, RError, call, check_time_limit
 

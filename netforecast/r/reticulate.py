@@ -5,7 +5,7 @@ from typing import Any
 
 from netforecast.core.forecast import Forecast
 from netforecast.data.series import GraphSeries
-from netforecast.fluxbalance.netseer import NetseerPreset
+from netforecast.fluxbalance.netseer.model import NetseerPreset
 from netforecast.r.netseer import describe
 from netforecast.r.rds import to_networkx
 

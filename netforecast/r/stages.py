@@ -9,7 +9,7 @@ import numpy as np
 
 from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.data.keys import contains, lookup
-from netforecast.fluxbalance.netseer_bounds import Bounds
+from netforecast.fluxbalance.netseer.bounds import Bounds
 from netforecast.pairs.history import node_sums
 from netforecast.r.netseer import pairs_of
 

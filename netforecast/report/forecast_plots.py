@@ -15,7 +15,7 @@ from netforecast.data.keys import contains, unpack
 from netforecast.data.series import GraphSeries
 from netforecast.errors import OptionError, check_choice, check_whole
 from netforecast.evaluation.abilities import HasIntervals
-from netforecast.pairs.history import node_sums, slots
+from netforecast.pairs.history import ends, node_sums
 from netforecast.pairs.neighbours import largest
 from netforecast.report import observed, style
 from netforecast.report.observed import TOTALS
@@ -133,8 +133,8 @@ def plot_links(
         style.note(ax, "No such link is expected.")
         return ax
     joint = "\N{RIGHTWARDS ARROW}" if series.directed else "\N{EN DASH}"
-    ends = zip(*(series.labels[end] for end in slots(series, pairs[best], 0)), strict=True)
-    style.rows(ax, [f"{style.short(a, 14)} {joint} {style.short(b, 14)}" for a, b in ends])
+    named = zip(*(series.labels[end] for end in ends(series, pairs[best])), strict=True)
+    style.rows(ax, [f"{style.short(a, 14)} {joint} {style.short(b, 14)}" for a, b in named])
     ax.barh(range(len(best)), chances[best], height=0.7, color=BLUE)
     ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     ax.xaxis.set_major_formatter(style.percent)
@@ -192,6 +192,6 @@ def _fan(
         (entries["forecast"],) = ax.plot(ahead, mean, "--D", color=BLUE, ms=4, markevery=[-1])
     for (level, band), shade in zip(bands.items(), ("#C9DEEC", "#8DB8D6"), strict=False):
         if band["upper"].notna().all():
-            ends = (np.r_[start, band[end]] for end in ("lower", "upper"))
-            entries[f"{level * 100:g}%"] = ax.fill_between(ahead, *ends, color=shade, lw=0)
+            sides = (np.r_[start, band[end]] for end in ("lower", "upper"))
+            entries[f"{level * 100:g}%"] = ax.fill_between(ahead, *sides, color=shade, lw=0)
     style.legend(ax, entries)

@@ -10,7 +10,7 @@ from netforecast.core.forecast import Forecast
 from netforecast.data.keys import contains, pack, union, unpack
 from netforecast.data.series import GraphSeries
 from netforecast.errors import OptionError, check_choice, check_whole
-from netforecast.pairs.history import node_sums, slots
+from netforecast.pairs.history import ends, node_sums
 from netforecast.report.layout import excerpt
 
 _WHOLE_NODES, _WHOLE_EDGES = 140, 200
@@ -37,7 +37,7 @@ def frame_of(forecast: Forecast, title: str) -> Frame:
         rank = np.where(sides == 1, np.cumsum(sides), np.cumsum(1 - sides)) - 1
         newcomers = series.n_nodes + 2 * rank + sides
         codes = np.r_[np.arange(series.n_nodes), newcomers]
-        source, target = slots(series, ahead, 0, np.r_[series.sides, sides])
+        source, target = ends(series, ahead, sides)
         ahead = np.sort(pack(codes[source], codes[target]))
     kept = contains(last, ahead)
     edges = {"kept": ahead[kept], "dropped": last[~contains(ahead, last)], "new": ahead[~kept]}
@@ -46,7 +46,7 @@ def frame_of(forecast: Forecast, title: str) -> Frame:
 
 def oriented(series: GraphSeries, pairs: Pairs) -> Pairs:
     """Sort pairs of known nodes with, if they are bipartite, the source first."""
-    return np.sort(pack(*slots(series, pairs, 0)))
+    return np.sort(pack(*ends(series, pairs)))
 
 
 class Scene:

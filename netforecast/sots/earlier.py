@@ -84,7 +84,7 @@ class EarlierFit(LinkFit):
         self._pairs = history.pairs
         if model.method != "counts":
             near = Neighbourhoods(series, self._past, self._totals, series.n_nodes)
-            closest = near.closest(room_for_unseen(history, len(series) - 1))
+            closest = near.closest(room_for_unseen(history.first_links))
             self._pairs = union(candidate_pairs(history), closest)
 
     def candidates(self, h: int) -> Pairs:

@@ -16,8 +16,9 @@ from netforecast.core.model import check_horizon
 from netforecast.data.description import collapse_warning
 from netforecast.data.keys import lookup
 from netforecast.data.series import GraphSeries
-from netforecast.pairs.features import Origin, origins
+from netforecast.pairs.features import Origin
 from netforecast.pairs.history import History
+from netforecast.pairs.origins import origins
 from netforecast.presentation import Summary
 from netforecast.progress import track
 from netforecast.sots.dynamics import Autoregression, Blend
@@ -146,7 +147,7 @@ class SOTSFit(LinkFit):
             self._evidence(origin, tracks, self._now.dynamics.lags)
             for origin in track(origins(self._history, times), "Learning", len(times))
         )
-        *hurdles, background = learn(past, np.arange(len(times))[::-1], lead)
+        *hurdles, background = learn(self.series, past, np.arange(len(times))[::-1], lead)
         parts = []
         groups = self._now.candidates(lead)
         for pairs, hurdle, seen in zip(groups, hurdles, (True, False), strict=True):

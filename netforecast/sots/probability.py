@@ -10,6 +10,7 @@ from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.core.calibration import background_rate
 from netforecast.core.logistic import Logistic, fit_logistic
 from netforecast.data.keys import contains, locate, lookup, union, unpack
+from netforecast.data.series import GraphSeries
 from netforecast.pairs.attributes import Likeness
 from netforecast.pairs.features import EVENTS, LAST_EVENTS, LATEST, Origin
 from netforecast.pairs.history import node_sums
@@ -43,7 +44,7 @@ class Evidence:
 
     def candidates(self, h: int) -> tuple[Pairs, Pairs]:
         """Return the pairs that have been linked, and the others worth listing."""
-        seen = self.origin.seen_pairs
+        seen = self.origin.pairs
         similar = self.tracks.pairs[self.tracks.listed_by(self.origin.t)]
         return seen, union(similar[~contains(seen, similar)], self.origin.unseen_candidates(h))
 
@@ -65,22 +66,20 @@ class Evidence:
             ends = [self._node_activity[:, end] for end in unpack(pairs)]
             features += [*np.minimum(*ends), *np.maximum(*ends)]
             if seen:
-                ids = locate(pairs, self.origin.history.pairs)[0]
+                ids = locate(pairs, self.origin.pairs)[0]
                 features += self.origin.own_features(ids).values()
         return np.array(features)
 
     @cached_property
     def _node_activity(self) -> Floats:
         """Log each node's events of late, in the last period and near its end, and its youth."""
-        origin = self.origin
-        state = origin.state[:, origin.seen]
+        origin, state = self.origin, self.origin.state
         closing = np.exp(-3 * (origin.t + 1 - state[LATEST]))
         sums = [
-            node_sums(origin.seen_pairs, origin.n, values) + floor
+            node_sums(origin.pairs, origin.n, values) + floor
             for values, floor in [(state[EVENTS], 0.1), (state[LAST_EVENTS], 0.3), (closing, 0.05)]
         ]
-        age = origin.t + 1 - origin.series.first_seen[: origin.n]
-        return np.log([*sums, np.minimum(age, _GROWN_UP)])
+        return np.log([*sums, np.minimum(origin.ages, _GROWN_UP)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +112,9 @@ class Hurdle:
         return probability, probability * np.exp(np.clip(log_count, 0, np.log(self.most)))
 
 
-def learn(past: Iterable[Evidence], ages: Ints, h: int) -> tuple[Hurdle, Hurdle, float]:
+def learn(
+    series: GraphSeries, past: Iterable[Evidence], ages: Ints, h: int
+) -> tuple[Hurdle, Hurdle, float]:
     """Learn from what followed earlier origins by h periods; an older origin counts less.
 
     Return the models of the pairs that have been linked and of the other candidates, and the
@@ -123,9 +124,9 @@ def learn(past: Iterable[Evidence], ages: Ints, h: int) -> tuple[Hurdle, Hurdle,
     unlisted_links = unlisted_pairs = 0.0
     for evidence, age in zip(past, ages, strict=True):
         origin, worth = evidence.origin, _FADE**age
-        edges, events = _outcome(origin, h)
+        edges, events = _outcome(series, origin, h)
         unlisted_links += worth * len(edges)
-        unlisted_pairs += worth * origin.series.count_pairs(origin.n)
+        unlisted_pairs += worth * origin.n_pairs
         for group, pairs, seen in zip(cases, evidence.candidates(h), (True, False), strict=True):
             counts = lookup(pairs, edges, events)
             kept, weights = _thin(counts)
@@ -136,10 +137,10 @@ def learn(past: Iterable[Evidence], ages: Ints, h: int) -> tuple[Hurdle, Hurdle,
     return of_seen, of_unseen, background_rate(unlisted_links, unlisted_pairs)
 
 
-def _outcome(origin: Origin, h: int) -> tuple[Pairs, Floats]:
+def _outcome(series: GraphSeries, origin: Origin, h: int) -> tuple[Pairs, Floats]:
     """Count known pairs' events h periods on; in a cumulative series, all added by then."""
-    first = origin.t + (1 if origin.series.cumulative else h)
-    added = origin.series.records.between(first, origin.t + h + 1)
+    first = origin.t + (1 if series.cumulative else h)
+    added = series.records.between(first, origin.t + h + 1)
     added = added.merged_through(origin.t + h - first)
     known = np.maximum(*unpack(added.pairs)) < origin.n
     return added.pairs[known], added.counts[known]

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Floats
-from netforecast.core.forecast import LinkForecast
-from netforecast.core.links import LinkFit
+from netforecast.core.links import LinkFit, ScoredForecast
 from netforecast.core.model import check_horizon
 from netforecast.errors import DataError
 from netforecast.presentation import Presentable, Summary
@@ -16,7 +15,7 @@ from netforecast.sots.probability import Evidence
 from netforecast.sots.tracks import OCCURRENCE, VARIABLES
 
 
-class SOTSForecast(LinkForecast):
+class SOTSForecast(ScoredForecast):
     """A link forecast whose tables also give each pair's `expected_count` of events.
 
     In a cumulative series, the count is of the events added after the last snapshot.

@@ -9,7 +9,7 @@ from netforecast.arrays import Floats, Ints, Mask, Pairs
 from netforecast.data.keys import locate, union, unpack
 from netforecast.data.series import GraphSeries
 from netforecast.errors import LimitError
-from netforecast.limits import MAX_CANDIDATES
+from netforecast.limits import MAX_SOTS_VALUES
 from netforecast.pairs.attributes import Likeness
 from netforecast.pairs.neighbours import both_ways
 from netforecast.pairs.walks import tendency_similarity
@@ -18,7 +18,6 @@ from netforecast.timeseries.var import Panel
 
 VARIABLES = ["similarity", "occurrence"]
 SIMILARITY, OCCURRENCE = range(2)
-_MOST_VALUES = 10 * MAX_CANDIDATES
 
 
 class Attributes:
@@ -87,10 +86,10 @@ def build_tracks(
         counted.append((edges.pairs, edges.counts))
     typical = sum(s.sum() for _, s in walked) / max(sum(len(s) for _, s in walked), 1)
     pairs = union(*(listed for listed, _ in walked + counted))
-    if len(pairs) * len(periods) > _MOST_VALUES:
+    if len(pairs) * len(periods) > MAX_SOTS_VALUES:
         raise LimitError(
             f"{len(pairs):,} pairs over {len(periods):,} periods are past the limit of "
-            f"{_MOST_VALUES:,} values. Use a smaller window."
+            f"{MAX_SOTS_VALUES:,} values. Use a smaller window."
         )
     values = np.zeros((len(pairs), len(periods), 2), np.float32)
     starts = np.empty(len(pairs), np.int64)

@@ -198,3 +198,16 @@ def test_a_grid_of_options_may_name_the_models():
 def test_the_summary_says_when_the_targets_have_collapsed():
     series = nf.GraphSeries.from_graphs([nx.cycle_graph(30)] * 8 + [nx.path_graph(2)] * 2)
     assert 'end="7"' in " ".join(nf.backtest(nf.Union(), series, origins=2).summary().sentences)
+
+
+@pytest.mark.parametrize("window", [None, 13])
+@pytest.mark.parametrize("model", [nf.FluxBalance(), nf.SOTS()], ids=["fba", "sots"])
+def test_shared_origins_give_the_numbers_of_forecasts_made_one_by_one(plain, model, window):
+    table = nf.backtest(model, plain, h=[1, 2], origins=3, window=window).table
+    for row in table.to_dict("records"):
+        origin, h = row["origin"], row["h"]
+        past = plain[max(origin - (window or origin), 0) : origin]
+        alone = nf.compare(model.fit(past).forecast(h), plain[origin + h - 1])
+        assert [row[name] for name in ("brier", "auc", "edge_f1")] == alone[
+            ["brier", "auc", "edge_f1"]
+        ].tolist()

@@ -11,8 +11,7 @@ from scipy.stats import ks_2samp
 from sklearn.metrics import average_precision_score, brier_score_loss, f1_score, roc_auc_score
 
 import netforecast as nf
-from netforecast.core.forecast import LinkForecast
-from netforecast.core.links import LinkFit
+from netforecast.core.links import LinkFit, ScoredForecast
 from netforecast.core.model import Model
 from netforecast.data.keys import pack, union, unpack
 from netforecast.errors import DataError, OptionError
@@ -177,7 +176,7 @@ def test_weights_on_paper():
         nf.compare(nf.LastSnapshot().fit(series).forecast(), nx.Graph(["ab"]))
 
 
-class StatedForecast(LinkForecast):
+class StatedForecast(ScoredForecast):
     nodes = pd.DataFrame(
         {"lower": [0, 2, 0, 0], "upper": [0, 3, 1, 9], "active": [0.2, 0.1, 0.9, 1.0]},
         index=["c", "b", "a", "new-1"],

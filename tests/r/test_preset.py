@@ -8,8 +8,8 @@ import statsmodels.api as sm
 import netforecast as nf
 from netforecast.data.keys import unpack
 from netforecast.errors import DataError, LimitError, OptionError
-from netforecast.fluxbalance import netseer_candidates
-from netforecast.fluxbalance.netseer_bounds import Bounds
+from netforecast.fluxbalance.netseer import candidates as netseer_candidates
+from netforecast.fluxbalance.netseer.bounds import Bounds
 
 
 def fit(graphs, **options):
@@ -77,7 +77,7 @@ def test_pairs_are_listed_and_counted_block_by_block(monkeypatch):
     expected = {tuple(sorted(edge)) for edge in nx.power(graph, 2).edges}
     monkeypatch.setattr(netseer_candidates, "PATHS_A_BLOCK", 100)
     assert set(weights_of(fit([graph] * 3))) == expected
-    monkeypatch.setattr(netseer_candidates, "MAX_CANDIDATES", len(expected) - 1)
+    monkeypatch.setattr(netseer_candidates, "MAX_PRESET_CANDIDATES", len(expected) - 1)
     with pytest.raises(LimitError):
         fit([graph] * 3)
 

@@ -256,6 +256,6 @@ def test_what_cannot_be_fitted_is_refused(monkeypatch):
         links(read()[:3], lags=3)
     with pytest.raises(DataError, match="from the first edge on"):
         links(nf.GraphSeries.from_graphs([EMPTY, EMPTY, TRIANGLE]))
-    monkeypatch.setattr(tracks, "_MOST_VALUES", 1000)
+    monkeypatch.setattr(tracks, "MAX_SOTS_VALUES", 1000)
     with pytest.raises(LimitError, match="smaller window"):
         links(read())

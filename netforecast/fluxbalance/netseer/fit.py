@@ -15,8 +15,8 @@ from netforecast.errors import LimitError
 from netforecast.fluxbalance.degrees import Degrees
 from netforecast.fluxbalance.fit import FluxFit
 from netforecast.fluxbalance.forecast import FluxForecast
-from netforecast.fluxbalance.netseer_bounds import Bounds, NetseerModels
-from netforecast.fluxbalance.netseer_candidates import (
+from netforecast.fluxbalance.netseer.bounds import Bounds, NetseerModels
+from netforecast.fluxbalance.netseer.candidates import (
     check_count,
     hubs_and_weights,
     known_candidates,
@@ -24,12 +24,11 @@ from netforecast.fluxbalance.netseer_candidates import (
 from netforecast.fluxbalance.plan import Plan
 from netforecast.fluxbalance.scenario import Scenario
 from netforecast.fluxbalance.totals import Sizes
+from netforecast.limits import MAX_PRESET_DEGREES
 from netforecast.presentation import Summary
 
 if TYPE_CHECKING:
-    from netforecast.fluxbalance.netseer import NetseerPreset
-
-MAX_DEGREE_VALUES = 50_000_000
+    from netforecast.fluxbalance.netseer.model import NetseerPreset
 
 
 class PresetForecast(FluxForecast):
@@ -68,10 +67,10 @@ class PresetFit(FluxFit):
     keeps_lasting_edges = False
 
     def __init__(self, preset: NetseerPreset, series: GraphSeries) -> None:
-        if series.n_nodes * len(series) > MAX_DEGREE_VALUES:
+        if series.n_nodes * len(series) > MAX_PRESET_DEGREES:
             raise LimitError(
                 f"netseer's rules model every node's whole history, and {series.n_nodes:,} nodes "
-                f"in {len(series):,} snapshots are past the limit of {MAX_DEGREE_VALUES:,} "
+                f"in {len(series):,} snapshots are past the limit of {MAX_PRESET_DEGREES:,} "
                 "degrees. Use a longer period, or FluxBalance()."
             )
         super().__init__(preset, series)  # type: ignore[arg-type]

@@ -8,8 +8,8 @@ from netforecast.core.model import Model
 from netforecast.data.series import GraphSeries
 from netforecast.errors import OptionError, check_choice, check_share, check_whole
 from netforecast.fluxbalance.model import checked
-from netforecast.fluxbalance.netseer_candidates import SCHEMES
-from netforecast.fluxbalance.netseer_fit import PresetFit
+from netforecast.fluxbalance.netseer.candidates import SCHEMES
+from netforecast.fluxbalance.netseer.fit import PresetFit
 
 
 @dataclass(frozen=True, kw_only=True)

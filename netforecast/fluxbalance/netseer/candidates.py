@@ -7,13 +7,13 @@ from netforecast.data.keys import contains, pack
 from netforecast.errors import LimitError
 from netforecast.fluxbalance.schemes import past_weights
 from netforecast.fluxbalance.timeline import Timeline
+from netforecast.limits import MAX_PRESET_CANDIDATES
 from netforecast.pairs.history import node_sums
 from netforecast.pairs.sparse import adjacency, entries
 from netforecast.progress import track
 
 SCHEMES = dict(enumerate(["binary"] * 3 + ["proportional", "linear", "harmonic"] + ["last"] * 2, 1))
 HUBS = 10
-MAX_CANDIDATES = 15_000_000  # about 3.3 GB
 PATHS_A_BLOCK = 4_000_000
 
 
@@ -52,10 +52,10 @@ def hubs_and_weights(
 
 def check_count(count: int) -> None:
     """Refuse more candidates than fit in a few gigabytes."""
-    if count > MAX_CANDIDATES:
+    if count > MAX_PRESET_CANDIDATES:
         raise LimitError(
             f"netseer's rules give at least {count:,} candidate edges here, past the limit of "
-            f"{MAX_CANDIDATES:,}: they list every two neighbours of a node. "
+            f"{MAX_PRESET_CANDIDATES:,}: they list every two neighbours of a node. "
             "Use FluxBalance(), whose candidates grow only with the edges."
         )
 

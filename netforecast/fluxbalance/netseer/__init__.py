@@ -1,0 +1,1 @@
+"""The preset that follows the rules of R's netseer, within the one pipeline."""
