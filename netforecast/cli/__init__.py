@@ -1,20 +1,18 @@
 """The command line. A command's module is imported only when it runs."""
 
+import atexit
+import gc
 import io
 import os
-import re
 import sys
 import warnings
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from cyclopts import App, CycloptsError, Parameter
 
+from netforecast.cli.console import reworded
 from netforecast.errors import NetforecastError
-
-if TYPE_CHECKING:
-    from netforecast.presentation import Summary
 
 COMMANDS = {
     "forecast": "Forecast the whole network some periods ahead.",
@@ -27,15 +25,13 @@ COMMANDS = {
     "report": "Write a forecast as one HTML page.",
 }
 INTERRUPTED = 130
-KEYWORD = re.compile(
-    r"""(?<![\w'"(.-])([a-z][a-z_]+)=(True|False|"[^"]*"|'[^']*'|[\d.]*\d)?(?=[\s.,;:]|$)"""
-)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status: 1 for bad input, 2 for bad usage."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # Not every console can show every label.
         sys.stdout.reconfigure(errors="backslashreplace")
+    atexit.register(gc.freeze)  # Spares the exit a last search of every module for garbage.
     with warnings.catch_warnings():
         warnings.showwarning = _show_warning
         try:
@@ -44,7 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         except CycloptsError:
             return 2
         except NetforecastError as error:
-            print(f"Error: {with_flags(str(error))}", file=sys.stderr)
+            print(f"Error: {reworded(str(error))}", file=sys.stderr)
             return 1
         except MemoryError:
             print("Error: out of memory. Use a longer period, or fewer data.", file=sys.stderr)
@@ -58,27 +54,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
-def with_flags(message: str) -> str:
-    """Spell the options that a message names as flags: unit="s" becomes --unit "s"."""
-
-    def flag(match: re.Match[str]) -> str:
-        name, value = match[1].replace("_", "-"), match[2]
-        if value in (None, "True", "False"):
-            return f"--no-{name}" if value == "False" else f"--{name}"
-        return f"--{name} {value}"
-
-    return KEYWORD.sub(flag, message)
-
-
-def print_summaries(*summaries: "Summary") -> None:
-    """Print summaries with their options spelled as flags, leaving out what was already said."""
-    said: set[str] = set()
-    for summary in summaries:
-        sentences = [with_flags(each) for each in summary.sentences if each not in said]
-        said.update(summary.sentences)
-        print(replace(summary, sentences=sentences), end="\n\n")
-
-
 def _application() -> App:
     application = App(
         name="netforecast",
@@ -90,8 +65,7 @@ def _application() -> App:
         suppress_keyboard_interrupt=False,
     )
     for name, summary in COMMANDS.items():
-        module = "backtest" if name == "anomalies" else name
-        application.command(f"netforecast.cli.{module}:{name}", name=name, help=summary)
+        application.command(f"netforecast.cli.{name}:{name}", name=name, help=summary)
     return application
 
 
@@ -102,4 +76,4 @@ def _version() -> str:
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    print(f"Warning: {with_flags(' '.join(str(message).split()))}", file=sys.stderr)
+    print(f"Warning: {reworded(' '.join(str(message).split()))}", file=sys.stderr)

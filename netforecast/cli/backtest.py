@@ -1,37 +1,25 @@
-"""The commands `netforecast backtest` and `netforecast anomalies`."""
+"""The command `netforecast backtest`."""
 
-from __future__ import annotations
-
-from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated
 
 from cyclopts import Parameter
 
 import netforecast as nf
-from netforecast.cli import print_summaries
+from netforecast.cli.console import brief, show
 from netforecast.cli.models import MODELS, model_named
-from netforecast.cli.options import DEFAULTS, ReadOptions
-from netforecast.errors import OptionError, check_choice, check_whole
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from netforecast.data.series import GraphSeries
-    from netforecast.presentation import Summary
+from netforecast.cli.options import DEFAULTS, Input, Output, ReadOptions, check_horizon
+from netforecast.cli.outputs import check_outputs, write_table
+from netforecast.errors import OptionError, check_choice
 
 SEVERAL = Parameter(consume_multiple=True, allow_leading_hyphen=False)
-NAMES = ", ".join(MODELS)
-Output = Annotated[Path | None, Parameter(alias="-o")]
+NAMES = Parameter(alias="--model", help=f"One or more of: {', '.join(MODELS)}.")
 
 
 def backtest(
-    input: str,
+    input: Input,
     /,
     *,
-    models: Annotated[
-        tuple[str, ...], SEVERAL, Parameter(alias="--model", help=f"One or more of: {NAMES}.")
-    ] = ("fba", "last"),
+    models: Annotated[tuple[str, ...], SEVERAL, NAMES] = ("fba", "last"),
     horizon: Annotated[tuple[int, ...], SEVERAL] = (1,),
     origins: int | None = None,
     at: Annotated[tuple[int, ...] | None, SEVERAL] = None,
@@ -46,8 +34,6 @@ def backtest(
 
     Parameters
     ----------
-    input
-        A table of events, a folder of graph files, a saved series, or example:college.
     horizon
         How many periods ahead to forecast; one number or several.
     origins
@@ -68,11 +54,12 @@ def backtest(
     if at and origins is not None:
         raise OptionError("Give --origins, a number of origins, or --at, a list of them; not both.")
     for h in horizon:
-        check_whole("horizon", h)
+        check_horizon(h)
     named = {name: model_named(name) for listed in models for name in listed.split(",") if name}
     if baseline is not None:
         check_choice("baseline", baseline, named)
-    series = _read(input, read, output)
+    check_outputs(read.inputs(input), output)
+    series = read.series(input)
     result = nf.backtest(
         named,
         series,
@@ -82,62 +69,5 @@ def backtest(
         level=level,
         n_jobs=n_jobs,
     )
-    _show(series, result.summary(baseline), result.table, output)
-
-
-def anomalies(
-    input: str,
-    /,
-    *,
-    model: Annotated[str, Parameter(help=f"A link model among: {NAMES}.")] = "fba",
-    warmup: int = 5,
-    window: int | None = None,
-    patience: int = 3,
-    top: int = 100,
-    output: Output = None,
-    table: Literal["snapshots", "nodes", "edges"] = "snapshots",
-    read: ReadOptions = DEFAULTS,
-) -> None:
-    """Rank the snapshots, nodes and edges that their one-step forecasts least expected.
-
-    Parameters
-    ----------
-    input
-        A table of events, a folder of graph files, a saved series, or example:college.
-    warmup
-        How many snapshots come before the first that is forecast.
-    window
-        The most snapshots that a forecast is made from; by default, all before it.
-    patience
-        The longest run of anomalous snapshots that is not taken for a lasting change.
-    top
-        The nodes, the edges and the absent edges to keep of each snapshot.
-    output
-        Where to write a ranking, as .csv or .tsv.
-    table
-        Which ranking to write.
-    """
-    specification = model_named(model)
-    series = _read(input, read, output)
-    found = nf.anomalies(
-        specification, series, warmup=warmup, window=window, patience=patience, top=top
-    )
-    _show(series, found.summary(), getattr(found, table), output)
-
-
-def _read(input: str, read: ReadOptions, output: Path | None) -> GraphSeries:
-    from netforecast.data.writing import TABLE_SUFFIXES, check_output
-
-    if output is not None:
-        check_output(output, read.inputs(input), TABLE_SUFFIXES)
-    return read.series(input)
-
-
-def _show(series: GraphSeries, summary: Summary, table: pd.DataFrame, output: Path | None) -> None:
-    from netforecast.data.writing import write_table
-
-    if output is not None:
-        write_table(table, output)
-    print_summaries(replace(series.summary(), tables={}), summary)
-    if output is not None:
-        print(f"Wrote {output}")
+    write_table(result.table, output)
+    show(brief(series), result.summary(baseline), wrote=[output])

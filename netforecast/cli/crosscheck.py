@@ -1,21 +1,19 @@
 """The command `netforecast crosscheck`."""
 
 from pathlib import Path
-from typing import Annotated
-
-from cyclopts import Parameter
 
 import netforecast as nf
-from netforecast.cli.options import DEFAULTS, ReadOptions
-from netforecast.errors import OptionError, check_whole
-from netforecast.limits import MAX_HORIZON
+from netforecast.cli.console import show
+from netforecast.cli.options import DEFAULTS, Horizon, Output, ReadOptions, check_horizon
+from netforecast.cli.outputs import check_outputs, write_table
+from netforecast.errors import OptionError
 
 
 def crosscheck(
     input: str,
     /,
     *,
-    horizon: int = 1,
+    horizon: Horizon = 1,
     weights_opt: int | None = None,
     weights_param: float = 0.001,
     conf_level2: float = 90,
@@ -23,7 +21,7 @@ def crosscheck(
     actual: Path | None = None,
     reference: Path | None = None,
     time_limit: float = 600,
-    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    output: Output = None,
     read: ReadOptions = DEFAULTS,
 ) -> None:
     """Compare each stage of a forecast with R's netseer.
@@ -33,8 +31,6 @@ def crosscheck(
     input
         A table of events, a folder of graph files, a saved series, an .rds file with a list of
         igraph graphs, or example:college.
-    horizon
-        How many periods after the last snapshot to forecast.
     weights_opt
         netseer's weights, from 1 to 8; by default the installed version's.
     weights_param
@@ -52,12 +48,8 @@ def crosscheck(
     output
         Where to write the table, as .csv or .tsv.
     """
-    from netforecast.data import writing
-
-    check_whole("horizon", horizon, limit=MAX_HORIZON)
-    if output is not None:
-        inputs = [*read.inputs(input), *filter(None, [actual, reference])]
-        writing.check_output(output, inputs, writing.TABLE_SUFFIXES)
+    check_horizon(horizon)
+    check_outputs([*read.inputs(input), actual, reference], output)
     if not input.lower().endswith(".rds"):
         series = read.series(input)
     elif read != DEFAULTS:
@@ -76,8 +68,5 @@ def crosscheck(
         formulation=formulation,
         time_limit=time_limit,
     )
-    if output is not None:
-        writing.write_table(check.table.reset_index(), output)
-    print(check)
-    if output is not None:
-        print(f"\nWrote the table to {output}")
+    write_table(check.table, output)
+    show(check.summary(), wrote=[output])

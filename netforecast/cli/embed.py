@@ -1,15 +1,18 @@
 """The command `netforecast embed`."""
 
-from dataclasses import asdict, replace
-from pathlib import Path
-from typing import Annotated, Any, Literal
+from __future__ import annotations
 
-from cyclopts import Parameter
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
 
 import netforecast as nf
-from netforecast.cli import print_summaries
-from netforecast.cli.options import DEFAULTS, ReadOptions
+from netforecast.cli.console import brief, show
+from netforecast.cli.options import DEFAULTS, Flag, Output, ReadOptions, given
+from netforecast.cli.outputs import check_outputs, write_table
 from netforecast.errors import DataError, OptionError
+
+if TYPE_CHECKING:
+    from netforecast.presentation import Summary
 
 _FOR_TEXT_NETWORKS = ("source", "target", "weight", "decimal", "encoding", "sep", "header", "sheet")
 
@@ -24,8 +27,8 @@ def embed(
     epochs: int | None = None,
     seed: int | None = None,
     update: Path | None = None,
-    by_snapshot: Annotated[bool, Parameter(negative="")] = False,
-    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    by_snapshot: Flag = None,
+    output: Output = None,
     outliers: Path | None = None,
     save: Path | None = None,
     read: ReadOptions = DEFAULTS,
@@ -58,14 +61,7 @@ def embed(
     save
         Where to save the fit, as .nf.
     """
-    from netforecast.data import writing
-
-    taken = read.inputs(input)
-    for path in (output, outliers):
-        if path is not None:
-            taken.append(writing.check_output(path, [*taken, update], writing.TABLE_SUFFIXES))
-    if save is not None:
-        writing.check_output(save, taken, [".nf"])
+    check_outputs([*read.inputs(input), update], output, outliers, fit=save)
     options = {"dimensions": dimensions, "epochs": epochs, "seed": seed}
     options = {name: value for name, value in options.items() if value is not None}
     if update is None:
@@ -77,19 +73,24 @@ def embed(
         name, run = type(saved.model).__name__, saved.update
     if outliers is not None and name != "TAOA":
         raise OptionError("Only TAOA scores outliers. Add --model taoa.")
+    if text is not None and name != "DetGP":
+        raise OptionError("--text is for DetGP. TAOA reads every column of --nodes.")
 
-    fit = run(*_text_network(input, text, read) if name == "DetGP" else _series(input, text, read))
-    print_summaries(fit.summary())
-    if output is not None:
-        writing.write_table(fit.embeddings if by_snapshot else fit.at(), output)
-        print(f"Wrote the vectors to {output}")
+    if name == "DetGP":
+        fit, summaries = run(*_text_network(input, text, read)), []
     else:
-        print(f"{fit.at().iloc[:5, :4].round(3)}\n\nGive --output to write all the vectors.")
-    if outliers is not None:
-        writing.write_table(fit.outliers if by_snapshot else fit.outliers_at(), outliers)
-        print(f"Wrote the outlier scores to {outliers}")
+        series = read.series(input)
+        fit, summaries = run(series), [brief(series)]
+    summaries.append(fit.summary())
     if save is not None:
-        print(f"Saved the fit to {fit.save(save)}")
+        fit.save(save)
+    if output is None:
+        summaries.append(_preview(fit))
+    else:
+        write_table(fit.embeddings if by_snapshot else fit.at(), output)
+    if outliers is not None:
+        write_table(fit.outliers if by_snapshot else fit.outliers_at(), outliers)
+    show(*summaries, wrote=[output, outliers, save])
 
 
 def _saved_fit(path: Path, settled: bool) -> Any:
@@ -106,7 +107,7 @@ def _saved_fit(path: Path, settled: bool) -> Any:
 def _text_network(input: str, text: str | None, read: ReadOptions) -> tuple[Any, ...]:
     from netforecast.embeddings.text_files import read_text_network
 
-    options = {name: value for name, value in asdict(read).items() if value is not None}
+    options = given(read)
     nodes = options.pop("nodes", None)
     if nodes is None:
         raise OptionError("DetGP needs the nodes' texts. Give their table with --nodes.")
@@ -118,9 +119,8 @@ def _text_network(input: str, text: str | None, read: ReadOptions) -> tuple[Any,
     return read_text_network(Path(input), nodes, text=text, **options)
 
 
-def _series(input: str, text: str | None, read: ReadOptions) -> tuple[Any, ...]:
-    if text is not None:
-        raise OptionError("--text is for DetGP. TAOA reads every column of --nodes.")
-    series = read.series(input)
-    print_summaries(replace(series.summary(), tables={}))
-    return (series,)
+def _preview(fit: Any) -> Summary:
+    from netforecast.presentation import Summary
+
+    corner = {"The first nodes and dimensions": fit.at().iloc[:5, :4]}
+    return Summary("Vectors", ["Give --output to write them all."], corner)

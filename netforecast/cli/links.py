@@ -1,42 +1,49 @@
 """The command `netforecast links`."""
 
-from dataclasses import replace
-from pathlib import Path
-from typing import Annotated
+from __future__ import annotations
 
-from cyclopts import Parameter
+from typing import TYPE_CHECKING
 
-from netforecast.cli import print_summaries
-from netforecast.cli.models import model_named
-from netforecast.cli.options import DEFAULTS, ReadOptions, node_label
+from netforecast.cli.console import brief, show
+from netforecast.cli.models import LINK_MODELS, LinkModel, model_named
+from netforecast.cli.options import (
+    DEFAULTS,
+    Flag,
+    Horizon,
+    Input,
+    Output,
+    ReadOptions,
+    check_horizon,
+)
+from netforecast.cli.outputs import check_outputs, write_table
+from netforecast.cli.scenarios import node_label
 from netforecast.errors import check_whole
-from netforecast.limits import MAX_HORIZON
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from netforecast.core.forecast import Forecast
+    from netforecast.presentation import Summary
 
 _PRINTED = 10
 
 
 def links(
-    input: str,
+    input: Input,
     /,
     *,
-    horizon: int = 1,
-    model: str = "sots",
+    horizon: Horizon = 1,
+    model: LinkModel = "sots",
     node: str | None = None,
-    new: Annotated[bool, Parameter(negative="")] = False,
+    new: Flag = None,
     top: int | None = None,
-    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    output: Output = None,
     read: ReadOptions = DEFAULTS,
 ) -> None:
     """List the likeliest future links among the known nodes.
 
     Parameters
     ----------
-    input
-        A table of events, a folder of graph files, a saved series, or example:college.
-    horizon
-        How many periods after the last snapshot to forecast.
-    model
-        The link model, such as sots, fba or decayed.
     node
         List only the links of this node.
     new
@@ -46,14 +53,11 @@ def links(
     output
         Where to write the links, as .csv or .tsv.
     """
-    from netforecast.data import writing
-
-    check_whole("horizon", horizon, limit=MAX_HORIZON)
+    check_horizon(horizon)
     if top is not None:
         check_whole("top", top)
-    if output is not None:
-        writing.check_output(output, read.inputs(input), writing.TABLE_SUFFIXES)
-    specification = model_named(model)
+    check_outputs(read.inputs(input), output)
+    specification = model_named(model, LINK_MODELS)
     series = read.series(input)
     label = None if node is None else node_label(series, node)
 
@@ -64,14 +68,19 @@ def links(
     if new:
         table = table[table["new"]]
     table = table.iloc[:top].reset_index(drop=True)
-    if output is not None:
-        writing.write_table(table, output)
+    write_table(table, output)
+    printed = _PRINTED if output or top is None else top
+    show(brief(series), _listing(forecast, table, printed), wrote=[output])
 
-    print_summaries(*(replace(each.summary(), tables={}) for each in (series, forecast)))
-    shown = table.head(_PRINTED if output or top is None else top)
-    ranked = shown.set_axis(range(1, len(shown) + 1))
-    print(
-        ranked.to_string(float_format="{:.3g}".format) if len(shown) else "No such link is listed."
-    )
-    if output is not None:
-        print(f"\nWrote {len(table):,} links to {output}")
+
+def _listing(forecast: Forecast, table: pd.DataFrame, printed: int) -> Summary:
+    from netforecast.presentation import Summary
+
+    title, shown = forecast.summary().title, table.head(printed)
+    if shown.empty:
+        return Summary(title, ["No such link is listed."])
+    sentences = []
+    if forecast.series.cumulative and not shown["new"].all():
+        sentences.append("A cumulative series keeps all its past links; --new lists the others.")
+    caption = "Likeliest links" + f", of {len(table):,} in all" * (len(shown) < len(table))
+    return Summary(title, sentences, {caption: shown.set_axis(range(1, len(shown) + 1))})

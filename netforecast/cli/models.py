@@ -1,9 +1,16 @@
-"""The names by which the command line knows the graph models."""
+"""The names by which the command line knows the graph models, and the main model's options."""
 
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
 from operator import attrgetter
-from typing import Any
+from typing import Annotated, Any, Literal
+
+from cyclopts import Parameter
 
 import netforecast as nf
+from netforecast.cli.options import given
 from netforecast.errors import check_choice
 
 MODELS = {
@@ -20,9 +27,45 @@ MODELS = {
     "taoa": "TAOA",
 }
 """What makes each model, as a name in the package, which imports it only when it is asked for."""
+LINK_MODELS = [name for name in MODELS if name != "netseer-r"]
+LinkModel = Annotated[str, Parameter(help=f"One of: {', '.join(LINK_MODELS)}.")]
 
 
-def model_named(name: str) -> Any:
+def model_named(name: str, among: Collection[str] = MODELS) -> Any:
     """Make the model of this name, with its default options."""
-    check_choice("model", name.lower(), MODELS)
+    check_choice("model", name.lower(), among)
     return attrgetter(MODELS[name.lower()])(nf)()
+
+
+@Parameter(name="*", group="Model")
+@dataclass(frozen=True, kw_only=True)
+class FluxOptions:
+    """The options of FluxBalance.
+
+    Parameters
+    ----------
+    weights
+        How candidate edges are scored: fitted (the default), uniform, binary, proportional,
+        linear, harmonic, exponential or last.
+    engine
+        What fits the ARIMA models; numba by default.
+    level
+        The level of the intervals, such as 0.9.
+    season
+        The snapshots in a seasonal cycle, or 1 for none; by default found from the data.
+    edge_bound
+        Whether the forecast number of edges bounds the graph, as it does by default.
+    """
+
+    weights: str | None = None
+    engine: Literal["numba", "pmdarima"] | None = None
+    level: float | None = None
+    season: int | None = None
+    edge_bound: bool | None = None
+
+    def model(self) -> nf.FluxBalance:
+        """Make the model, with its own defaults for the options not given."""
+        return nf.FluxBalance(**given(self))
+
+
+USUAL = FluxOptions()

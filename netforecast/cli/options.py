@@ -1,15 +1,14 @@
-"""The readers' options, which every command takes under the names that they have in Python."""
+"""The options that the commands share. The readers' keep the names that they have in Python."""
 
-import re
-from collections.abc import Hashable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
 import netforecast as nf
-from netforecast.errors import OptionError
+from netforecast.errors import check_whole
+from netforecast.limits import MAX_HORIZON
 
 if TYPE_CHECKING:
     from netforecast.data.series import GraphSeries
@@ -17,6 +16,14 @@ if TYPE_CHECKING:
 EXAMPLE = "example:"
 SPELLING = Parameter(group="Spelling")
 Flag = Annotated[bool | None, Parameter(negative="")]
+Output = Annotated[Path | None, Parameter(alias="-o")]
+Input = Annotated[
+    str,
+    Parameter(
+        help="A table of events, a folder of graph files, a saved series, or example:college."
+    ),
+]
+Horizon = Annotated[int, Parameter(help="How many periods after the last snapshot to forecast.")]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,7 +112,7 @@ class ReadOptions(SpellingOptions):
 
     def series(self, input: str) -> "GraphSeries":
         """Read a file, a folder or a bundled example such as example:college."""
-        options = {name: value for name, value in asdict(self).items() if value is not None}
+        options = given(self)
         if self.missing:
             options["missing"] = [tuple(m.split("..")) if ".." in m else m for m in self.missing]
         if input.startswith(EXAMPLE):
@@ -121,25 +128,11 @@ class ReadOptions(SpellingOptions):
 DEFAULTS = ReadOptions()
 
 
-def node_label(series: "GraphSeries", typed: str, side: str | None = None) -> Hashable:
-    """Return the label that a user means: 7 for "7", and ("target", 7) for "target:7".
+def given(options: Any) -> dict[str, Any]:
+    """Return the options of a group that were typed, so that the others keep Python's defaults."""
+    return {name: value for name, value in vars(options).items() if value is not None}
 
-    In a bipartite series the side may be left out where `side` gives it or only one has the id.
-    """
-    readings: list[Hashable] = [typed]
-    prefix, _, rest = typed.partition(":")
-    if series.bipartite and prefix in ("source", "target"):
-        side, readings = prefix, [rest]
-    if re.fullmatch(r"0|-?[1-9][0-9]*", str(readings[0])):
-        readings.append(int(str(readings[0])))
-    if series.bipartite:
-        readings = [
-            (s, name) for s in ([side] if side else ["source", "target"]) for name in readings
-        ]
-    known = [label for label in readings if label in series.labels]
-    if len(known) > 1 and series.bipartite:
-        raise OptionError(
-            f"Both sides have a node {typed}: write source:{typed} or target:{typed}."
-        )
-    series.codes(known or readings[-1:])
-    return known[0]
+
+def check_horizon(horizon: int) -> None:
+    """Refuse a bad horizon before the input is read."""
+    check_whole("horizon", horizon, limit=MAX_HORIZON)

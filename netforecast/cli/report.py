@@ -7,37 +7,32 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from netforecast.cli import with_flags
-from netforecast.cli.forecast import ModelOptions, ScenarioOptions
-from netforecast.cli.options import DEFAULTS, ReadOptions
-from netforecast.errors import check_whole
-from netforecast.limits import MAX_HORIZON
+from netforecast.cli.console import brief, show
+from netforecast.cli.models import USUAL, FluxOptions
+from netforecast.cli.options import DEFAULTS, Horizon, Input, ReadOptions, check_horizon
+from netforecast.cli.scenarios import NO_SCENARIO, ScenarioOptions
 
 
 def report(
-    input: str,
+    input: Input,
     /,
     *,
-    horizon: int = 1,
+    horizon: Horizon = 1,
     output: Annotated[Path, Parameter(alias="-o")] = Path("report.html"),
     read: ReadOptions = DEFAULTS,
-    model: ModelOptions = ModelOptions(),  # noqa: B008 (frozen)
-    suppose: ScenarioOptions = ScenarioOptions(),  # noqa: B008
+    model: FluxOptions = USUAL,
+    suppose: ScenarioOptions = NO_SCENARIO,
 ) -> None:
     """Write a forecast, its backtest and its diagnostics as one HTML page that opens offline.
 
     Parameters
     ----------
-    input
-        A table of events, a folder of graph files, a saved series, or example:college.
-    horizon
-        How many periods after the last snapshot to forecast.
     output
         Where to write the page, as .html.
     """
     from netforecast.report import check_report_path, write_report
 
-    check_whole("horizon", horizon, limit=MAX_HORIZON)
+    check_horizon(horizon)
     check_report_path(output, read.inputs(input))
     specification = model.model()
     series = read.series(input)
@@ -48,10 +43,7 @@ def report(
     options = {"horizon": horizon, **vars(read), **vars(model), **vars(suppose)}
     command = shlex.join(["netforecast", "report", Path(input).absolute().name, *_flags(options)])
     write_report(forecast, output, command=command)
-    summary = forecast.summary()
-    for sentence in (*series.summary().sentences, f"{summary.title}.", summary.sentences[0]):
-        print(with_flags(sentence))
-    print(f"Wrote {output}")
+    show(brief(series), brief(forecast), wrote=[output])
 
 
 def _flags(options: Mapping[str, Any]) -> Iterator[str]:

@@ -8,8 +8,10 @@ import pandas as pd
 import pytest
 
 import netforecast as nf
-from netforecast.cli import COMMANDS, main, with_flags
-from netforecast.cli.options import ReadOptions, node_label
+from netforecast.cli import COMMANDS, main
+from netforecast.cli.console import reworded
+from netforecast.cli.options import ReadOptions
+from netforecast.cli.scenarios import node_label
 from netforecast.errors import DataError, OptionError
 
 
@@ -94,7 +96,7 @@ def test_warnings_are_plain_lines_and_ctrl_c_is_quiet(events, capsys, monkeypatc
         warnings.simplefilter("always", nf.NetforecastWarning)
         assert run("--missing 50") == 130
     assert capsys.readouterr().err.splitlines() == [
-        "Warning: --missing '50' lies outside the series, and marks nothing.",
+        "Warning: --missing 50 lies outside the series, and marks nothing.",
         "Interrupted.",
     ]
 
@@ -133,6 +135,6 @@ def test_typed_ids_find_their_labels():
 def test_messages_name_flags_but_leave_users_text_alone():
     message = """Give time_format="%Y", dayfirst=False or end=. Unknown node 'a=1', 'id=2 b'."""
     assert (
-        with_flags(message)
+        reworded(message)
         == """Give --time-format "%Y", --no-dayfirst or --end. Unknown node 'a=1', 'id=2 b'."""
     )
