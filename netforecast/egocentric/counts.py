@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import njit
 
-from netforecast.arrays import Floats, Ints, Mask
+from netforecast.arrays import Ints, Mask
 from netforecast.data.citations import CitationHistory
 from netforecast.kernels import kernel
 
@@ -32,7 +32,8 @@ class LinkCounts(NamedTuple):
     Attributes
     ----------
     starts, cited : the history's reference lists.
-    values : a row for each paper and a column for each statistic.
+    values : a row for each paper and a column for each statistic. None exceeds the number of
+        citations, and in 32 bits twice as many papers stay in the processor's cache.
     position : how many papers have arrived, and how many of them are no longer recent.
     cited_by : for each paper, one that cites it, which makes a membership test of a list.
     changed, is_changed : the papers that the last move touched, as a list and as a mask.
@@ -40,7 +41,7 @@ class LinkCounts(NamedTuple):
 
     starts: Ints
     cited: Ints
-    values: Floats
+    values: Ints
     position: Ints
     cited_by: Ints
     changed: Ints
@@ -53,7 +54,7 @@ class LinkCounts(NamedTuple):
         return cls(
             history.starts,
             history.cited,
-            np.zeros((n, len(LINK_STATISTICS))),
+            np.zeros((n, len(LINK_STATISTICS)), np.int32),
             np.zeros(2, np.int64),
             np.full(n, -1, np.int32),
             np.empty(n, np.int64),
@@ -67,10 +68,10 @@ def move(counts: LinkCounts, arrived: int, expired: int) -> Ints:
     was_arrived, was_expired = counts.position[0], counts.position[1]
     size: Any = np.int64(0)  # A literal would be compiled for separately.
     for paper in range(min(arrived, was_arrived), max(arrived, was_arrived)):
-        size = _add_paper(counts, paper, 1.0 if arrived > was_arrived else -1.0, size)
+        size = _add_paper(counts, paper, 1 if arrived > was_arrived else -1, size)
     first, last = min(expired, was_expired), max(expired, was_expired)
     for paper in counts.cited[counts.starts[first] : counts.starts[last]]:
-        counts.values[paper, RECENT] -= 1.0 if expired > was_expired else -1.0
+        counts.values[paper, RECENT] -= 1 if expired > was_expired else -1
         size = _touch(counts.changed, counts.is_changed, paper, size)
     counts.position[0], counts.position[1] = arrived, expired
     for paper in counts.changed[:size]:
@@ -79,7 +80,7 @@ def move(counts: LinkCounts, arrived: int, expired: int) -> Ints:
 
 
 @kernel()
-def _add_paper(counts: LinkCounts, paper: int, sign: float, size: int) -> int:
+def _add_paper(counts: LinkCounts, paper: int, sign: int, size: int) -> int:
     starts, cited, values, _, cited_by, changed, is_changed = counts
     references = cited[starts[paper] : starts[paper + 1]]
     for reference in references:

@@ -136,7 +136,7 @@ class Design:
 
 
 @kernel()
-def _copy_counts(counts: Floats, papers: Ints, copies: Ints, table: Floats) -> None:
+def _copy_counts(counts: Ints, papers: Ints, copies: Ints, table: Floats) -> None:
     """Copy some papers' link statistics to the table; a copy is (row, statistic, logged)."""
     for paper in papers:
         for copy in range(len(copies)):

@@ -16,7 +16,7 @@ _MAX_STEPS, _MAX_HALVINGS = 40, 40
 _TOLERANCE, _ROUNDING, _SURPRISE = 1e-10, 1e-11, 0.25
 # Both are in log rate ratios for one standard deviation of a term within the risk sets.
 _PRIOR_SD, _LARGEST_ERROR = 2.5, 10.0
-_PILOT_EVENTS = 200
+_PILOT_EVENTS, _PILOT_SHARE, _PILOT_RUNS = 200, 0.02, 20
 
 
 class Prior(NamedTuple):
@@ -63,9 +63,7 @@ def estimate(design: Design, events: Ints) -> Estimate:
     weak = Prior(zero, weak_precision(spread, terms.topic_rows))
     start, sums = zero, null
     if len(events) > 3 * _PILOT_EVENTS:
-        # The early steps, which are far off and often halved, need only a sample.
-        pilot = events[:: len(events) // _PILOT_EVENTS]
-        start, *_ = maximise(design, pilot, weak, zero, design.sums(zero, pilot), tolerance=0.1)
+        start = _pilot(design, events, weak)
         sums = design.sums(start, events)
 
     flat = Prior(zero, np.diag(1.0 * (spread == 0)))
@@ -81,6 +79,19 @@ def estimate(design: Design, events: Ints) -> Estimate:
     if remarks := caveats(result, terms.names):
         warn(" ".join(remarks))
     return result
+
+
+def _pilot(design: Design, events: Ints, prior: Prior) -> Floats:
+    """Take the early steps, which are far off and often halved, on a sample of the events.
+
+    The sample grows with the events, so that no more steps remain on a long history. It comes in
+    runs, since a jump between events costs nearly as much as all the events that it skips.
+    """
+    length = int(max(_PILOT_EVENTS, _PILOT_SHARE * len(events)) / _PILOT_RUNS)
+    runs = np.array_split(events, _PILOT_RUNS)
+    sample = np.concatenate([run[len(run) // 2 :][:length] for run in runs])
+    sums, tolerance = design.sums(prior.mean, sample), 0.1 * len(sample) / _PILOT_EVENTS
+    return maximise(design, sample, prior, prior.mean, sums, tolerance)[0]
 
 
 def caveats(result: Estimate, names: list[str]) -> list[str]:

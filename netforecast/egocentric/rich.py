@@ -53,7 +53,7 @@ class Neighbourhood:
         floor = 1 / self.size
         return quick_log(votes + _OWN_VOTES * weights + floor), quick_log(echo + floor)
 
-    def text_statistics(self, cosines: Floats, citations: Floats) -> Iterator[Floats]:
+    def text_statistics(self, cosines: Floats, citations: Ints) -> Iterator[Floats]:
         """Yield the text statistics, in the order of `BY_TEXT`."""
         at_birth = (2 * cosines + self.over_references(cosines)) / (2 + self._references)
         context = (3 * at_birth + self.over_citers(at_birth)) / (3 + citations)

@@ -4,6 +4,8 @@ With w = exp(x'b), the totals of w, wx and wxx' change only where a paper's stat
 event then costs what its references touch, and not a pass over all papers.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numba import njit
 
@@ -14,11 +16,41 @@ from netforecast.egocentric.terms import Terms
 from netforecast.kernels import kernel
 from netforecast.progress import track
 
-# Each chunk starts from fresh totals. Their number is bounded, which keeps the cost linear.
-_CHUNK_EVENTS, _MOST_CHUNKS = 5_000, 20
-# The totals are also rebuilt once they have grown or shrunk enough for rounding to matter.
+_CHUNK_EVENTS = 5_000
+# The totals are rebuilt once they have grown or shrunk enough for rounding to matter.
 _MOST_CHANGE = 1e4
 _SWAPS = 120
+_SHIFT, _TOTAL, _FRESH, _PEAK = range(4)
+
+
+class _Source(NamedTuple):
+    """Where the terms are read: `columns` count through the link statistics, then covariates."""
+
+    counts: LinkCounts
+    covariates: Floats
+    columns: Ints
+
+
+class _Totals(NamedTuple):
+    """The sums over one risk set.
+
+    Attributes
+    ----------
+    held : each paper's terms and then its weight, as they were last added.
+    first, second : the sums of wx and wxx', with x taken about `origin`.
+    levels : the shift in w = exp(x'b - shift), and the sum of w now, when it was rebuilt, and at
+        its peak since.
+    """
+
+    held: Floats
+    origin: Floats
+    first: Floats
+    second: Floats
+    levels: Floats
+
+    @classmethod
+    def empty(cls, papers: int, k: int) -> "_Totals":
+        return cls(np.zeros((papers, k + 1)), *np.zeros((2, k)), np.zeros((k, k)), np.zeros(4))
 
 
 class RunningSums:
@@ -26,55 +58,47 @@ class RunningSums:
 
     def __init__(self, terms: Terms) -> None:
         self.terms = terms
-        self.counts = LinkCounts.before(terms.history)
-        self.covariates = np.array(terms.covariates, np.float64, order="C")
         available = [*LINK_STATISTICS, *terms.covariates]
-        self.columns = np.array([available.index(name) for name in terms.names])
+        self._source = _Source(
+            LinkCounts.before(terms.history),
+            np.array(terms.covariates, np.float64, order="C"),
+            np.array([available.index(name) for name in terms.names]),
+        )
 
     def sums(self, params: Floats, events: Ints) -> Sums:
         """Return the log-likelihood of some events, with its derivatives."""
         history = self.terms.history
         citers = history.citers[events]
         arrived, expired = self.terms.position(history.clock[citers])
-        if 2 * arrived[0] < self.counts.position[0]:
-            self.counts = LinkCounts.before(history)  # Nearer than the way back.
+        if 2 * arrived[0] < self._source.counts.position[0]:  # The start is nearer than the end.
+            self._source = self._source._replace(counts=LinkCounts.before(history))
+        totals = _Totals.empty(arrived[-1], len(params))
         result = Sums.empty(len(params), len(events))
-        size = max(_CHUNK_EVENTS, len(events) // _MOST_CHUNKS)
-        for start in track(range(0, len(events), size), "Summing risk sets"):
-            part = slice(start, start + size)
-            _accumulate(
-                (self.counts, self.covariates, self.columns),
-                params,
-                (citers[part], arrived[part], expired[part]),
-                (result.score, result.information, result.log_totals[part], result.logliks[part]),
-            )
+        for start in track(range(0, len(events), _CHUNK_EVENTS), "Summing risk sets"):
+            chunk = start, min(start + _CHUNK_EVENTS, len(events))
+            _accumulate(self._source, params, totals, (citers, arrived, expired), chunk, result)
         return result
 
 
 @kernel()
-def _accumulate(source: tuple, params: Floats, events: tuple, result: tuple) -> None:
+def _accumulate(
+    source: _Source, params: Floats, totals: _Totals, events: tuple, chunk: tuple, result: Sums
+) -> None:
     counts, covariates, columns = source
+    _, origin, first, second, levels = totals
     citers, arrived, expired = events
     score, information, log_totals, logliks = result
     k = len(params)
-    held = np.zeros((arrived[-1], k + 1))  # Each paper's terms and weight, as in the totals.
-    x, origin, first, second = np.zeros(k), np.zeros(k), np.zeros(k), np.zeros((k, k))
-    shift = total = fresh = peak = 0.0
-    for event in range(len(citers)):
+    x = np.empty(k)
+    for event in range(chunk[0], chunk[1]):
         changed = move(counts, arrived[event], expired[event])
         if event > 0:
-            total += _replace(source, params, changed, shift, origin, held, first, second)
-            peak = max(peak, total)
-        if event == 0 or not peak / _MOST_CHANGE < total < fresh * _MOST_CHANGE:
-            everyone = np.arange(arrived[event])
-            shift = _heaviest(source, params, arrived[event], origin)
-            held[: arrived[event]].fill(0.0)
-            first.fill(0.0)
-            second.fill(0.0)
-            total = _replace(source, params, everyone, shift, origin, held, first, second)
-            fresh = peak = total
+            _swap(source, params, changed, totals)
+        if not levels[_PEAK] / _MOST_CHANGE < levels[_TOTAL] < levels[_FRESH] * _MOST_CHANGE:
+            _rebuild(source, params, arrived[event], totals)
 
-        log_totals[event] = np.log(total) + shift
+        total = levels[_TOTAL]
+        log_totals[event] = np.log(total) + levels[_SHIFT]
         cited = counts.cited[counts.starts[citers[event]] : counts.starts[citers[event] + 1]]
         for paper in cited:
             linear = _read(counts.values, covariates, columns, params, paper, x)
@@ -88,19 +112,30 @@ def _accumulate(source: tuple, params: Floats, events: tuple, result: tuple) -> 
 
 
 @kernel()
-def _replace(
-    source: tuple,
-    params: Floats,
-    papers: Ints,
-    shift: float,
-    origin: Floats,
-    held: Floats,
-    first: Floats,
-    second: Floats,
-) -> float:
-    """Swap some papers' old terms for their new in the moments; return the change in weight."""
+def _rebuild(source: _Source, params: Floats, size: int, totals: _Totals) -> None:
+    """Sum the first `size` papers afresh, about the one with the highest rate."""
     counts, covariates, columns = source
-    k, change = len(params), 0.0
+    held, origin, first, second, levels = totals
+    heaviest, highest = 0, -np.inf
+    for paper in range(size):
+        linear = _read(counts.values, covariates, columns, params, paper, origin)
+        if linear > highest:
+            heaviest, highest = paper, linear
+    held[:size].fill(0.0)
+    first.fill(0.0)
+    second.fill(0.0)
+    levels.fill(0.0)
+    levels[_SHIFT] = _read(counts.values, covariates, columns, params, heaviest, origin)
+    _swap(source, params, np.arange(size), totals)
+    levels[_FRESH] = levels[_TOTAL]
+
+
+@kernel()
+def _swap(source: _Source, params: Floats, papers: Ints, totals: _Totals) -> None:
+    """Take some papers' old terms out of the totals, and put their new ones in."""
+    counts, covariates, columns = source
+    held, origin, first, second, levels = totals
+    k, shift, change = len(params), levels[_SHIFT], 0.0
     rows, x = np.arange(k), np.empty(k)
     table, weights = np.empty((k, 2 * _SWAPS)), np.empty(2 * _SWAPS)
     for start in range(0, len(papers), _SWAPS):
@@ -119,24 +154,13 @@ def _replace(
             first[a] += added_first[a]
             for b in range(k):
                 second[a, b] += added_second[a, b]
-    return change
-
-
-@kernel()
-def _heaviest(source: tuple, params: Floats, size: int, x: Floats) -> float:
-    """Put the terms of the paper with the highest rate into `x`, and return its x'b."""
-    counts, covariates, columns = source
-    heaviest, highest = 0, -np.inf
-    for paper in range(size):
-        linear = _read(counts.values, covariates, columns, params, paper, x)
-        if linear > highest:
-            heaviest, highest = paper, linear
-    return _read(counts.values, covariates, columns, params, heaviest, x)
+    levels[_TOTAL] += change
+    levels[_PEAK] = max(levels[_PEAK], levels[_TOTAL])
 
 
 @njit(inline="always")
 def _read(
-    links: Floats, covariates: Floats, columns: Ints, params: Floats, paper: int, x: Floats
+    links: Ints, covariates: Floats, columns: Ints, params: Floats, paper: int, x: Floats
 ) -> float:
     """Put a paper's terms into `x`, and return x'b."""
     linear = 0.0

@@ -98,12 +98,13 @@ def test_a_large_risk_set_is_not_summed_afresh_at_every_event(monkeypatch):
     papers = pd.DataFrame({"node": range(n), "time": range(n)})
     citations = pd.DataFrame({"source": range(n - 20, n), "target": range(20)})
     terms = Terms(nf.CitationHistory.from_frames(citations, papers), ("citations",), n, 1.0)
-    heaviest = Mock(wraps=running._heaviest)
+    rebuild = Mock(wraps=running._rebuild)
     monkeypatch.setattr(running, "_accumulate", running._accumulate.py_func)
-    monkeypatch.setattr(running, "_heaviest", heaviest)
+    monkeypatch.setattr(running, "_rebuild", rebuild)
+    monkeypatch.setattr(running, "_CHUNK_EVENTS", 7)
     sums = Design(terms).sums(np.zeros(1), np.arange(20))
     assert_allclose(sums.log_totals, np.log(citations.source))
-    assert heaviest.call_count == 1
+    assert rebuild.call_count == 1
 
 
 def test_long_fits_in_chunks_from_a_pilot_reach_the_same_maximum(history, monkeypatch):
