@@ -1,10 +1,20 @@
 """Wall-clock time and peak memory."""
 
+import ctypes
+import gc
+import re
 import resource
 import statistics
+import subprocess
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pyarrow
+
+STATUS = Path("/proc/self/status")
 
 
 def seconds(call: Callable[[], object]) -> float:
@@ -18,6 +28,49 @@ def median_seconds(call: Callable[[], object], repeats: int = 5) -> float:
     """Time a call several times, after one that loads its compiled kernels."""
     call()
     return statistics.median(seconds(call) for _ in range(repeats))
+
+
+def best_seconds(*calls: Callable[[], object], repeats: int = 7) -> list[float]:
+    """Time some calls in turn, so that they meet the same machine, and return the best of each."""
+    return np.min([[seconds(call) for call in calls] for _ in range(repeats)], axis=0).tolist()
+
+
+class Command:
+    """The command line, as a whole process that tells how much memory it held."""
+
+    SCRIPT = f"""
+from netforecast.cli import main
+assert not main()
+print(open("{STATUS}").read())
+"""
+
+    def __init__(self, folder: Path, *arguments) -> None:
+        self._folder, self._arguments = folder, list(map(str, arguments))
+
+    def __call__(self) -> None:
+        command = [sys.executable, "-c", self.SCRIPT, *self._arguments]
+        done = subprocess.run(command, cwd=self._folder, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        self.megabytes = _peak_megabytes(done.stdout)
+
+
+def cost(call: Callable[[], object]) -> tuple[float, float]:
+    """Return a call's seconds, and the most megabytes that it added to what was resident.
+
+    Freed memory is first handed back to Linux, or the call would reuse it unseen.
+    """
+    gc.collect()
+    pyarrow.default_memory_pool().release_unused()
+    ctypes.CDLL(None).malloc_trim(0)
+    STATUS.with_name("clear_refs").write_text("5")  # Resets the peak.
+    before, took = _peak_megabytes(STATUS.read_text()), seconds(call)
+    if isinstance(call, Command):
+        return took, call.megabytes
+    return took, max(_peak_megabytes(STATUS.read_text()) - before, 0.1)
+
+
+def _peak_megabytes(status: str) -> float:
+    return int(re.findall(r"VmHWM:\s*(\d+) kB", status)[-1]) * 1024 / 1e6
 
 
 def peak_gigabytes() -> float:
