@@ -24,6 +24,15 @@ FORECASTS_A_CHUNK = 4000
 
 FITTED, TOO_SHORT, CONSTANT, LINEAR, NO_MODEL = range(5)
 REASONS = np.array(["", "too short", "constant", "exactly linear", "no admissible model"], object)
+_ORDERS = MAX_ORDER + 1, 3, MAX_ORDER + 1, 2
+NAMES = np.array(
+    [
+        f"ARIMA({p},{d},{q})" + (" with drift" if d else " with mean") * constant
+        for p, d, q, constant in np.ndindex(_ORDERS)
+    ],
+    object,
+).reshape(_ORDERS)
+"""Each model's name, by p, d, q and whether it has a constant."""
 
 Estimator: TypeAlias = Callable[[Floats, Ints, Floats], tuple[Floats, Floats]]
 
@@ -72,7 +81,7 @@ class ArimaFit:
         """Describe each series' model, and why it fell back if it did."""
         models, fitted = self.models, self.reasons == FITTED
         orders = {name: models[name] for name in ("p", "d", "q", "constant")}
-        names = np.array(list(map(_name, *orders.values())), object)
+        names = NAMES[tuple(orders.values())]
         table = pd.DataFrame(
             {
                 "model": np.select([fitted, self.reasons == LINEAR], [names, "line"], "naive"),
@@ -264,7 +273,3 @@ def _project(models: Floats, values: Floats, h: int) -> tuple[Floats, Floats]:
 
 def _last_difference(values: Floats) -> Floats:
     return values[:, -1] - values[:, max(values.shape[1] - 2, 0)]
-
-
-def _name(p: int, d: int, q: int, constant: int) -> str:
-    return f"ARIMA({p},{d},{q})" + (" with drift" if d else " with mean") * int(constant)
