@@ -1,23 +1,19 @@
 """Run R's netseer and our preset on one series, and compare them stage by stage."""
 
-import time
-from os import PathLike
-from pathlib import Path
-from typing import Any, ClassVar, TypeAlias
+from __future__ import annotations
 
-import networkx as nx
+import time
+from typing import TYPE_CHECKING, Any, ClassVar
+
 import numpy as np
 import pandas as pd
 
-from netforecast.arrays import Pairs
 from netforecast.core.forecast import Forecast
 from netforecast.core.labels import forecast_graph, labels_with_newcomers
 from netforecast.core.model import check_horizon
-from netforecast.data.folders import read_graph
-from netforecast.data.keys import lookup, pack, union
+from netforecast.data.keys import lookup
 from netforecast.data.series import GraphSeries
-from netforecast.errors import DataError, warn
-from netforecast.evaluation.graphs import check_graph
+from netforecast.errors import warn
 from netforecast.evaluation.scores import compare
 from netforecast.fluxbalance.netseer.fit import PresetFit
 from netforecast.fluxbalance.netseer.model import NetseerPreset
@@ -26,12 +22,13 @@ from netforecast.presentation import Presentable, Summary
 from netforecast.r import stages
 from netforecast.r.bridge import Reply, RError
 from netforecast.r.netseer import Netseer
-from netforecast.r.rds import read_rds
+from netforecast.r.references import GraphSource, coded, labelled
 from netforecast.r.stages import Theirs
 
-SCORES = ["node_error", "edge_error", "edge_f1", "new_edge_f1"]
+if TYPE_CHECKING:
+    import networkx as nx
 
-GraphSource: TypeAlias = nx.Graph | Forecast | str | PathLike[str]
+SCORES = ["node_error", "edge_error", "edge_f1", "new_edge_f1"]
 
 
 class Crosscheck(Presentable, pd.DataFrame):  # type: ignore[misc]
@@ -115,11 +112,11 @@ def crosscheck(
     check_horizon(h)
     model = Netseer(**options)
     fit = model.fit(series)
-    truth = None if actual is None else _labelled("actual", actual, series, model.time_limit)
+    truth = None if actual is None else labelled("actual", actual, series, model.time_limit)
     if reference is None:
         return check_reply(series, h, model, fit.run(h), truth)
-    saved = _labelled("reference", reference, series, model.time_limit)
-    theirs = Theirs(new_nodes=len(saved) - series.n_nodes, chosen=_coded(saved, series))
+    saved = labelled("reference", reference, series, model.time_limit)
+    theirs = Theirs(new_nodes=len(saved) - series.n_nodes, chosen=coded(saved, series))
     return _check(series, h, NetseerPreset(**model.options), theirs, truth)
 
 
@@ -188,39 +185,3 @@ def _check(
         scores = {name: compare(graph, truth, last=series[-1]) for name, graph in graphs.items()}
         check.scores = pd.DataFrame(scores).loc[SCORES]
     return check
-
-
-def _labelled(name: str, source: GraphSource, series: GraphSeries, time_limit: float) -> nx.Graph:
-    """Return the graph under the series' own labels, which a file may have turned into text."""
-    graph: Any = source.graph if isinstance(source, Forecast) else source
-    from_file = isinstance(graph, str | PathLike)
-    if from_file and Path(graph).suffix.lower() == ".rds":
-        graph = read_rds(graph, time_limit=time_limit)
-    elif from_file:
-        graph = read_graph(Path(graph), {}).to_undirected()
-    check_graph(name, graph, directed=False)
-    by_text = {str(label): label for label in series.labels.tolist()}
-    names = list(map(str, graph))
-    if graph.graph.get("unnamed"):
-        by_position = names == [str(i + 1) for i in range(len(names))]
-    else:  # in a file, igraph calls unnamed vertices 0, 1, ... or n0, n1, ...
-        numbered = all(text in (f"{i}", f"n{i}") for i, text in enumerate(names))
-        by_position = from_file and numbered and by_text.keys().isdisjoint(names[:1])
-    if by_position:
-        newcomers = np.zeros(max(len(graph) - series.n_nodes, 0), np.int64)
-        labels = dict(zip(graph, labels_with_newcomers(series, newcomers).tolist(), strict=False))
-    else:
-        labels = {node: by_text.get(str(node), node) for node in graph}
-    return nx.relabel_nodes(graph, labels)
-
-
-def _coded(graph: nx.Graph, series: GraphSeries) -> Pairs:
-    known = series.labels.tolist()
-    if absent := [label for label in known if label not in graph]:
-        raise DataError(
-            f"The reference lacks {len(absent):,} of the series' nodes, such as {absent[0]!r}. "
-            "Give a forecast of this series, in a format that keeps nodes without edges."
-        )
-    code = {label: position for position, label in enumerate(dict.fromkeys([*known, *graph]))}
-    ends = np.array([sorted((code[u], code[v])) for u, v in graph.edges()], np.int64)
-    return union(pack(*ends.reshape(-1, 2).T))

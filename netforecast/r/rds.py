@@ -1,16 +1,20 @@
 """Read igraph graphs that R has saved."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import networkx as nx
 import numpy as np
 
 from netforecast.data.series import GraphSeries
 from netforecast.errors import DataError
 from netforecast.r.bridge import TIME_LIMIT, call
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 
 def read_rds(
@@ -47,6 +51,8 @@ def read_rds(
 
 def to_networkx(description: Mapping[str, Any]) -> nx.Graph:
     """Build the graph that `describe_graph` in R/graphs.R has described."""
+    import networkx as nx
+
     size, directed = (_listed(description[name])[0] for name in ("size", "directed"))
     nodes = _rows(description["node_data"], size)
     named = "name" in description["node_data"]
