@@ -1,4 +1,4 @@
-"""Plots of a citation history, of a fit to it, and of held-out scores."""
+"""Plots of a citation history, and of a fit to it."""
 
 from collections.abc import Hashable, Mapping, Sequence
 from itertools import cycle
@@ -13,12 +13,6 @@ from netforecast.egocentric.fit import EgocentricFit
 from netforecast.errors import OptionError, check_choice, check_whole
 from netforecast.report import style
 from netforecast.report.style import BLUE, LINES
-
-_SCORES = {
-    "loglik": "mean log probability of a citation",
-    "rank": "mean normalised rank (lower is better)",
-    "recall": "recall",
-}
 
 
 def plot_history(history: CitationHistory, *, ax: Axes | None = None) -> Axes:
@@ -100,21 +94,6 @@ def plot_baseline(fit: EgocentricFit, *, ax: Axes | None = None) -> Axes:
     style.time_axis(ax, baseline.index)
     ax.set(ylabel="citations of a paper whose terms are 0")
     style.title(ax, "Cumulative baseline")
-    return ax
-
-
-def plot_scores(
-    scores: pd.DataFrame | Mapping[str, pd.DataFrame],
-    *,
-    score: str = "loglik",
-    ax: Axes | None = None,
-) -> Axes:
-    """Draw a score by batch, from a table of `evaluate` or from several by name."""
-    check_choice("score", score, _SCORES)
-    tables = {score: scores} if isinstance(scores, pd.DataFrame) else scores
-    ax = _lines({name: table.set_index("end")[score] for name, table in tables.items()}, ax)
-    ax.set(ylabel=_SCORES[score])
-    style.title(ax, "Held-out citations")
     return ax
 
 

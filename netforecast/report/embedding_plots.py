@@ -63,7 +63,7 @@ def plot_training(fit: Embedding, *, ax: Axes | None = None) -> Axes:
     """Draw the AUC on validation links by epoch, and mark the epoch that was kept."""
     scores = fit.training["validation"]
     ax = style.axes(ax)
-    ax.axvspan(0, min(WARM_UP, len(scores) - 1), color="0.92", label="warm-up, never kept")
+    ax.axvspan(0, min(WARM_UP, len(scores) - 1), color="0.92", label="warm-up")
     ax.plot(scores, color=COLOURS[0], marker=".")
     ax.plot(scores[fit.training["kept"]], "o", color="black", fillstyle="none", ms=11, label="kept")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))

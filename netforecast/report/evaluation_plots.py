@@ -152,6 +152,11 @@ def plot_surprise(anomalies: Anomalies, *, ax: Axes | None = None) -> Axes:
     ax = style.axes(ax)
     entries = {"threshold": ax.axhline(THRESHOLD, color=GREY, ls="--")}
     _with_anomalies(ax, anomalies, "surprise", entries)
+    highest = anomalies.snapshots["surprise"].max()
+    if highest > 10 * THRESHOLD:  # On a linear scale it would flatten all the others.
+        ax.set_yscale("symlog", linthresh=10)
+        ax.set_ylim(-0.5, 1.5 * highest)
+        ax.yaxis.set_major_formatter("{x:,.0f}")
     ax.set_ylabel("robust standard deviations")
     style.title(ax, "Surprise")
     return ax

@@ -23,7 +23,7 @@ from netforecast.report.style import BLUE, INK, Panels
 
 _FIT_HORIZON = 5
 _MOST_STEPS = 6
-_MOST_MARKERS = 60
+_MOST_MARKERS, _MOST_BOLD = 60, 400
 
 
 def plot_size(
@@ -170,7 +170,8 @@ def _recent(history: int | None, h: int) -> slice:
 
 def _history(ax: Axes, times: pd.Index, values: Floats) -> Any:
     marker = "o" if len(times) <= _MOST_MARKERS else ""
-    (line,) = ax.plot(style.places(times), values, color=INK, lw=1.3, marker=marker, ms=2.5)
+    width = 1.3 if len(times) <= _MOST_BOLD else 0.4
+    (line,) = ax.plot(style.places(times), values, color=INK, lw=width, marker=marker, ms=2.5)
     style.time_axis(ax, times)
     return line
 

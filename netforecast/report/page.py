@@ -12,7 +12,9 @@ from typing import Any
 import jinja2
 import matplotlib.style
 import pandas as pd
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from pandas.api.types import is_bool, is_float, is_scalar
 
 from netforecast.data.columns import is_sided
@@ -70,7 +72,7 @@ def picture(
     """Draw one of a result's plots, without touching pyplot's figures or the user's style."""
     with matplotlib.style.context(["default", _DRAWING]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        figures = [Figure(size, layout="constrained") for _ in range(panels)]
+        figures = [Figure(size) for _ in range(panels)]
         axes = [figure.subplots() for figure in figures]
         plot(result, kind, ax=style.drawn(axes), **options)
         for figure, ax in zip(figures, axes, strict=True):
@@ -103,6 +105,9 @@ def write_page(title: str, sections: Sequence[Section], path: Path) -> None:
 
 
 def _encoded(figure: Figure) -> str:
+    # A figure that kept a layout engine would be drawn twice.
+    FigureCanvasSVG(figure)
+    ConstrainedLayoutEngine().execute(figure)
     svg = io.BytesIO()
     figure.savefig(svg, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
     return base64.b64encode(svg.getvalue()).decode()

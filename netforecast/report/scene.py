@@ -10,11 +10,12 @@ from netforecast.core.forecast import Forecast
 from netforecast.data.keys import contains, pack, union, unpack
 from netforecast.data.series import GraphSeries
 from netforecast.errors import OptionError, check_choice, check_whole
+from netforecast.limits import MAX_DRAWN_NODES
 from netforecast.pairs.history import ends, node_sums
 from netforecast.report.layout import excerpt
 
 _WHOLE_NODES, _WHOLE_EDGES = 140, 200
-_EXCERPT_NODES, _MATRIX_NODES, _MOST_NODES = 50, 200, 500
+_EXCERPT_NODES, _MATRIX_NODES = 50, 200
 _DENSE = 0.1
 
 
@@ -70,7 +71,7 @@ class Scene:
     ) -> None:
         check_choice("view", view, (None, "links", "matrix"))
         if size is not None:
-            check_whole("size", size, least=2, limit=_MOST_NODES)
+            check_whole("size", size, least=2, limit=MAX_DRAWN_NODES)
         if around is not None and view == "matrix":
             raise OptionError('around= chooses an excerpt of view="links"; a matrix has none.')
         self.series = series

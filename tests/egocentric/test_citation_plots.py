@@ -25,10 +25,6 @@ def test_lines_hold_the_results(online_fit, yearly, ax):
     np.testing.assert_array_equal(ax.lines[0].get_ydata(), online_fit.baseline)
     ax = plots.plot_history(yearly, ax=Figure().subplots())
     assert [line.get_ydata()[-1] for line in ax.lines] == [240, len(yearly.pairs)]
-    table = nf.Egocentric(batch=10).evaluate(yearly)
-    ax = plots.plot_scores({"_DEM": table}, score="rank", ax=Figure().subplots())
-    np.testing.assert_array_equal(ax.lines[0].get_ydata(), table["rank"])
-    assert ax.get_legend().get_texts()[0].get_text() == "_DEM"
 
 
 @pytest.mark.parametrize("kind", ["coefficients", "paths", "drift", "expected"])

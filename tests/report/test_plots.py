@@ -226,3 +226,15 @@ def test_given_axes_are_drawn_on_and_returned(forecast):
 def test_bad_options_are_refused(forecast, kind, options, message):
     with pytest.raises((OptionError, DataError), match=message):
         forecast.plot(kind, **options)
+
+
+def test_an_outage_leaves_room_under_the_threshold_of_surprise():
+    graphs = [nx.path_graph(3000)] * 12
+    graphs[8] = nx.empty_graph(3000)
+    found = nf.anomalies(nf.LastSnapshot(), nf.GraphSeries.from_graphs(graphs))
+    ax, highest = found.plot(), found.snapshots["surprise"].max()
+    zero, threshold, peak = (ax.transData + ax.transAxes.inverted()).transform(
+        [(0, 0), (0, 5), (0, highest)]
+    )[:, 1]
+    assert highest > 100
+    assert 0 < zero < threshold - 0.1 < peak < 1

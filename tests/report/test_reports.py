@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -148,3 +150,8 @@ def test_a_full_disk_leaves_the_old_report(series, tmp_path, monkeypatch):
     with pytest.raises(DataError, match="No space left"):
         series.report(path)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_plotting_does_not_load_networkx():
+    script = "import sys, netforecast.report; sys.exit('networkx' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
