@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from netforecast.arrays import Floats, Ints, Mask
+from netforecast.kernels import kernel
 
 _CELL = 4096
 _MOST_SEARCHED = 8192
@@ -88,16 +89,23 @@ class SimilarTexts:
         return rows[(best > 0) & (best >= self.products[rows, 0])]
 
     def _search(self, rows: Ints, others: Ints) -> None:
-        """Fill in the lists of some rows, least similar first."""
-        k, points = min(self.nearest.shape[1], len(others)), self.points[others]
+        points = self.points[others]
         for start in range(0, len(rows), _BLOCK):
             block = rows[start : start + _BLOCK]
-            # One whole number holds the product and, to break ties, the position.
-            keys = (self.points[block] @ points.T).astype(np.int64) * _MOST_SEARCHED
-            keys += np.arange(len(others))[::-1]
-            keys[block[:, None] == others] = 0
-            keys.partition(-k, axis=1)
-            products, from_end = np.divmod(np.sort(keys[:, -k:], axis=1), _MOST_SEARCHED)
-            self.products[block], self.nearest[block] = 0, 0
-            self.products[block, -k:] = np.maximum(products, 0)
-            self.nearest[block, -k:] = np.where(products > 0, others[::-1][from_end], 0)
+            _list_best(self.points[block] @ points.T, block, others, self.nearest, self.products)
+
+
+@kernel()
+def _list_best(products: Floats, rows: Ints, others: Ints, nearest: Ints, best: Floats) -> None:
+    """Fill in some rows' lists from their products with the others, least similar first."""
+    for i, row in enumerate(rows):
+        listed, values = nearest[row], best[row]
+        listed.fill(0)
+        values.fill(0)
+        for j, product in enumerate(products[i]):
+            if product > values[0] and others[j] != row:
+                slot = 0
+                while slot + 1 < len(values) and values[slot + 1] < product:
+                    listed[slot], values[slot] = listed[slot + 1], values[slot + 1]
+                    slot += 1
+                listed[slot], values[slot] = others[j], product
