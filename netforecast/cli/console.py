@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 KEYWORD = re.compile(
     r"""(?<![\w'"(.-])([a-z][a-z_]+)=(True|False|"[^"]*"|'[^']*'|[\d.]*\d)?(?=[\s.,;:]|$)"""
 )
-NEEDLESS_QUOTES = re.compile(r"""^(["'])(\w[\w.:-]*)\1$""")
 PHRASES = {
     "see fit.node_models": "forecast --nodes-output lists each node's model",
     "nf.FluxBalance()": "the model fba",
@@ -27,13 +26,13 @@ PHRASES = {
 
 
 def reworded(message: str) -> str:
-    """Spell the options that a message names as flags: unit="s" becomes --unit s."""
+    """Spell the options that a message names as flags: unit="s" becomes --unit "s"."""
 
     def flag(match: re.Match[str]) -> str:
         name, value = match[1].replace("_", "-"), match[2]
         if value in (None, "True", "False"):
             return f"--no-{name}" if value == "False" else f"--{name}"
-        return f"--{name} " + NEEDLESS_QUOTES.sub(r"\2", value)
+        return f"--{name} {value}"
 
     for python, command_line in PHRASES.items():
         message = message.replace(python, command_line)

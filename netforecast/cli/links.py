@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from netforecast.cli.console import brief, show
@@ -74,13 +75,11 @@ def links(
 
 
 def _listing(forecast: Forecast, table: pd.DataFrame, printed: int) -> Summary:
-    from netforecast.presentation import Summary
-
-    title, shown = forecast.summary().title, table.head(printed)
+    summary, shown = brief(forecast), table.head(printed)
+    sentences = list(summary.sentences)
     if shown.empty:
-        return Summary(title, ["No such link is listed."])
-    sentences = []
+        return replace(summary, sentences=[*sentences, "No such link is listed."])
     if forecast.series.cumulative and not shown["new"].all():
         sentences.append("A cumulative series keeps all its past links; --new lists the others.")
-    caption = "Likeliest links" + f", of {len(table):,} in all" * (len(shown) < len(table))
-    return Summary(title, sentences, {caption: shown.set_axis(range(1, len(shown) + 1))})
+    ranked = shown.set_axis(range(1, len(shown) + 1))
+    return replace(summary, sentences=sentences, tables={"Likeliest links": ranked})

@@ -81,4 +81,4 @@ def test_loops_are_counted_and_a_collapse_is_told_once(tmp_path, capsys):
     assert main(["backtest", str(tmp_path / "events.csv"), "--period", "1", "--model", "last"]) == 0
     printed = " ".join(capsys.readouterr().out.split())
     assert "8 loops, rows from a node to itself, were dropped" in printed
-    assert printed.count("--end 6") == 1
+    assert printed.count('--end "6"') == 1

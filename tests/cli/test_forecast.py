@@ -96,7 +96,7 @@ def test_warnings_are_plain_lines_and_ctrl_c_is_quiet(events, capsys, monkeypatc
         warnings.simplefilter("always", nf.NetforecastWarning)
         assert run("--missing 50") == 130
     assert capsys.readouterr().err.splitlines() == [
-        "Warning: --missing 50 lies outside the series, and marks nothing.",
+        "Warning: --missing '50' lies outside the series, and marks nothing.",
         "Interrupted.",
     ]
 
