@@ -111,16 +111,13 @@ def encode_ids(*columns: pd.Series) -> tuple[list[Ints], pd.Index]:
     """Give the ids of some columns common codes, in the order of their sorted labels.
 
     A column of integers beside a column of text is read as text, so that 7 and "7" are one node.
+    Small integers are their own codes, so some labels may be in none of the columns.
     """
     if all(column.dtype == np.int64 and len(column) for column in columns):
         ids = [column.to_numpy() for column in columns]
         largest = max(each.max() for each in ids)
         if min(each.min() for each in ids) >= 0 and largest < 2 * sum(map(len, ids)):
-            used = np.zeros(largest + 1, bool)  # Small integers index a table, with no hashing.
-            for each in ids:
-                used[each] = True
-            rank = np.cumsum(used) - 1
-            return [rank[each] for each in ids], pd.Index(np.flatnonzero(used))
+            return ids, pd.Index(np.arange(largest + 1), copy=False)
     parts = [_distinct_ids(column) for column in columns]
     distinct = [labels for _, labels in parts]
     if {infer_dtype(labels) for labels in distinct} == {"integer", "string"}:

@@ -1,10 +1,9 @@
 """Splitting delimited text into columns of integers and of text, with Arrow's CSV parser."""
 
 import re
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,64 +11,105 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from netforecast.arrays import Ints
+from netforecast.arrays import Mask
+from netforecast.data.cells import GUARDED, TEXT, as_integers, joined_text, typed_column
 from netforecast.data.layout import COMMENT, Layout, join_dates
+from netforecast.data.threads import threaded_map
 from netforecast.errors import DataError
 
-GUARDED = r"[=+\-@'\s]"
-"""What the cells start with that `write_table` puts an apostrophe before."""
-SMALLEST_BY_LENGTH = np.array([0, 0, *(10**power for power in range(1, 19)), 2**63 - 1])
 
-Columns = list[pa.ChunkedArray]
+@dataclass(frozen=True)
+class _Block:
+    """Some rows, split. `skipped` and `ragged` are those that have the wrong width."""
+
+    text: str
+    columns: list[pa.Array]
+    skipped: list[int]
+    ragged: pyarrow.csv.InvalidRow | None = None
 
 
-def parse_rows(text: str, layout: Layout, names: Sequence[str]) -> pd.DataFrame:
-    """Make the table that `read_table` describes."""
-    body = _tidy(text, layout)
-    columns, lines = _without_empty_rows(*_split(body, layout))
-    if "#" in body or "%" in body:
-        _refuse_doubtful_comments(body, columns, lines)
-    headers = [re.sub(f"^'(?={GUARDED})", "", name) for name in layout.header or names]
-    headers += [""] * (layout.width - len(headers))
-    used = [i for i, column in enumerate(columns) if headers[i] or _filled(column).any()]
-    if layout.header and used[-1] >= len(layout.header):
-        raise DataError(
-            f"The header has {len(layout.header)} names and the rows have {layout.width} fields. "
-            f"Name every column, and put quotes around values that hold {layout.sep!r}."
-        )
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        typed = pool.map(partial(_typed, has_apostrophes="'" in body), (columns[i] for i in used))
-    table = pd.DataFrame(dict(enumerate(typed)), copy=False)
-    table.columns = pd.Index([headers[i] or str(i + 1) for i in used])
+def parse_rows(texts: Iterable[str], layout: Layout, names: Sequence[str]) -> pd.DataFrame:
+    """Make the table that `read_table` describes, from blocks of the lines below the header."""
+    parts, numbers, first_line, marked = [], [], layout.skip + 1, False
+    for block in threaded_map(partial(_split, layout), _whole_rows(texts, layout.sep)):
+        lines = _checked_lines(block, layout, first_line)
+        first_line += len(lines) + len(block.skipped)
+        cells, lines = _without_empty_rows(block.columns, lines)
+        parts.append(cells)
+        numbers.append(lines)
+        marked = marked or _has_marked_line(block.text)
+    columns = [list(column) for column in zip(*parts, strict=True)]
+    lines = numbers[0].append(numbers[1:]).rename("line")
+    if marked:
+        _refuse_doubtful_comments([*map(joined_text, columns[:2])], lines)
+    table = _named(columns, layout, names)
     table.index = lines
     table.attrs.update(sep=layout.sep, header=layout.header is not None)
     return table
 
 
-def _tidy(text: str, layout: Layout) -> str:
-    """Return the rows of data, with comments made empty lines and single separators."""
-    body = text[re.match(f"(?:.*\n?){{{layout.skip}}}", text).end() :]  # type: ignore[union-attr]
-    sep = re.escape(layout.sep)
+def _named(columns: list[list[pa.Array]], layout: Layout, names: Sequence[str]) -> pd.DataFrame:
+    """Make a table of the columns that have a name or a value."""
+    headers = [re.sub(f"^'(?={GUARDED})", "", name) for name in layout.header or names]
+    headers += [""] * (layout.width - len(headers))
+    used = [
+        i
+        for i, column in enumerate(columns)
+        if headers[i] or any(_filled(cells).any() for cells in column)
+    ]
+    if layout.header and used[-1] >= len(layout.header):
+        raise DataError(
+            f"The header has {len(layout.header)} names and the rows have {layout.width} fields. "
+            f"Name every column, and put quotes around values that hold {layout.sep!r}."
+        )
+    table = pd.DataFrame({i: typed_column(columns[i]) for i in used}, copy=False)
+    table.columns = pd.Index([headers[i] or str(i + 1) for i in used])
+    return table
+
+
+def _whole_rows(blocks: Iterable[str], sep: str) -> Iterator[str]:
+    """Join each block that may end within quotes to the next."""
+    waiting, may_be_quoted = [], False
+    for block in blocks:
+        waiting.append(block)
+        if (last := block.rfind('"')) >= 0:  # After any other character, no quote opens a value.
+            may_be_quoted = block[last - 1 : last] in f'\n\t "{sep}'
+        if not may_be_quoted:
+            yield "".join(waiting)
+            waiting.clear()
+    if waiting:
+        yield "".join(waiting)
+
+
+def _has_marked_line(body: str) -> bool:
+    # A search for one character is many times faster than one for two.
+    return any(mark in body and (body[0] == mark or f"\n{mark}" in body) for mark in "#%")
+
+
+def _tidy(body: str, sep: str) -> str:
+    """Make comments empty lines, and separators single."""
 
     def outside_quotes(pattern: str, replacement: str) -> str:
         if '"' not in body:
             return re.sub(f"(?m){pattern}", replacement, body)
-        quoted = rf'(?<![^\n {sep}])"[^"]*(?:""[^"]*)*"'
+        quoted = rf'(?<![^\n {re.escape(sep)}])"[^"]*(?:""[^"]*)*"'
         return re.sub(f"(?m)({quoted})|{pattern}", lambda match: match[1] or replacement, body)
 
-    if "#" in body or "%" in body:
+    if _has_marked_line(body):
         body = outside_quotes(f"^{COMMENT}", "")
-    if layout.sep == " ":
+    if sep == " ":
         if "\t" in body or "  " in body:
             body = outside_quotes(r"[ \t]{2,}|\t", " ")
         body = body.replace(" \n", "\n").replace("\n ", "\n").strip(" ")
         return join_dates(body) if ":" in body else body
-    return outside_quotes(f'(?<={sep}) +(?=")', "") if '"' in body else body
+    if '"' in body and " " in body and f"{sep} " in body:
+        return outside_quotes(f'(?<={re.escape(sep)}) +(?=")', "")
+    return body
 
 
-def _split(body: str, layout: Layout) -> tuple[Columns, pd.Index]:
-    """Split the rows into columns of text, and number their lines."""
-    data = pa.scalar(body if body.endswith("\n") else body + "\n", pa.large_string()).as_buffer()
+def _split(layout: Layout, text: str) -> _Block:
+    text = _tidy(text, layout.sep)
+    data = (text if text.endswith("\n") else text + "\n").encode()
     names = [str(i) for i in range(layout.width)]
     skipped: list[int] = []
     ragged: list[pyarrow.csv.InvalidRow] = []
@@ -81,38 +121,48 @@ def _split(body: str, layout: Layout) -> tuple[Columns, pd.Index]:
         ragged.append(row)
         return "error"
 
-    def read(handler: Any = None, **options: Any) -> pa.Table:
-        return pyarrow.csv.read_csv(
+    try:
+        table = pyarrow.csv.read_csv(
             pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(column_names=names, **options),
+            # Only on one thread does Arrow know the numbers of the rows that it cannot split.
+            pyarrow.csv.ReadOptions(
+                column_names=names, use_threads=False, block_size=min(len(data) + 1, 1 << 30)
+            ),
             pyarrow.csv.ParseOptions(
                 delimiter=layout.sep,
-                newlines_in_values='"' in body,
+                newlines_in_values='"' in text,
                 ignore_empty_lines=False,
-                invalid_row_handler=handler,
+                invalid_row_handler=wrong_width,
             ),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()), check_utf8=False
-            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT), check_utf8=False),
         )
-
-    try:
-        table = read()
     except pa.ArrowInvalid:
-        try:  # Only on one thread does Arrow know the numbers of the rows that it cannot split.
-            table = read(wrong_width, use_threads=False, block_size=min(len(data) + 1, 1 << 30))
-        except pa.ArrowInvalid as error:
-            raise _ragged_error(ragged[0], layout) if ragged else error from None
-    lines = pd.RangeIndex(layout.skip + 1, layout.skip + 1 + len(table) + len(skipped), name="line")
-    lines = lines.delete(skipped) if skipped else lines
-    if len(table) and table.columns[-1][-1].as_py().endswith("\n") and body.count('"') % 2:
-        raise DataError(f"Line {lines[-1]} opens a quote that is never closed. Close or delete it.")
-    if '"' in body and body.count("\n", 0, -1) >= len(table) + len(skipped):
-        _refuse_stray_quotes(body, layout)
-    return table.columns, lines
+        if ragged:
+            return _Block(text, [], skipped, ragged[0])
+        raise
+    columns = (c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns)
+    return _Block(text, [*map(as_integers, columns)], skipped)
 
 
-def _refuse_stray_quotes(body: str, layout: Layout) -> None:
+def _checked_lines(block: _Block, layout: Layout, first_line: int) -> pd.Index:
+    """Number a block's rows, and refuse it if a row is ragged or a quote is out of place."""
+    if block.ragged is not None:
+        raise _ragged_error(block.ragged, layout, first_line)
+    rows = len(block.columns[0]) + len(block.skipped)
+    lines = pd.RangeIndex(first_line, first_line + rows)
+    lines = lines.delete(block.skipped) if block.skipped else lines
+    if '"' in block.text:
+        runs_to_end = len(lines) and str(block.columns[-1][-1]).endswith("\n")
+        if runs_to_end and block.text.count('"') % 2:
+            raise DataError(
+                f"Line {lines[-1]} opens a quote that is never closed. Close or delete it."
+            )
+        if block.text.count("\n", 0, -1) >= rows:
+            _refuse_stray_quotes(block.text, layout, first_line)
+    return lines
+
+
+def _refuse_stray_quotes(body: str, layout: Layout, first_line: int) -> None:
     """Refuse two stray quotes, which would make one value of all the rows between them."""
     sep = re.escape(layout.sep)
     row = rf"(?:[^{sep}\n]+{sep}){{{layout.width - 1}}}[^{sep}\n]+"
@@ -120,75 +170,43 @@ def _refuse_stray_quotes(body: str, layout: Layout) -> None:
     regular = layout.width > 2 and all(re.fullmatch(row, x) for x in body.split("\n") if x)
     for quoted in re.finditer(rf'(?<![^\n{sep}])"[^"]*(?:""[^"]*)*"([^\n{sep}]*)', body):
         if "\n" in quoted[0] and (regular or quoted[1].strip()):
-            first, last = (layout.skip + 1 + body.count("\n", 0, at) for at in quoted.span())
+            first, last = (first_line + body.count("\n", 0, at) for at in quoted.span())
             raise DataError(
                 f"Line {first} opens a quote that runs to line {last}, over what look like rows. "
                 "Close or delete it."
             )
 
 
-def _ragged_error(row: pyarrow.csv.InvalidRow, layout: Layout) -> DataError:
+def _ragged_error(row: pyarrow.csv.InvalidRow, layout: Layout, first_line: int) -> DataError:
     return DataError(
-        f"Line {layout.skip + row.number} has {row.actual_columns} fields where others have "
+        f"Line {first_line + row.number - 1} has {row.actual_columns} fields where others have "
         f"{layout.width}: {row.text[:80]!r}. Complete or delete it, and put quotes around "
         f"values that hold {layout.sep!r}. If that is not the separator, give sep=."
     )
 
 
-def _filled(column: pa.ChunkedArray) -> np.ndarray:
-    return pc.binary_length(pc.utf8_trim_whitespace(column)).to_numpy() > 0
+def _filled(cells: pa.Array) -> Mask:
+    return pc.binary_length(pc.utf8_trim_whitespace(cells.cast(TEXT))).to_numpy() > 0
 
 
-def _without_empty_rows(columns: Columns, lines: pd.Index) -> tuple[Columns, pd.Index]:
-    if pc.all(pc.ascii_is_alnum(columns[0])).as_py():
+def _without_empty_rows(
+    columns: list[pa.Array], lines: pd.Index
+) -> tuple[list[pa.Array], pd.Index]:
+    if any(cells.type != TEXT for cells in columns) or (filled := _filled(columns[0])).all():
         return columns, lines
-    filled = np.any([_filled(column) for column in columns], axis=0)
-    if filled.all():
-        return columns, lines
-    return [column.filter(filled) for column in columns], lines[filled]
+    filled = np.any([filled, *map(_filled, columns[1:])], axis=0)
+    return [as_integers(cells.filter(filled)) for cells in columns], lines[filled]
 
 
-def _refuse_doubtful_comments(body: str, columns: Columns, lines: pd.Index) -> None:
+def _refuse_doubtful_comments(columns: list[pa.ChunkedArray], lines: pd.Index) -> None:
     """Refuse rows such as "#7,8,2020" where 7 is an id and nothing else suggests hashtags."""
-    first, *second = (pc.match_substring_regex(c, "^[#%]").to_numpy() for c in columns[:2])
-    if not first.any() or np.any(second) or not re.search("(?m)^[#%]", body):
+    first, *second = (pc.match_substring_regex(c, "^[#%]").to_numpy() for c in columns)
+    if not first.any() or np.any(second):
         return
     bare = pc.utf8_slice_codeunits(columns[0].filter(first), 1)
-    ids = pa.chunked_array([chunk for column in columns[:2] for chunk in column.chunks])
+    ids = pa.chunked_array([chunk for column in columns for chunk in column.chunks])
     if pc.all(pc.is_in(bare, ids)).as_py():
         raise DataError(
             f"Line {lines[first][0]} could be a comment or a row. Put a space after its first "
             "character if it is a comment, or quotes around the id if it is a row."
         )
-
-
-def _typed(cells: pa.ChunkedArray, has_apostrophes: bool) -> Any:
-    """Return int64 if every cell is a plain integer, or each is one with ".0"; or else text."""
-    if (numbers := _plain_integers(cells)) is not None:
-        return numbers
-    text = pc.utf8_trim_whitespace(cells)
-    pointed = all(pc.all(pc.ends_with(part, ".0")).as_py() for part in (text[:1], text))
-    if (
-        numbers := _plain_integers(pc.utf8_slice_codeunits(text, 0, -2) if pointed else text)
-    ) is not None:
-        return numbers
-    if has_apostrophes:
-        guarded = pc.match_substring_regex(cells, rf"(?s)^'(?:{GUARDED}|.*\s$)")
-        text = pc.if_else(guarded, pc.utf8_slice_codeunits(cells, 1), text)
-    return pd.arrays.ArrowStringArray(text.cast(pa.large_string()))
-
-
-def _plain_integers(cells: pa.ChunkedArray) -> Ints | None:
-    """Return the cells as integers if that loses nothing, as it would for 007."""
-    try:
-        cells[:100].cast(pa.int64())  # A failing cast of the whole column is slow.
-        numbers = cells.cast(pa.int64()).to_numpy()
-    except pa.ArrowInvalid:
-        return None
-    padded = numbers < SMALLEST_BY_LENGTH.take(pc.binary_length(cells).to_numpy(), mode="clip")
-    if (
-        padded.any()
-        and not pc.all(pc.match_substring_regex(cells.filter(padded), "^-[1-9]")).as_py()
-    ):
-        return None
-    return numbers

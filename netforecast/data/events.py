@@ -1,14 +1,13 @@
 """From a table with a row for each event to a series of graphs."""
 
 import re
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, fields
-from typing import Any, Self
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from netforecast.arrays import Ints, Mask
+from netforecast.arrays import Floats, Ints, Mask
 from netforecast.data.attributes import with_node_table
 from netforecast.data.columns import (
     SIDES,
@@ -19,64 +18,16 @@ from netforecast.data.columns import (
     parse_numbers,
 )
 from netforecast.data.description import doubtful_ids
-from netforecast.data.keys import pack
+from netforecast.data.event_options import EventOptions
+from netforecast.data.keys import order_of_arrival, pack, pack_edges
 from netforecast.data.periods import make_clock
-from netforecast.data.records import Records
+from netforecast.data.records import Records, Rows
 from netforecast.data.series import GraphSeries
-from netforecast.data.timeline import place_events
-from netforecast.data.times import ZONE, parse_times, refuse_packed_dates
-from netforecast.errors import DataError, OptionError, check_choice
+from netforecast.data.timeline import Timeline, place_events
+from netforecast.data.times import ZONE, refuse_packed_dates
+from netforecast.errors import DataError, OptionError
 
 MIXER = 0x1E3779B97F4A7C15
-
-
-@dataclass(frozen=True, kw_only=True)
-class EventOptions:
-    """The options that `GraphSeries.from_events` documents."""
-
-    source: Hashable | None = None
-    target: Hashable | None = None
-    time: Hashable | None = None
-    period: Any = None
-    cumulative: bool = False
-    directed: bool = False
-    bipartite: bool = False
-    weight: Hashable | None = None
-    start: Any = None
-    end: Any = None
-    missing: Any = None
-    duplicates: str = "keep"
-    nodes: pd.DataFrame | None = None
-    unit: str | None = None
-    dayfirst: bool | None = None
-    time_format: str | None = None
-    decimal: str | None = None
-
-    @classmethod
-    def checked(cls, options: Mapping[str, Any]) -> Self:
-        """Refuse unknown options, and values that would be taken for others."""
-        for name in options:
-            check_choice("option", name, EVENT_OPTIONS)
-        self = cls(**options)
-        for name in ("cumulative", "directed", "bipartite"):
-            check_choice(f"value of {name}", getattr(self, name), (False, True))
-        check_choice("value of dayfirst", self.dayfirst, (None, False, True))
-        check_choice("value of duplicates", self.duplicates, ("keep", "drop"))
-        check_choice("decimal mark", self.decimal, (None, ".", ","))
-        return self
-
-    def parse_times(self, column: pd.Series) -> np.ndarray:
-        """Read a column of times as these options spell them."""
-        return parse_times(
-            column,
-            unit=self.unit,
-            dayfirst=self.dayfirst,
-            time_format=self.time_format,
-            decimal=self.decimal,
-        )
-
-
-EVENT_OPTIONS = tuple(field.name for field in fields(EventOptions))
 
 
 def series_from_events(table: pd.DataFrame, options: EventOptions) -> GraphSeries:
@@ -89,45 +40,38 @@ def series_from_events(table: pd.DataFrame, options: EventOptions) -> GraphSerie
     clock = make_clock(options.period, dated, options.unit)
     if not dated:
         refuse_packed_dates(columns["time"], times, clock.step)
-    source, target, labels, sides = _encode_nodes(columns, options.bipartite)
+    source, target, ids, sources = _encode_nodes(columns, options.bipartite)
     timeline = place_events(
         columns["time"], ticks, clock, options.start, options.end, options.missing
     )
-
-    kept = timeline.snapshot >= 0
-    loops = kept & (source == target)
-    repeats = kept & ~loops & _repeated_rows(table, source, target, ticks)
-    kept &= ~loops & ~repeats if options.duplicates == "drop" else ~loops
-    if not kept.any():
+    source, target = source[timeline.rows], target[timeline.rows]
+    events = _Events(table, timeline, source, target, timeline.kept & (source != target))
+    if not events.kept.any():
         raise DataError("No event joins two different nodes. Check source=, target= and the times.")
-    rows = slice(None) if kept.all() else np.flatnonzero(kept)
-    source, target, snapshot = source[rows], target[rows], timeline.snapshot[rows]
-    counts = np.ones(len(source))
-    weights = counts if options.weight is not None else None
-    if "weight" in columns:
-        weights = parse_numbers(columns["weight"].iloc[rows], options.decimal).astype(np.float64)
+    loops = int(np.count_nonzero(timeline.kept & ~events.kept))
+    repeats = events.repeats()
+    if options.duplicates == "drop":
+        events.kept[repeats] = False
+    weights = events.weights(columns.get("weight"), options)
 
-    order, code, first_seen = order_of_arrival(len(labels), snapshot, source, target)
-    source, target = code[source], code[target]
+    order, code, first_seen = events.arrivals(len(ids))
+    sides = (order >= sources).astype(np.int64) if options.bipartite else None
+    labels = ids[order] if sides is None else _sided(ids[order], sides)
     directed = bool(options.directed and not options.bipartite)
-    if not directed:
-        source, target = np.minimum(source, target), np.maximum(source, target)
     series = GraphSeries(
         times=timeline.times,
         step=clock.step,
-        labels=labels[order],
+        labels=labels,
         first_seen=first_seen,
-        records=Records.gather(
-            snapshot, pack(source, target), counts, timeline.lateness[rows], weights
-        ),
+        records=events.records(code, directed, weights),
         missing=timeline.missing,
         cumulative=bool(options.cumulative),
         directed=directed,
-        sides=None if sides is None else sides[order],
+        sides=sides,
         partial_first=timeline.partial_first,
         notes=(
-            *_set_aside(table, columns, options, loops.sum(), repeats.sum()),
-            *doubtful_ids(labels),
+            *_set_aside(table, columns, options, loops, len(repeats)),
+            *([] if options.bipartite else doubtful_ids(ids)),
             *timeline.notes,
         ),
     )
@@ -136,19 +80,80 @@ def series_from_events(table: pd.DataFrame, options: EventOptions) -> GraphSerie
     return with_node_table(series, options.nodes, options.parse_times, options.decimal)
 
 
-def order_of_arrival(n: int, snapshot: Ints, *appearances: Ints) -> tuple[Ints, Ints, Ints]:
-    """Sort the nodes that appear by their first snapshot.
+@dataclass(frozen=True)
+class _Events:
+    """The timeline's rows, with their nodes' codes and whether they count.
 
-    Returns the old codes in their new order, each old code's new one, and the first snapshots.
+    They are worked on in blocks, since fresh memory for whole columns costs more than the work.
     """
-    never = np.iinfo(np.int64).max
-    first = np.full(n, never)
-    for nodes in appearances:
-        np.minimum.at(first, nodes, snapshot)
-    order = np.argsort(first, kind="stable")[: (first < never).sum()]
-    code = np.full(n, -1)
-    code[order] = np.arange(len(order))
-    return order, code, first[order]
+
+    table: pd.DataFrame
+    timeline: Timeline
+    source: Ints
+    target: Ints
+    kept: Mask
+
+    def repeats(self) -> Ints:
+        """Return the events that repeat an earlier one in every column of the table."""
+        suspects = np.concatenate([*map(self._suspects, self.timeline.blocks(self.kept))])
+        positions = pd.RangeIndex(len(self.table))[self.timeline.rows][suspects]
+        chosen = np.zeros(len(self.table), bool)
+        chosen[positions] = True
+        # To take rows by position, Arrow would first join all the blocks of a column of text.
+        rows = pd.DataFrame(dict(enumerate(c.array[chosen] for _, c in self.table.items())))
+        suspects = suspects[positions.argsort()]
+        try:
+            return suspects[rows.duplicated()]
+        except TypeError:  # Cells such as lists cannot be hashed.
+            return suspects[rows.astype(str).duplicated()]
+
+    def weights(self, column: pd.Series | None, options: EventOptions) -> Floats | None:
+        """Return each event's amount; those that do not count need none."""
+        if column is None:
+            return None if options.weight is None else np.ones(len(self.kept))
+        counted, weights = np.zeros(len(column), bool), np.zeros(len(column))
+        counted[self.timeline.rows] = self.kept
+        weights[counted] = parse_numbers(column[counted], options.decimal)
+        return weights[self.timeline.rows]
+
+    def arrivals(self, n: int) -> tuple[Ints, Ints, Ints]:
+        """Return the `order_of_arrival` of the n nodes."""
+        appearances = (
+            (self.timeline.cover.snapshot[rows], nodes[rows])
+            for rows in self.timeline.blocks(self.kept)
+            for nodes in (self.source, self.target)
+        )
+        return order_of_arrival(n, appearances)
+
+    def records(self, code: Ints, directed: bool, weights: Floats | None) -> Records:
+        """Merge the events of each period and pair, with the nodes given their final codes."""
+        cover = self.timeline.cover
+
+        def unmerged(rows: Rows) -> Records:
+            pairs = pack_edges(code[self.source[rows]], code[self.target[rows]], directed)
+            amounts = None if weights is None else weights[rows]
+            counts = np.ones(len(pairs))
+            return Records(cover.snapshot[rows], pairs, counts, cover.lateness(rows), amounts)
+
+        blocks = map(unmerged, self.timeline.blocks(self.kept))
+        return Records.merge(blocks, len(self.kept))
+
+    def _suspects(self, rows: Rows) -> Ints:
+        """Return the few events whose cheap hash of the nodes and the time may not be their own."""
+        hashes = pack(self.source[rows], self.target[rows])
+        hashes *= MIXER
+        hashes += self.timeline.cover.ticks[rows].view(np.int64)
+        hashes *= MIXER
+        hashes = (hashes >> 32).astype(np.uint32)
+        ordered = np.sort(hashes)
+        collisions = ordered[1:][ordered[1:] == ordered[:-1]]
+        if len(collisions) == 0:
+            return np.zeros(0, np.int64)
+        shift = max(32 - len(hashes).bit_length(), 8)
+        collides = np.zeros(1 << (32 - shift), bool)
+        collides[collisions >> shift] = True
+        found = np.flatnonzero(collides.take(hashes >> shift))
+        return rows.start + found if isinstance(rows, slice) else rows[found]
 
 
 def _find_columns(table: pd.DataFrame, options: EventOptions) -> dict[str, pd.Series]:
@@ -182,39 +187,18 @@ def _without_row_names(table: pd.DataFrame, columns: Mapping[str, pd.Series]) ->
 
 def _encode_nodes(
     columns: Mapping[str, pd.Series], bipartite: bool
-) -> tuple[Ints, Ints, pd.Index, Ints | None]:
+) -> tuple[Ints, Ints, pd.Index, int]:
+    """Return the two ends' codes, each code's id, and how many codes a source could have."""
     if not bipartite:
-        (source, target), labels = encode_ids(columns["source"], columns["target"])
-        return source, target, labels, None
+        (source, target), ids = encode_ids(columns["source"], columns["target"])
+        return source, target, ids, len(ids)
     ((source,), sources), ((target,), targets) = (encode_ids(columns[side]) for side in SIDES)
-    labels = label_index(
-        (side, name) for side, ids in zip(SIDES, (sources, targets), strict=True) for name in ids
-    )
-    return source, target + len(sources), labels, np.repeat([0, 1], [len(sources), len(targets)])
+    both = np.concatenate([sources.to_numpy(object), targets.to_numpy(object)])
+    return source, target + len(sources), pd.Index(both, dtype=object), len(sources)
 
 
-def _repeated_rows(table: pd.DataFrame, source: Ints, target: Ints, ticks: np.ndarray) -> Mask:
-    """Mark the rows that repeat an earlier one in every column."""
-    # Whole rows are compared only where a cheap hash of the nodes and the time collides.
-    hashes = pack(source, target)
-    hashes *= MIXER
-    hashes += ticks.view(np.int64)
-    hashes *= MIXER
-    hashes = (hashes >> 32).astype(np.uint32)
-    ordered = np.sort(hashes)
-    collisions = ordered[1:][ordered[1:] == ordered[:-1]]
-    repeated = np.zeros(len(table), bool)
-    if len(collisions):
-        shift = max(32 - len(table).bit_length(), 8)
-        collides = np.zeros(1 << (32 - shift), bool)
-        collides[collisions >> shift] = True
-        suspects = np.flatnonzero(collides.take(hashes >> shift))
-        rows = table.iloc[suspects]
-        try:
-            repeated[suspects] = rows.duplicated()
-        except TypeError:  # Cells such as lists cannot be hashed.
-            repeated[suspects] = rows.astype(str).duplicated()
-    return repeated
+def _sided(ids: pd.Index, sides: Ints) -> pd.Index:
+    return label_index(zip((SIDES[side] for side in sides), ids, strict=True))
 
 
 def _set_aside(

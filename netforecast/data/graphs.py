@@ -12,8 +12,7 @@ import pandas as pd
 from netforecast.arrays import Floats, Ints
 from netforecast.data.attributes import attribute_table
 from netforecast.data.columns import SIDES, is_sided, label_index, label_order, parse_numbers
-from netforecast.data.events import order_of_arrival
-from netforecast.data.keys import locate, pack
+from netforecast.data.keys import locate, order_of_arrival, pack, pack_edges
 from netforecast.data.periods import regular_times
 from netforecast.data.records import Records
 from netforecast.data.series import GraphSeries
@@ -43,9 +42,7 @@ def series_from_graphs(
     labels, first_seen, members, ends = _encode(snapshots)
     snapshot, (source, target) = _positions(ends), np.concatenate(ends).T
     kept = source != target
-    if not directed:
-        source, target = np.minimum(source, target), np.maximum(source, target)
-    pairs, counts = pack(source, target)[kept], np.ones(kept.sum())
+    pairs, counts = pack_edges(source, target, directed)[kept], np.ones(kept.sum())
     weights = None if weight is None else _weights(snapshots, weight)[kept]
     index, step = regular_times(times, len(snapshots))
     missing = np.array([graph is None for graph in listed])
@@ -86,9 +83,7 @@ def _encode(graphs: list[nx.Graph]) -> tuple[pd.Index, Ints, list[Ints], list[In
 
     members = [ranks(graph) for graph in graphs]
     ends = [ranks(chain.from_iterable(graph.edges())) for graph in track(graphs, "Reading graphs")]
-    order, code, first_seen = order_of_arrival(
-        len(labels), _positions(members), np.concatenate(members)
-    )
+    order, code, first_seen = order_of_arrival(len(labels), enumerate(members))
     return (
         labels[order],
         first_seen,
@@ -209,14 +204,7 @@ def _as_increments(series: GraphSeries) -> GraphSeries:
         if weights is not None and records.weights is not None:
             weights[rows] -= records.weights[old]
             added[rows] = weights[rows] != 0
-    increments = Records(
-        records.snapshot[added],
-        records.pairs[added],
-        records.counts[added],
-        records.lateness[added],
-        None if weights is None else weights[added],
-    )
-    return replace(series, records=increments)
+    return replace(series, records=replace(records, weights=weights).select(added))
 
 
 def _set_aside(

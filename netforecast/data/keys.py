@@ -1,5 +1,7 @@
 """A pair of node codes as one integer, so that a set of pairs is a sorted array."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from netforecast.arrays import Ints, Mask, Pairs
@@ -8,6 +10,13 @@ from netforecast.arrays import Ints, Mask, Pairs
 def pack(source: Ints, target: Ints) -> Pairs:
     """Join codes into pairs that sort by source, then by target."""
     return (np.asarray(source, np.int64) << 32) | np.asarray(target, np.int64)
+
+
+def pack_edges(source: Ints, target: Ints, directed: bool) -> Pairs:
+    """Pack codes as a series stores its pairs: if undirected, with the smaller code first."""
+    if directed:
+        return pack(source, target)
+    return pack(np.minimum(source, target), np.maximum(source, target))
 
 
 def unpack(pairs: Pairs) -> tuple[Ints, Ints]:
@@ -40,9 +49,14 @@ def union(*sets: Pairs) -> Pairs:
     """Return the sorted, distinct pairs of all the sets."""
     # Sorting is several times faster than the hash table behind np.unique.
     pairs = np.sort(np.concatenate(sets))
-    first = np.ones(len(pairs), bool)
-    first[1:] = pairs[1:] != pairs[:-1]
-    return pairs[first]
+    return pairs[run_starts(pairs)]
+
+
+def run_starts(values: Ints) -> Mask:
+    """Mark the values that differ from the one before."""
+    first = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=first[1:])
+    return first
 
 
 def stable_order(keys: Ints) -> Ints:
@@ -56,3 +70,21 @@ def stable_order(keys: Ints) -> Ints:
     tagged.sort()
     tagged &= (1 << bits) - 1
     return tagged
+
+
+def order_of_arrival(
+    n: int, appearances: Iterable[tuple[Ints | int, Ints]]
+) -> tuple[Ints, Ints, Ints]:
+    """Sort the nodes that appear, given as (snapshots, codes), by their first snapshot.
+
+    Returns the old codes in their new order, each old code's new one, and the first snapshots.
+    """
+    never = np.iinfo(np.int64).max
+    first = np.full(n, never)
+    for snapshot, nodes in appearances:
+        np.minimum.at(first, nodes, snapshot)
+    seen = np.flatnonzero(first < never)
+    order = seen[stable_order(first[seen])]
+    code = np.full(n, -1)
+    code[order] = np.arange(len(order))
+    return order, code, first[order]

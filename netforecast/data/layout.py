@@ -53,6 +53,11 @@ def find_layout(text: str, sep: str | None, header: bool | None) -> Layout | Non
     return Layout(sep, _commented_header(text, skip, sep, width), skip, width)
 
 
+def without_preamble(text: str, layout: Layout) -> str:
+    """Drop the titles and the header."""
+    return text[re.match(f"(?:.*\n?){{{layout.skip}}}", text).end() :]  # type: ignore[union-attr]
+
+
 def _lines(text: str) -> Iterator[str]:
     """Yield the lines one by one, each cut to a length that the csv module takes."""
     return (match[0][:LONGEST_LINE] for match in re.finditer(r".*\n|.+", text))

@@ -107,9 +107,11 @@ class CalendarClock(DurationClock):
 
     def bins(self, ticks: Ints) -> Ints:
         days = ticks // DAY
-        every_day = np.arange(days.min(), days.max() + 1).view("datetime64[D]")
+        first = days.min()
+        every_day = np.arange(first, days.max() + 1).view("datetime64[D]")
         ordinals = pd.DatetimeIndex(every_day).to_period(self.alias).asi8
-        return (ordinals // self.length)[days - days.min()]
+        days -= first
+        return (ordinals // self.length)[days]
 
     def starts(self, bins: Ints) -> Ints:
         periods = pd.PeriodIndex.from_ordinals(bins * self.length, freq=self.alias)

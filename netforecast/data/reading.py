@@ -6,7 +6,8 @@ from typing import Any
 import pandas as pd
 
 from netforecast.data.attributes import with_node_table
-from netforecast.data.events import EVENT_OPTIONS, EventOptions, series_from_events
+from netforecast.data.event_options import EVENT_OPTIONS, EventOptions
+from netforecast.data.events import series_from_events
 from netforecast.data.series import GraphSeries
 from netforecast.data.storage import load
 from netforecast.data.tables import (

@@ -1,13 +1,18 @@
 """What happened on each pair in each period, as flat arrays."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import TypeAlias
 
 import numpy as np
 
-from netforecast.arrays import Floats, Ints, Pairs
-from netforecast.data.keys import stable_order, unpack
+from netforecast.arrays import Floats, Ints, Mask, Pairs
+from netforecast.data.keys import run_starts, stable_order, unpack
 
 BLOCK = 1 << 15
+
+Rows: TypeAlias = slice | Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,14 +39,33 @@ class Records:
         cls, snapshot: Ints, pairs: Pairs, counts: Floats, lateness: Floats, weights: Floats | None
     ) -> "Records":
         """Merge rows, given in any order, that share their period and pair."""
-        columns = [snapshot, pairs, counts, lateness, *([] if weights is None else [weights])]
-        if (snapshot[1:] < snapshot[:-1]).any():
-            order = stable_order(snapshot)
-            columns = [column[order] for column in columns]
-        # Whole periods are merged a block at a time, which keeps the work in the cache.
-        cuts = np.unique(np.searchsorted(columns[0], columns[0][::BLOCK]))[1:]
-        blocks = map(_merge, *(np.split(column, cuts) for column in columns))
-        return cls(*map(np.concatenate, zip(*blocks, strict=True)))
+        order = period_order(snapshot)
+        given = cls(snapshot, pairs, counts, lateness, weights).select(order)
+        return cls.merge(map(given.select, period_blocks(given.snapshot)), len(snapshot))
+
+    @classmethod
+    def merge(cls, blocks: Iterable["Records"], rows: int) -> "Records":
+        """Merge at most so many rows, which come in `period_blocks`, one block at a time."""
+        columns: list[np.ndarray] = []
+        filled = 0
+        for parts in map(_merge, blocks):
+            columns = columns or [np.empty(rows, part.dtype) for part in parts]
+            for column, part in zip(columns, parts, strict=True):
+                column[filled : filled + len(part)] = part
+            filled += len(parts[0])
+        for column in columns:
+            column.resize(filled, refcheck=False)
+        return cls(*columns)
+
+    def select(self, rows: Rows | Mask) -> "Records":
+        """Keep some rows."""
+        return Records(
+            self.snapshot[rows],
+            self.pairs[rows],
+            self.counts[rows],
+            self.lateness[rows],
+            None if self.weights is None else self.weights[rows],
+        )
 
     def rows(self, start: int, stop: int) -> slice:
         """Return the rows of the periods from `start` up to, but not including, `stop`."""
@@ -49,14 +73,8 @@ class Records:
 
     def between(self, start: int, stop: int) -> "Records":
         """Keep the periods from `start` up to `stop`, numbered from 0."""
-        rows = self.rows(start, stop)
-        return Records(
-            self.snapshot[rows] - start,
-            self.pairs[rows],
-            self.counts[rows],
-            self.lateness[rows],
-            None if self.weights is None else self.weights[rows],
-        )
+        kept = self.select(self.rows(start, stop))
+        return replace(kept, snapshot=kept.snapshot - start)
 
     def merged_through(self, period: int) -> "Records":
         """Fold all earlier periods into this one, which becomes period 0."""
@@ -65,31 +83,43 @@ class Records:
         return Records.gather(snapshot, self.pairs, self.counts, lateness, self.weights)
 
 
-def _merge(
-    snapshot: Ints, pairs: Pairs, counts: Floats, lateness: Floats, weights: Floats | None = None
-) -> list[np.ndarray]:
+def period_order(periods: Ints) -> Rows:
+    """Return what sorts rows stably by period, at no cost if they are in order already."""
+    if (periods[1:] >= periods[:-1]).all():
+        return slice(None)
+    return stable_order(periods - periods.min())
+
+
+def period_blocks(snapshot: Ints) -> list[slice]:
+    """Cut sorted rows into runs of whole periods, short enough to be worked on in the cache."""
+    cuts = np.unique(np.searchsorted(snapshot, snapshot[::BLOCK]))[1:]
+    return [slice(*ends) for ends in pairwise([0, *cuts, len(snapshot)])]
+
+
+def _merge(block: Records) -> list[np.ndarray]:
     """Sort rows that are in the order of their periods by pair too, and merge the equal ones."""
+    key = _sort_key(block.snapshot, block.pairs)
+    if block.weights is None:
+        order = stable_order(key)
+    else:  # Weights are added in sorted order, so that the order of the rows cannot move a sum.
+        order = np.argsort(block.weights)
+        order = order[stable_order(key[order])]
+    is_first = run_starts(key[order])
+    starts, later = np.flatnonzero(is_first), np.flatnonzero(~is_first)
+    first_rows, later_rows = order[starts], order[later]
+    merged_into = later - np.arange(1, len(later) + 1)
+    counts, lateness = block.counts[first_rows], block.lateness[first_rows]
+    np.add.at(counts, merged_into, block.counts[later_rows])
+    np.maximum.at(lateness, merged_into, block.lateness[later_rows])
+    weights = [] if block.weights is None else [np.add.reduceat(block.weights[order], starts)]
+    return [block.snapshot[starts], block.pairs[first_rows], counts, lateness, *weights]
+
+
+def _sort_key(snapshot: Ints, pairs: Pairs) -> Ints:
+    """Return small integers that sort as the rows do, by period and then by pair."""
     source, target = unpack(pairs)
     n = int(max(source.max(initial=0), target.max(initial=0))) + 1
     period = snapshot - snapshot[:1]
     if (int(period.max(initial=0)) + 1) * n * n < 2**63:
-        key = (period * n + source) * n + target
-    else:
-        key = period * len(pairs) + np.unique(pairs, return_inverse=True)[1]
-    if weights is None:
-        order = stable_order(key)
-    else:  # Weights are added in sorted order, so that the order of the rows cannot move a sum.
-        order = np.argsort(weights)
-        order = order[stable_order(key[order])]
-    starts = np.flatnonzero(np.diff(key[order], prepend=-1))
-
-    def merged(values: Floats, how: np.ufunc) -> Floats:
-        return values[order] if len(starts) == len(order) else how.reduceat(values[order], starts)
-
-    rows = [
-        snapshot[starts],
-        pairs[order[starts]],
-        merged(counts, np.add),
-        merged(lateness, np.maximum),
-    ]
-    return rows if weights is None else [*rows, merged(weights, np.add)]
+        return (period * n + source) * n + target
+    return period * len(pairs) + np.unique(pairs, return_inverse=True)[1]

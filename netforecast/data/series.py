@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Floats, Ints, Mask, Pairs
-from netforecast.data.keys import pack, unpack
+from netforecast.data.keys import pack, pack_edges, unpack
 from netforecast.data.periods import positions_between
 from netforecast.data.records import Records
 from netforecast.data.storage import Saveable
@@ -87,7 +87,8 @@ class GraphSeries(Presentable, Saveable):
         >>> [list(graph.edges) for graph in GraphSeries.from_events(events, period=1)]
         [[('a', 'b')], [], [('b', 'c')]]
         """
-        from netforecast.data.events import EventOptions, series_from_events
+        from netforecast.data.event_options import EventOptions
+        from netforecast.data.events import series_from_events
 
         return series_from_events(events, EventOptions.checked(options))
 
@@ -262,9 +263,7 @@ class GraphSeries(Presentable, Saveable):
 
     def pair(self, source: Ints, target: Ints) -> Pairs:
         """Pack codes as this series stores pairs: if undirected, with the smaller code first."""
-        if self.directed:
-            return pack(source, target)
-        return pack(np.minimum(source, target), np.maximum(source, target))
+        return pack_edges(source, target, self.directed)
 
     def count_pairs(self, n: int) -> int:
         """Count the pairs that could be edges among the first n nodes."""

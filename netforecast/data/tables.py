@@ -6,17 +6,18 @@ import lzma
 import os
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.csv
 
 from netforecast.data.delimited import parse_rows
-from netforecast.data.layout import find_layout
+from netforecast.data.layout import find_layout, without_preamble
 from netforecast.errors import DataError, NetforecastError, OptionError, check_choice
 
 FilePath: TypeAlias = str | os.PathLike[str]
@@ -25,6 +26,7 @@ COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.ope
 GRAPH_FILES = (".gml", ".graphml", ".net", ".pajek")
 WORKBOOKS = (".xlsx", ".xlsm")
 PARQUET = (".parquet", ".pq")
+BLOCK_CHARACTERS = 1 << 20
 
 
 def read_table(
@@ -63,13 +65,18 @@ def read_table(
             table = pd.read_parquet(path)
             return table.reset_index(drop=table.index.names == [None])
         if path.suffix.lower() in WORKBOOKS:
-            text, sep = _sheet_as_text(path, sheet), ","
-        else:
-            text = read_text(path, encoding)
-        layout = find_layout(text, sep, header)
-        if layout is None:
-            return pd.DataFrame(columns=list(names))
-        return parse_rows(text, layout, names)
+            return _parse(iter([_sheet_as_text(path, sheet)]), ",", header, names)
+        with closing(_read_blocks(path, encoding)) as blocks:
+            return _parse(blocks, sep, header, names)
+
+
+def _parse(
+    blocks: Iterator[str], sep: str | None, header: bool | None, names: Sequence[str]
+) -> pd.DataFrame:
+    for head in accumulate(blocks):  # One block holds the first rows, unless comments fill it.
+        if layout := find_layout(head, sep, header):
+            return parse_rows(chain([without_preamble(head, layout)], blocks), layout, names)
+    return pd.DataFrame(columns=list(names))
 
 
 def as_path(path: FilePath) -> Path:
@@ -104,20 +111,32 @@ def reading(path: Path, *faults: type[Exception]) -> Iterator[None]:
 
 def read_text(path: Path, encoding: str) -> str:
     """Decode a file, compressed or not, with plain line ends and no byte-order mark."""
-    with COMPRESSIONS.get(path.suffix.lower(), open)(path, "rb") as file:
-        data = file.read()
-    remedy = 'Give its encoding, such as encoding="cp1252" or "utf-16", or save it as UTF-8 CSV.'
+    return "".join(_read_blocks(path, encoding))
+
+
+def _read_blocks(path: Path, encoding: str) -> Generator[str, None, None]:
+    """Yield what `read_text` returns in blocks of whole lines, each small enough for the cache."""
     try:
-        text = data.decode(encoding).removeprefix("\ufeff")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise DataError(f"Line {line} is not {encoding.upper()} text. {remedy}") from error
+        "".encode(encoding)
     except (LookupError, TypeError) as error:
         raise OptionError(f'Unknown encoding {encoding!r}; try "cp1252" or "utf-16".') from error
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise DataError(f"Line {line} holds a NUL, so it is not {encoding.upper()} text. {remedy}")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    remedy = 'Give its encoding, such as encoding="cp1252" or "utf-16", or save it as UTF-8 CSV.'
+    wrong = f"not {encoding.upper()} text. {remedy}"
+    opener, line = COMPRESSIONS.get(path.suffix.lower(), open), 1
+    with opener(path, "rt", encoding=encoding, errors="surrogateescape") as file:
+        try:
+            while block := file.read(BLOCK_CHARACTERS) + file.readline():
+                data = np.frombuffer(block.encode(), np.uint8)  # Escaped bytes raise here.
+                if "\0" in block:
+                    line += block.count("\n", 0, block.index("\0"))
+                    raise DataError(f"Line {line} holds a NUL, so it is {wrong}")
+                yield block.removeprefix("\ufeff")
+                line += int(np.count_nonzero(data == ord("\n")))
+        except UnicodeEncodeError as error:
+            line += error.object.count("\n", 0, error.start)
+            raise DataError(f"Line {line} is {wrong}") from error
+        except UnicodeError as error:
+            raise DataError(f"The file is {wrong}") from error
 
 
 def _sheet_as_text(path: Path, sheet: str | None) -> str:

@@ -1,20 +1,20 @@
 """Which periods a table of events covers, and where in them each event falls."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from netforecast.arrays import Floats, Ints, Mask
+from netforecast.arrays import Ints, Mask
 from netforecast.data.columns import row_name
+from netforecast.data.cover import Cover
 from netforecast.data.periods import Clock, last_moment
+from netforecast.data.records import Rows, period_blocks, period_order
 from netforecast.errors import DataError, LimitError, OptionError, warn
 from netforecast.limits import MAX_SNAPSHOTS
 
-SILENCE = 0.1
-"""The share of a period that may pass without events before it can count as partial."""
 STRAY_RULES = ((4, 5.0), (20, 1.0), (1000, 0.25))
 """One row in so many is stray when it lies this many times the other rows' span away from them."""
 STRAY_GAP = 10
@@ -23,14 +23,26 @@ STRAY_GAP = 10
 
 @dataclass(frozen=True)
 class Timeline:
-    """The snapshots' times, and for each row of the table its snapshot, or -1 if it has none."""
+    """The snapshots' times, and where the table's events fall among them.
+
+    Attributes
+    ----------
+    rows : the table's rows from `start` through `end`, in the order of their periods.
+    kept : which of these rows count: those whose period is neither missing nor left out.
+    """
 
     times: pd.Index
-    snapshot: Ints
-    lateness: Floats
+    rows: Rows
+    kept: Mask
+    cover: Cover
     missing: Mask
     partial_first: bool
     notes: list[str]
+
+    def blocks(self, kept: Mask) -> Iterator[Rows]:
+        """Yield the positions of the kept among `rows`, a few whole periods at a time."""
+        for block in period_blocks(self.cover.snapshot):
+            yield block if kept[block].all() else block.start + np.flatnonzero(kept[block])
 
 
 def place_events(
@@ -52,12 +64,17 @@ def place_events(
         notes.append(f"{(~inside).sum():,} rows before start= or after end= were left out.")
         column, ticks = column[inside], ticks[inside]
     bins = clock.bins(ticks)
-    _refuse_strays(column, bins, clock, early=start is None, late=end is None)
-    first = int(bins.min()) if opening is None else _bin_at(clock, opening)
-    last = int(bins.max()) if closing is None else _bin_before(clock, closing)
+    order = period_order(bins)
+    ordered = bins[order]
+    for option, edge in _strays(ordered):
+        if {"start": start, "end": end}[option] is None:
+            raise _stray_error(column, bins, clock, option, edge)
+    first = int(ordered[0]) if opening is None else _bin_at(clock, opening)
+    last = int(ordered[-1]) if closing is None else _bin_before(clock, closing)
     check_length(last - first + 1)
 
-    cover = _Cover(clock, ticks, bins - first, clock.starts(np.arange(first, last + 2)))
+    ordered -= first
+    cover = Cover(clock, ticks[order], ordered, clock.starts(np.arange(first, last + 2)))
     times = clock.times(np.arange(first, last + 1))
     kept = np.ones(len(times), bool)
     if len(times) > 1 and cover.last_is_partial(closing):
@@ -72,12 +89,9 @@ def place_events(
     kept[: len(times)] &= ~unrecorded
     if ignored := cover.events[: len(times)][unrecorded].sum():
         notes.append(f"{ignored:,} rows in the periods named by missing= were left out.")
-    snapshot, lateness = cover.snapshot, cover.lateness()
-    if not kept.all():
-        snapshot = np.where(kept[snapshot], snapshot, -1)
-    if not inside.all():
-        snapshot, lateness = _scatter(snapshot, inside), _scatter(lateness, inside)
-    return Timeline(times, snapshot, lateness, unrecorded, cover.first_is_partial(opening), notes)
+    rows = order if inside.all() else np.flatnonzero(inside)[order]
+    partial_first = cover.first_is_partial(opening)
+    return Timeline(times, rows, kept.repeat(cover.events), cover, unrecorded, partial_first, notes)
 
 
 def check_length(snapshots: int) -> None:
@@ -112,12 +126,6 @@ def mark_missing(missing: Any, clock: Clock, first: int, length: int) -> Mask:
     return marked
 
 
-def _scatter(values: np.ndarray, where: Mask) -> np.ndarray:
-    result = np.full(len(where), -1, values.dtype)
-    result[where] = values
-    return result
-
-
 def _bin_at(clock: Clock, tick: Any) -> int:
     return int(clock.bins(np.array([tick]))[0])
 
@@ -127,60 +135,18 @@ def _bin_before(clock: Clock, tick: Any) -> int:
     return following - int(clock.starts(np.array([following]))[0] >= tick)
 
 
-class _Cover:
-    """How far into each period the first and the last event fall."""
-
-    def __init__(self, clock: Clock, ticks: np.ndarray, snapshot: Ints, edges: np.ndarray) -> None:
-        self.clock, self.ticks, self.snapshot, self.edges = clock, ticks, snapshot, edges
-        self.lengths = np.diff(edges)
-        self.earliest = np.full(len(self.lengths), ticks.max())
-        self.latest = np.full(len(self.lengths), ticks.min())
-        np.minimum.at(self.earliest, snapshot, ticks)
-        np.maximum.at(self.latest, snapshot, ticks)
-        self.events = np.bincount(snapshot, minlength=len(self.lengths))
-        self.occupied = self.events > 0
-        # Where a period's events share one time, such as the first of a month, it is only a name.
-        self.timed = self.earliest < self.latest
-
-    def lateness(self) -> Floats:
-        if not self.timed.any():
-            return np.full(len(self.ticks), 0.5)
-        share = (self.ticks - self.edges[self.snapshot]) / self.lengths[self.snapshot]
-        share[~self.timed[self.snapshot]] = 0.5
-        return share.clip(0, 1, out=share)
-
-    def last_is_partial(self, closing: Any) -> bool:
-        if self.occupied[-1] and not self.timed.any():
-            return False
-        if closing is not None:
-            last_tick = closing - 1 if isinstance(closing, int) else np.nextafter(closing, -np.inf)
-            return bool(
-                max(closing, self.clock.covered_until(self.ticks, last_tick)) < self.edges[-1]
-            )
-        until = self.clock.covered_until(self.ticks, self.latest)
-        silence = ((self.edges[1:] - until) / self.lengths)[self.occupied]
-        return bool(silence[-1] > silence[:-1].max(initial=SILENCE))
-
-    def first_is_partial(self, opening: Any) -> bool:
-        if opening is not None:
-            return bool(opening > self.edges[0] and (self.timed[0] or not self.occupied[0]))
-        # Later periods are not consulted, since they may lie after a forecast's origin.
-        silence = ((self.earliest - self.edges[:-1]) / self.lengths)[:3][self.occupied[:3]]
-        usual = silence[1:].max(initial=0)
-        return bool(self.timed[:3].any() and silence[0] > usual + SILENCE)
-
-
-def _refuse_strays(column: pd.Series, bins: Ints, clock: Clock, early: bool, late: bool) -> None:
-    ordered = bins if (bins[1:] >= bins[:-1]).all() else np.sort(bins)
-    gaps = np.flatnonzero(np.diff(ordered) > STRAY_GAP)
+def _strays(bins: Ints) -> Iterator[tuple[str, int]]:
+    """Yield "start" or "end", and the period beyond which some of these sorted rows are stray."""
+    ends = np.flatnonzero(bins[1:] != bins[:-1])
+    gaps = ends[bins[ends + 1] - bins[ends] > STRAY_GAP]
     for one_in, spans in STRAY_RULES:
         few = max(len(bins) // one_in, 1 if spans >= 1 and len(bins) > 4 else 0)
-        long = gaps[ordered[gaps + 1] - ordered[gaps] > spans * (ordered[-1 - few] - ordered[few])]
+        long = gaps[bins[gaps + 1] - bins[gaps] > spans * (bins[-1 - few] - bins[few])]
         before, after = long[long < few], long[long >= len(bins) - 1 - few]
-        if early and len(before):
-            raise _stray_error(column, bins, clock, "start", ordered[before[-1] + 1])
-        if late and len(after):
-            raise _stray_error(column, bins, clock, "end", ordered[after[0]])
+        if len(before):
+            yield "start", bins[before[-1] + 1]
+        if len(after):
+            yield "end", bins[after[0]]
 
 
 def _stray_error(column: pd.Series, bins: Ints, clock: Clock, option: str, edge: int) -> DataError:

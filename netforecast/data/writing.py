@@ -17,8 +17,8 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
+from netforecast.data.cells import GUARDED
 from netforecast.data.columns import SIDES, is_sided
-from netforecast.data.delimited import GUARDED
 from netforecast.data.tables import COMPRESSIONS, FilePath, as_path, kind_of
 from netforecast.errors import DataError, OptionError
 

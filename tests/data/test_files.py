@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 import netforecast as nf
+from netforecast.data import tables
 from netforecast.data.tables import read_table
 from netforecast.errors import DataError, OptionError
 
@@ -263,3 +264,23 @@ def test_prose_full_of_column_names_does_not_change_the_separator(tmp_path):
     rows = [f"{i},2001,each node has a source node and a target node in time" for i in range(9)]
     (tmp_path / "papers.csv").write_text("\n".join(["node,time,text", *rows]))
     assert read_table(tmp_path / "papers.csv").columns.tolist() == ["node", "time", "text"]
+
+
+def test_hexadecimal_ids_stay_as_written(file):
+    path = file("source,target,time\n0x7ffd12345678,0x7ffd12345680,0\n")
+    assert nf.read_series(path, period=1).labels.tolist() == ["0x7ffd12345678", "0x7ffd12345680"]
+
+
+@pytest.mark.parametrize("size", [300, 301, 307, 1 << 20])
+def test_the_size_of_the_blocks_changes_nothing(file, monkeypatch, size):
+    monkeypatch.setattr(tables, "BLOCK_CHARACTERS", size)
+    long = "a line\n" * 100
+    start = "# remark\n" * 100 + "node,n,text\n" + "1,2,x\n" * 100 + "\n# remark\n"
+    table = read_table(file(f'{start}007,3,"{long}end"\n' + "-1,4,y\n" * 100))
+    assert table["node"].tolist() == ["1"] * 100 + ["007"] + ["-1"] * 100
+    assert table["n"].tolist() == [2] * 100 + [3] + [4] * 100
+    assert table["text"].iloc[100] == f"{long}end"
+    assert table.index[99:101].tolist() == [201, 204]
+    for fault in (b"1,2\n", b"1,2,\xe9\n", b"1,2,\0\n", b'1,2,"open\n'):
+        with pytest.raises(DataError, match="Line 204 "):
+            read_table(file(start.encode() + fault))
