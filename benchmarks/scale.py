@@ -3,11 +3,13 @@
 The baseline of each row is `pandas.read_csv` of the same files, in the same run. Linux only.
 """
 
+import math
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
 from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 
 import networkx as nx
@@ -27,37 +29,35 @@ PATIENCE = 2.0
 
 
 def least_cost(prepare: Callable, given) -> tuple[float, float]:
-    """Return the least seconds and the most megabytes of a few runs, or of one that is long."""
-    runs = [cost(prepare(given))]
-    while len(runs) < RUNS and sum(took for took, _ in runs) < PATIENCE:
-        runs.append(cost(prepare(given)))
+    """Return the least seconds and the most megabytes of a few runs; NaN if past a limit."""
+    runs = []
+    try:
+        while len(runs) < RUNS and sum(took for took, _ in runs) < PATIENCE:
+            runs.append(cost(prepare(given)))
+    except LimitError:
+        return math.nan, math.nan
     times, memories = zip(*runs, strict=True)
     return min(times), max(memories)
 
 
-def row(prepare: Callable, sizes: list, baseline: float) -> str:
-    try:
-        prepare(sizes[0])()  # Imports and compiles.
-        (small, _), (large, held), (tenfold, most) = (least_cost(prepare, x) for x in sizes)
-    except LimitError as error:
-        return f"refused: {error}"
-    return (
-        f"{small:.3f} | {large:.3f} | {tenfold:.2f} | {tenfold / large:.1f} "
-        f"| {held:.1f} | {most:.0f} | {most / held:.1f} | {large / baseline:.1f}"
-    )
-
-
-def table(title: str, listed: dict, make_sizes: Callable[[Path], list], wanted: list[str]) -> None:
-    chosen = {name: call for name, call in listed.items() if name.startswith(tuple(wanted))}
-    if not chosen:
-        return
+def table(title: str, chosen: dict, make_sizes: Callable[[Path], list]) -> None:
+    """Measure size by size, so that no call inherits the scattered heap of a larger input."""
     with tempfile.TemporaryDirectory() as folder:
         sizes = make_sizes(Path(folder))
         baseline = median_seconds(sizes[1].baseline, 3)
         print(f"\n### {title}: {', '.join(f'{given.size:,}' for given in sizes)} rows\n")
         print(f"| Call | {' | '.join(COLUMNS)} |\n{'|---' * (len(COLUMNS) + 1)}|")
+        for prepare in chosen.values():
+            prepare(sizes[0])()  # Imports and compiles.
+        smaller = [{name: least_cost(call, x) for name, call in chosen.items()} for x in sizes[:2]]
         for name, prepare in chosen.items():
-            print(f"| {name} | {row(prepare, sizes, baseline)} |", flush=True)
+            (small, _), (large, held) = (costs[name] for costs in smaller)
+            tenfold, most = least_cost(prepare, sizes[2])
+            print(
+                f"| {name} | {small:.3f} | {large:.3f} | {tenfold:.2f} | {tenfold / large:.1f} "
+                f"| {held:.1f} | {most:.0f} | {most / held:.1f} | {large / baseline:.1f} |",
+                flush=True,
+            )
 
 
 def start_up() -> None:
@@ -91,24 +91,31 @@ def drawing(events: int) -> None:
 
 def main() -> None:
     parser = argument_parser(__doc__)
-    parser.add_argument("--inputs", nargs="*", default=["ratios", *SERIES, "citations", "texts"])
-    parser.add_argument("--calls", nargs="*", default=[""], help="the starts of some calls' names")
+    parser.add_argument("--inputs", nargs="*", default=[*SERIES, "citations", "texts"])
+    parser.add_argument("--calls", nargs="*", help="only the calls whose names start so")
     parser.add_argument("--whole", action="store_true", help="run no call on a sample; takes hours")
     arguments = parser.parse_args()
-    data, wanted = arguments.data, arguments.calls
-    for name in arguments.inputs:
-        if name == "ratios":
-            start_up()
-            for events in (5_000, 50_000, 500_000):
-                drawing(events)
-        elif name == "citations":
-            table(name, calls.ON_CITATIONS, inputs.citations_at_three_sizes, wanted)
-        elif name == "texts":
-            table(name, calls.ON_TEXTS, partial(inputs.texts_at_three_sizes, data), wanted)
-        else:
-            sizes = partial(inputs.events_at_three_sizes, name, data)
-            table(name, calls.ON_WHOLE_SETS, partial(sizes, whole=True), wanted)
-            table(name, calls.ON_SAMPLES, partial(sizes, whole=arguments.whole), wanted)
+    data, wanted = arguments.data, tuple(arguments.calls or [""])
+    tables = [
+        ("citations", calls.ON_CITATIONS, inputs.citations_at_three_sizes),
+        ("texts", calls.ON_TEXTS, partial(inputs.texts_at_three_sizes, data)),
+    ]
+    for name in SERIES:
+        sizes = partial(inputs.events_at_three_sizes, name, data)
+        tables.append((name, calls.ON_WHOLE_SETS, partial(sizes, whole=True)))
+        tables.append((name, calls.ON_SAMPLES, partial(sizes, whole=arguments.whole)))
+    for name, listed, make_sizes in tables:
+        chosen = {label: call for label, call in listed.items() if label.startswith(wanted)}
+        if chosen and name in arguments.inputs:
+            # Each table gets a clean heap. It is forked, since the calls cannot be pickled.
+            process = get_context("fork").Process(target=table, args=(name, chosen, make_sizes))
+            process.start()
+            process.join()
+            assert process.exitcode == 0
+    if not arguments.calls:
+        start_up()
+        for events in (5_000, 50_000, 500_000):
+            drawing(events)
 
 
 if __name__ == "__main__":

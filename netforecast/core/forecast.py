@@ -17,7 +17,7 @@ from netforecast.data.keys import contains, lookup, union, unpack
 from netforecast.data.series import GraphSeries
 from netforecast.errors import check_whole
 from netforecast.pairs.history import ends
-from netforecast.pairs.neighbours import largest
+from netforecast.pairs.ranking import largest
 from netforecast.presentation import Presentable, Summary
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from netforecast.data.keys import contains, unpack
 from netforecast.evaluation.abilities import HasIntervals, HasWeights
 from netforecast.evaluation.scores import Outcome, expected_weight
 from netforecast.pairs.history import node_sums
-from netforecast.pairs.neighbours import largest
+from netforecast.pairs.ranking import largest
 
 _LEAST_PROBABILITY = 1e-12
 Columns = dict[str, np.ndarray]

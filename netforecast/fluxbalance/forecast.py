@@ -11,7 +11,7 @@ import pandas as pd
 
 from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.core.forecast import LinkForecast
-from netforecast.data.keys import contains, lookup, unpack
+from netforecast.data.keys import contains, lookup
 from netforecast.errors import OptionError, check_whole
 from netforecast.fluxbalance import tables
 from netforecast.fluxbalance.newcomers import newcomer_candidates
@@ -90,9 +90,8 @@ class FluxForecast(LinkForecast):
     def present(self) -> Ints:
         if self.series.absences is None and self._demands is None:
             return np.arange(self.series.n_nodes + len(self.new_sides))
-        newcomers = self.series.n_nodes + np.arange(len(self.new_sides))
-        needed = np.concatenate([newcomers, *unpack(self.chosen)])
-        return self.prospect.present(needed, round(self.prospect.counts["nodes"].mean))
+        count = round(self.prospect.counts["nodes"].mean)
+        return self.prospect.present(self.chosen, len(self.new_sides), count)
 
     @cached_property
     def nodes(self) -> pd.DataFrame:

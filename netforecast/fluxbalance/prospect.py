@@ -7,6 +7,7 @@ import pandas as pd
 
 from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.core.logistic import expit, logit
+from netforecast.data.keys import unpack
 from netforecast.errors import check_share
 from netforecast.fluxbalance.amounts import Amounts
 from netforecast.fluxbalance.degrees import Degrees
@@ -88,18 +89,24 @@ class Prospect:
         beyond = np.array([self._timeline.series.n_nodes])
         return self._timeline.series.pair(beyond, beyond + 1)
 
-    def present(self, needed: Ints, count: int) -> Ints:
-        """Return the nodes needed, and as many more of the known as make up the count."""
+    def present(self, edges: Pairs, arrivals: int, count: int) -> Ints:
+        """Return the newcomers, the edges' ends, and as many more nodes as make up the count."""
         source = self._timeline.source
-        present = np.zeros(max(source.n_nodes, needed.max(initial=0) + 1), bool)
-        present[needed] = True
-        others = source.present_at(source.last_recorded)
-        others = others[~present[others] & ~np.isin(others, self.outlook.removed)]
+        present = np.arange(source.n_nodes + arrivals) >= source.n_nodes
+        for end in unpack(edges):
+            present[end] = True
+        others = self._staying[~present[self._staying]]
         if source.absences is not None and len(source.absences):
-            likeliest = others[np.argsort(-self.active[others], kind="stable")]
-            others = likeliest[: max(count - present.sum(), 0)]
+            others = others[: max(count - present.sum(), 0)]
         present[others] = True
         return np.flatnonzero(present)
+
+    @cached_property
+    def _staying(self) -> Ints:
+        """The nodes last present that no scenario removes, the likeliest to be active first."""
+        source = self._timeline.source
+        nodes = np.setdiff1d(source.present_at(source.last_recorded), self.outlook.removed, True)
+        return nodes[np.argsort(-self.active[nodes], kind="stable")]
 
     def _nodes(self) -> Count:
         timeline, source = self._timeline, self._timeline.source

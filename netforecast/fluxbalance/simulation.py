@@ -4,26 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TYPE_CHECKING, overload
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from netforecast.arrays import Floats, Ints, Mask, Pairs
+from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.core.labels import can_link, forecast_graph, labels_with_newcomers
 from netforecast.core.logistic import logit
-from netforecast.data.keys import contains, union, unpack
+from netforecast.data.keys import contains, union
 from netforecast.fluxbalance.newcomers import end_slots, roles
 from netforecast.fluxbalance.prospect import Prospect
+from netforecast.fluxbalance.sampling import OUTSIDE, SPARE, Lottery, on_active_nodes, race
+from netforecast.pairs.ranking import smallest
 from netforecast.timeseries.counts import Count
 
 if TYPE_CHECKING:
     import networkx as nx
 
 _SHARED_ERRORS = 30
-_SPARE = 3
-_OUTSIDE = 1e6
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +53,17 @@ class Simulator:
             (outlook.pairs[rows], np.exp(-logit(chance[rows])))
             for rows in (free & outlook.in_last, free & ~outlook.in_last)
         )
+        series, sizes = self._series, outlook.sizes
+        self._ends = [
+            Lottery(slots % series.n_nodes, outlook.propensity[slots])
+            for slots in end_slots(series)
+        ]
+        self._partners = [
+            Lottery(role.partners, outlook.attraction[role.partners])
+            for role in roles(series, sizes.new_sides)
+        ]
+        brought = np.append(sizes.attaching, sizes.among_new)
+        self._edges_a_newcomer = brought / max(sizes.new_nodes.mean, 1e-9)
         self._labels: dict[bytes, pd.Index] = {}
 
     def draw(self, number: int) -> Draw:
@@ -67,27 +79,18 @@ class Simulator:
         size, new = round(totals["edges"]), round(totals["new_edges"])
 
         new_sides = self._outlook.sizes.sides_of(round(totals["new_nodes"]))
-        kept = int(np.clip(size - new - self._certain_kept, 0, len(self._kept[0])))
+        kept = min(max(size - new - self._certain_kept, 0), len(self._kept[0]))
         room = max(size - len(self._certain) - kept, 0)
         arriving = self._newcomers_edges(new_sides, room, random)
         settled = np.concatenate([self._certain, arriving])
+        others, n = max(room - len(arriving), 0), self._series.n_nodes + len(new_sides)
         active = round(totals["active_nodes"])
-        edges = union(
-            settled, self._known_edges(kept, max(room - len(arriving), 0), active, settled, random)
-        )
+        edges = union(settled, *self._known_edges(kept, others, active, settled, n, random))
 
-        newcomers = self._series.n_nodes + np.arange(len(new_sides))
-        needed = np.concatenate([newcomers, *unpack(edges)])
-        nodes = self._prospect.present(needed, round(totals["nodes"]))
-        weights = None
-        if self._series.weighted:
-            (weights,) = self._prospect.amounts.quantiles(edges, [random.random(len(edges))])
-            held = self._prospect.amounts.held(edges)
-            added = weights - held
-            weights = held + added * max(totals["total_weight"] - held.sum(), 0) / (
-                added.sum() or 1
-            )
-        return Draw(new_sides, nodes, edges, weights)
+        nodes = self._prospect.present(edges, len(new_sides), round(totals["nodes"]))
+        if not self._series.weighted:
+            return Draw(new_sides, nodes, edges, None)
+        return Draw(new_sides, nodes, edges, self._weights(edges, totals["total_weight"], random))
 
     def graph(self, draw: Draw) -> nx.Graph:
         """Give a draw the user's labels."""
@@ -97,77 +100,76 @@ class Simulator:
         data = {} if draw.weights is None else {"weight": draw.weights}
         return forecast_graph(self._series, self._labels[key], draw.nodes, draw.edges, data)
 
+    def _weights(self, edges: Pairs, total: float, random: np.random.Generator) -> Floats:
+        """Draw each edge's weight, and scale what is not yet held to the total."""
+        amounts = self._prospect.amounts
+        held = amounts.held(edges)
+        added = amounts.quantiles(edges, [random.random(len(edges))])[0] - held
+        return held + added * max(total - held.sum(), 0) / (added.sum() or 1)
+
     def _newcomers_edges(self, new_sides: Ints, room: int, random: np.random.Generator) -> Pairs:
         """Give newcomers their usual number of edges, and each at least one if that allows."""
-        series, sizes = self._series, self._outlook.sizes
-        parts = roles(series, new_sides)
-        usual = np.r_[sizes.attaching, sizes.among_new]
-        wanted = usual * len(new_sides) / max(sizes.new_nodes.mean, 1e-9)
+        series, parts = self._series, roles(self._series, new_sides)
+        wanted = self._edges_a_newcomer * len(new_sides)
         wanted *= min(room / max(wanted.sum(), 1e-9), 1)
-        *attaching, among_new = np.diff(np.floor(np.cumsum(wanted) + random.random()), prepend=0)
+        running = [0, *(wanted.cumsum() + random.random()).astype(int).tolist()]
+        *attaching, among_new = (after - before for before, after in pairwise(running))
         # Newcomers take turns, and any further edges go to them at random.
-        waiting = [random.permutation(role.newcomers) for role in parts]
-        if not series.bipartite:
-            waiting = [waiting[0]]
-        taken = [0] * len(waiting)
+        queues = [random.permutation(role.newcomers) for role in parts][: 1 + series.bipartite]
+        taken = [0] * len(queues)
 
         def take(role: int, count: int) -> Ints:
-            queue = role % len(waiting)
-            first = waiting[queue][taken[queue] : taken[queue] + count]
-            taken[queue] += count
-            return np.r_[first, random.choice(waiting[queue], count - len(first))]
+            side = role % len(queues)
+            first = queues[side][taken[side] : taken[side] + count]
+            taken[side] += count
+            if len(first) == count:
+                return first
+            return np.concatenate([first, random.choice(queues[side], count - len(first))])
 
         edges = [np.zeros(0, np.int64)]
-        for number, (role, count) in enumerate(zip(parts, attaching, strict=True)):
-            appeal = np.cumsum(self._outlook.attraction[role.partners])
-            if len(role.newcomers) and appeal[-1] > 0:
-                marks = random.random(int(count)) * appeal[-1]
-                partners = role.partners[np.searchsorted(appeal, marks, side="right")]
-                edges.append(role.pairs(series, take(number, int(count)), partners))
+        for number, (role, lottery) in enumerate(zip(parts, self._partners, strict=True)):
+            if len(role.newcomers) and not lottery.is_empty:
+                partners = lottery.draw(attaching[number], random)
+                edges.append(role.pairs(series, take(number, len(partners)), partners))
         if all(len(role.newcomers) for role in parts):
-            source, target = take(0, int(among_new)), take(1, int(among_new))
+            source, target = take(0, among_new), take(1, among_new)
             edges.append(series.pair(source, target)[source != target])
         return union(*edges)
 
     def _known_edges(
-        self, kept: int, others: int, active: int, settled: Pairs, random: np.random.Generator
-    ) -> Pairs:
-        """Draw so many edges of the last snapshot and so many others, on so many active nodes.
-
-        This is Pareto sampling: the pairs with the smallest random odds, over their own, win.
-        """
-        expected, shortage = self._outlook.unlisted_edges, max(others - len(self._others[0]), 0)
-        unlisted = self._unlisted(int(_SPARE * (expected + shortage)) + 10, random)
-        odds = np.full(len(unlisted), np.exp(-logit(min(expected / max(len(unlisted), 1), 0.9))))
-        rest = np.r_[self._others[0], unlisted], np.r_[self._others[1], odds]
-        pools = [_race(*self._kept, kept, random), _race(*rest, others, random)]
+        self,
+        kept: int,
+        others: int,
+        active: int,
+        settled: Pairs,
+        n: int,
+        random: np.random.Generator,
+    ) -> list[Pairs]:
+        """Draw so many edges of the last snapshot and so many others, on so many of n nodes."""
+        listed, odds = self._others
+        expected, shortage = self._outlook.unlisted_edges, max(others - len(listed), 0)
+        unlisted = self._unlisted(self._ends, int(SPARE * (expected + shortage)) + 10, random)
+        chance = min(max(expected / max(len(unlisted), 1), 1e-15), 0.9)
+        odds = np.concatenate([odds, np.full(len(unlisted), (1 - chance) / chance)])
+        old, old_rank = race(*self._kept, kept, random)
+        new, new_rank = race(np.concatenate([listed, unlisted]), odds, others, random)
         if not self._outlook.timeline.history.growing:
-            pairs, rank = (np.concatenate(part) for part in zip(*pools, strict=True))
-            inside, ranks = _on_active_nodes(pairs, rank, settled, active)
+            rank = np.concatenate([old_rank, new_rank])
+            inside, ranks = on_active_nodes(np.concatenate([old, new]), rank, settled, active, n)
             # Unlisted pairs within the active nodes replace the winners that fell outside.
-            lost = int(((rank <= 1) & (ranks > _OUTSIDE)).sum())
-            spare = self._unlisted(2 * lost, random, inside)
+            lost = np.count_nonzero((rank <= 1) & (ranks > OUTSIDE))
+            spare = self._unlisted([end.among(inside) for end in self._ends], 2 * lost, random)
             spare = random.permutation(spare[~contains(unlisted, spare)])[:lost]
-            split = len(pools[0][0])
-            pools[0] = pairs[:split], ranks[:split]
-            pools[1] = np.r_[pairs[split:], spare], np.r_[ranks[split:], np.ones(len(spare))]
-        counts = zip(pools, (kept, others), strict=True)
-        return np.concatenate([pairs[_smallest(rank, count)] for (pairs, rank), count in counts])
+            old_rank, new = ranks[: len(old)], np.concatenate([new, spare])
+            new_rank = np.concatenate([ranks[len(old) :], np.ones(len(spare))])
+        return [old[smallest(old_rank, kept)], new[smallest(new_rank, others)]]
 
-    def _unlisted(
-        self, count: int, random: np.random.Generator, nodes: Ints | None = None
-    ) -> Pairs:
+    def _unlisted(self, ends: list[Lottery], count: int, random: np.random.Generator) -> Pairs:
         """Sample up to so many pairs that are not candidates, favouring the busier nodes."""
-        series, ends = self._series, []
-        for role in end_slots(series):
-            if nodes is not None:
-                role = role[np.isin(role % series.n_nodes, nodes)]
-            shares = np.cumsum(self._outlook.propensity[role])
-            if len(role) == 0 or shares[-1] == 0:
-                return np.zeros(0, np.int64)
-            ends.append(role[np.searchsorted(shares, random.random(count) * shares[-1], "right")])
-        pairs = union(series.pair(*(end % series.n_nodes for end in ends)))
-        return pairs[can_link(series, pairs) & ~contains(self._outlook.pairs, pairs)]
+        if any(end.is_empty for end in ends):
+            return np.zeros(0, np.int64)
+        pairs = union(self._series.pair(*(end.draw(count, random) for end in ends)))
+        return pairs[can_link(self._series, pairs) & ~contains(self._outlook.pairs, pairs)]
 
 
 class Simulations(Sequence["nx.Graph"]):
@@ -191,42 +193,6 @@ class Simulations(Sequence["nx.Graph"]):
 
     def __repr__(self) -> str:
         return f"<{len(self):,} simulated graphs>"
-
-
-def _race(
-    pairs: Pairs, odds_against: Floats, count: int, random: np.random.Generator
-) -> tuple[Pairs, Floats]:
-    """Return the winners and the runners-up, with ranks scaled so that the last winner has 1."""
-    luck = random.random(len(pairs))
-    rank = odds_against * luck / (1 - luck)
-    near = _smallest(rank, _SPARE * count)
-    rank = rank[near]
-    return pairs[near], rank / rank[_smallest(rank, count)].max(initial=1e-300)
-
-
-def _on_active_nodes(
-    pairs: Pairs, rank: Floats, settled: Pairs, active: int
-) -> tuple[Ints, Floats]:
-    """Pick the nodes with the best ranks, and re-rank pairs so that winners cover just those."""
-    (source, target), sure = unpack(pairs), np.concatenate(unpack(settled))
-    best = np.full(max(codes.max(initial=0) for codes in (source, target, sure)) + 1, np.inf)
-    for codes in (source, target):
-        np.minimum.at(best, codes, rank)
-    best[sure] = -1.0
-    inside: Mask = best < 0
-    inside[_smallest(best, active)] = True
-    inside &= best < np.inf
-    needed = (rank == best[source]) | (rank == best[target])
-    within = np.where(needed, -1 / (1 + rank), rank)
-    return np.flatnonzero(inside), np.where(
-        inside[source] & inside[target], within, _OUTSIDE + rank
-    )
-
-
-def _smallest(values: Floats, count: int) -> Ints:
-    if count >= len(values) or count == 0:
-        return np.arange(len(values))[:count]
-    return np.flatnonzero(values <= np.partition(values, count - 1)[count - 1])[:count]
 
 
 def _mixing(counts: list[Count]) -> Floats:

@@ -6,7 +6,8 @@ from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.data.keys import union
 from netforecast.data.series import GraphSeries
 from netforecast.pairs.history import History, node_sums
-from netforecast.pairs.neighbours import Neighbourhoods, both_ways, largest
+from netforecast.pairs.neighbours import Neighbourhoods, both_ways
+from netforecast.pairs.ranking import largest
 
 DECAY = 0.8
 _PER_NEW_PAIR = 6

@@ -5,6 +5,7 @@ import numpy as np
 from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.data.keys import pack, unpack
 from netforecast.data.series import GraphSeries
+from netforecast.pairs.ranking import largest
 from netforecast.pairs.sparse import (
     adjacency,
     entries,
@@ -54,17 +55,6 @@ class Neighbourhoods:
         source, target, strength = entries(paths)
         best = largest(np.where(source == target, 0.0, strength), count)
         return both_ways(self._series, source[best], target[best])
-
-
-def largest(values: Floats, count: int) -> Ints:
-    """Return the rising positions of the largest positive values; ties go to the earliest."""
-    if count >= len(values) or count <= 0:
-        return np.flatnonzero(values > 0)[:count]
-    cut = np.partition(values, -count)[-count]
-    chosen = values > cut
-    if cut > 0:
-        chosen[np.flatnonzero(values == cut)[: count - chosen.sum()]] = True
-    return np.flatnonzero(chosen)
 
 
 def both_ways(series: GraphSeries, source: Ints, target: Ints) -> Pairs:

@@ -16,7 +16,7 @@ from netforecast.data.series import GraphSeries
 from netforecast.errors import OptionError, check_choice, check_whole
 from netforecast.evaluation.abilities import HasIntervals
 from netforecast.pairs.history import ends, node_sums
-from netforecast.pairs.neighbours import largest
+from netforecast.pairs.ranking import largest
 from netforecast.report import observed, style
 from netforecast.report.observed import TOTALS
 from netforecast.report.style import BLUE, INK, Panels

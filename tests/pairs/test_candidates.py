@@ -9,7 +9,8 @@ import netforecast as nf
 from netforecast.data.keys import contains, union, unpack
 from netforecast.pairs.candidates import busy_pairs, candidate_pairs
 from netforecast.pairs.history import History, node_sums
-from netforecast.pairs.neighbours import Neighbourhoods, largest
+from netforecast.pairs.neighbours import Neighbourhoods
+from netforecast.pairs.ranking import largest
 
 
 @pytest.fixture(scope="module", params=[{}, {"directed": True}, {"bipartite": True}], ids=str)

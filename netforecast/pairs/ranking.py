@@ -1,0 +1,29 @@
+"""The few best of many values, found without sorting them. Ties go to the earliest."""
+
+import numpy as np
+
+from netforecast.arrays import Floats, Ints
+
+
+def smallest(values: Floats, count: int) -> Ints:
+    """Return the rising positions of the smallest values.
+
+    >>> smallest(np.array([2, 2, 3, 1]), 2)
+    array([0, 3])
+    """
+    if count >= len(values) or count <= 0:
+        return np.arange(min(count, len(values)))
+    cut = np.partition(values, count - 1)[count - 1]
+    chosen = values < cut
+    chosen[(values == cut).nonzero()[0][: count - np.count_nonzero(chosen)]] = True
+    return chosen.nonzero()[0]
+
+
+def largest(values: Floats, count: int) -> Ints:
+    """Return the rising positions of the largest positive values.
+
+    >>> largest(np.array([2, 0, 3, -1]), 3)
+    array([0, 2])
+    """
+    positive = np.flatnonzero(values > 0)
+    return positive[smallest(-values[positive], count)]
