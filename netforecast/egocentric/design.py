@@ -79,7 +79,7 @@ class Design:
         `watch` is shown each event's x'b over its risk set, and the papers that it cited.
         """
         if self.terms.links_alone and watch is None:
-            return self._running.sums(params, events)
+            return self._running.sums(params, events, derivatives)
         history, result = self.terms.history, Sums.empty(len(params), len(events))
         for event, paper in enumerate(track(history.citers[events], "Summing risk sets")):
             rows, factors, size = self._prepare(self.citer(paper))

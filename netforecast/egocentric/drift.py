@@ -10,8 +10,8 @@ from netforecast.arrays import Floats, Ints
 from netforecast.egocentric.design import Design
 from netforecast.egocentric.sums import softmax
 from netforecast.errors import LimitError
+from netforecast.limits import MAX_DRIFT_PAIRS
 
-MAX_WINDOW_CELLS = 50_000_000
 _STEPS, _MAX_HALVINGS, _TOLERANCE = 20, 30, 1e-6
 
 
@@ -75,10 +75,10 @@ class Window:
 
     def _fixed_parts(self) -> tuple[Floats, Floats]:
         """Return the papers' x'b without their topics, and the log of all other papers' rates."""
-        if len(self.events) * len(self.papers) > MAX_WINDOW_CELLS:
+        if len(self.events) * len(self.papers) > MAX_DRIFT_PAIRS:
             raise LimitError(
                 f"Revising {len(self.papers):,} papers over {len(self.events):,} events at once is "
-                f"past the limit of {MAX_WINDOW_CELLS:,} pairs. Lower citer_fraction, batch or "
+                f"past the limit of {MAX_DRIFT_PAIRS:,} pairs. Lower citer_fraction, batch or "
                 'window, or use online="approximate".'
             )
         base = np.full((len(self.events), len(self.papers)), -np.inf)

@@ -17,8 +17,7 @@ from netforecast.egocentric.online import Learner, Step, choose_penalty
 from netforecast.egocentric.splits import Span, batches, training_and_test, training_events
 from netforecast.egocentric.terms import Terms, spell_out
 from netforecast.errors import DataError, OptionError, check_choice, check_whole, warn
-
-_MAX_TOPICS = 1_000
+from netforecast.limits import MAX_TOPICS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,7 +70,7 @@ class Egocentric(Model):
         check_whole("window", self.window)
         check_whole("seed", self.seed, least=0, limit=2**32 - 1)
         if self.n_topics is not None:
-            check_whole("n_topics", self.n_topics, least=2, limit=_MAX_TOPICS)
+            check_whole("n_topics", self.n_topics, least=2, limit=MAX_TOPICS)
         if self.penalty is not None and not _is_positive(self.penalty):
             raise OptionError(f"penalty must be a positive number; got {self.penalty!r}.")
         if not _is_positive(self.citer_fraction) or self.citer_fraction > 1:

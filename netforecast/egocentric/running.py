@@ -37,7 +37,8 @@ class _Totals(NamedTuple):
     Attributes
     ----------
     held : each paper's terms and then its weight, as they were last added.
-    first, second : the sums of wx and wxx', with x taken about `origin`.
+    first, second : the sums of wx and wxx', with x taken about `origin`. Where no derivatives are
+        wanted, these and `held` have no terms.
     levels : the shift in w = exp(x'b - shift), and the sum of w now, when it was rebuilt, and at
         its peak since.
     """
@@ -49,8 +50,10 @@ class _Totals(NamedTuple):
     levels: Floats
 
     @classmethod
-    def empty(cls, papers: int, k: int) -> "_Totals":
-        return cls(np.zeros((papers, k + 1)), *np.zeros((2, k)), np.zeros((k, k)), np.zeros(4))
+    def empty(cls, papers: int, terms: int, derivatives: bool) -> "_Totals":
+        k = terms if derivatives else 0
+        sums = np.zeros(k), np.zeros((k, k)), np.zeros(4)
+        return cls(np.zeros((papers, k + 1)), np.zeros(terms), *sums)
 
 
 class RunningSums:
@@ -65,14 +68,14 @@ class RunningSums:
             np.array([available.index(name) for name in terms.names]),
         )
 
-    def sums(self, params: Floats, events: Ints) -> Sums:
-        """Return the log-likelihood of some events, with its derivatives."""
+    def sums(self, params: Floats, events: Ints, derivatives: bool) -> Sums:
+        """Return the log-likelihood of some events and, if asked, its derivatives."""
         history = self.terms.history
         citers = history.citers[events]
         arrived, expired = self.terms.position(history.clock[citers])
         if 2 * arrived[0] < self._source.counts.position[0]:  # The start is nearer than the end.
             self._source = self._source._replace(counts=LinkCounts.before(history))
-        totals = _Totals.empty(arrived[-1], len(params))
+        totals = _Totals.empty(arrived[-1], len(params), derivatives)
         result = Sums.empty(len(params), len(events))
         for start in track(range(0, len(events), _CHUNK_EVENTS), "Summing risk sets"):
             chunk = start, min(start + _CHUNK_EVENTS, len(events))
@@ -88,8 +91,7 @@ def _accumulate(
     _, origin, first, second, levels = totals
     citers, arrived, expired = events
     score, information, log_totals, logliks = result
-    k = len(params)
-    x = np.empty(k)
+    k, x = len(first), np.empty(len(params))
     for event in range(chunk[0], chunk[1]):
         changed = move(counts, arrived[event], expired[event])
         if event > 0:
@@ -135,8 +137,8 @@ def _swap(source: _Source, params: Floats, papers: Ints, totals: _Totals) -> Non
     """Take some papers' old terms out of the totals, and put their new ones in."""
     counts, covariates, columns = source
     held, origin, first, second, levels = totals
-    k, shift, change = len(params), levels[_SHIFT], 0.0
-    rows, x = np.arange(k), np.empty(k)
+    k, shift, change = len(first), levels[_SHIFT], 0.0
+    rows, x = np.arange(k), np.empty(len(params))
     table, weights = np.empty((k, 2 * _SWAPS)), np.empty(2 * _SWAPS)
     for start in range(0, len(papers), _SWAPS):
         size = 0

@@ -15,8 +15,8 @@ from netforecast.data.columns import numbers_or_nan
 from netforecast.egocentric.counts import LINK_STATISTICS
 from netforecast.egocentric.text import TopicModel, WordVectors
 from netforecast.errors import DataError, OptionError, check_choice
+from netforecast.limits import MAX_CATEGORIES
 
-MAX_CATEGORIES = 100
 LOGGED = {f"log_{name}": name for name in ("citations", "recent_citations", "references")}
 BY_TOPICS = ("topic_similarity", "topic_coverage", "topic_votes", "topic_echo")
 BY_TEXT = ("text_similarity", "text_context", "text_votes", "text_echo")

@@ -91,6 +91,7 @@ def test_running_sums_survive_rates_that_differ_hugely(history, written_out, sca
     assert_allclose(sums.log_totals, rows.groupby("event").linear.agg(logsumexp), atol=1e-8)
     assert_allclose(sums.score, centred[rows.cited].sum(), atol=1e-6)
     assert_allclose(sums.information, (centred.T * weight).dot(centred.to_numpy()), atol=1e-4)
+    assert_array_equal(Design(terms).sums(params, events, derivatives=False).logliks, sums.logliks)
 
 
 def test_a_large_risk_set_is_not_summed_afresh_at_every_event(monkeypatch):

@@ -130,7 +130,7 @@ def test_topic_steps_solve_their_objectives(history, written_out, monkeypatch):
         best = minimize(objective, own.ravel(), denominators, **options)
         assert_allclose(ours.ravel(), best.x, atol=2e-3)
         assert np.abs(ours - own).max() > 0.05
-    monkeypatch.setattr("netforecast.egocentric.drift.MAX_WINDOW_CELLS", 99)
+    monkeypatch.setattr("netforecast.egocentric.drift.MAX_DRIFT_PAIRS", 99)
     with pytest.raises(LimitError, match="citer_fraction"):
         window.full(penalty)
 
