@@ -1,9 +1,10 @@
 """The five methods that came before SOTS, as models to compare it with."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array, vstack
 
 from netforecast.arrays import Floats, Pairs
 from netforecast.core.links import LinkFit
@@ -15,6 +16,7 @@ from netforecast.pairs.candidates import candidate_pairs, room_for_unseen
 from netforecast.pairs.history import History, node_sums
 from netforecast.pairs.neighbours import Neighbourhoods
 from netforecast.pairs.sparse import adjacency, common_neighbours
+from netforecast.sots.tracks import check_values
 from netforecast.timeseries.arima import auto_arima
 
 METHODS = ("static", "counts", "similarity", "product", "sum")
@@ -96,43 +98,42 @@ class EarlierFit(LinkFit):
     def _scores(self, h: int) -> Floats:
         match self.model.method:
             case "static":
-                return self._index(self._past, self._totals)
+                return self._similarity(self._past, self._totals)
             case "counts":
-                return self._forecast(self._occurrences, h)
+                return self._forecast(self._by_period(self._occurrence), h)
             case "similarity":
-                return self._forecast(self._similarities, h)
+                return self._forecast(self._by_period(self._similarity), h)
             case "product":
-                static = self._index(self._past, self._totals)
-                return _lifted(static) * _lifted(self._forecast(self._occurrences, h))
-        share = self.model.share
-        mixed = share * _scaled(self._similarities) + (1 - share) * _scaled(self._occurrences)
-        return self._forecast(mixed, h)
+                static = self._similarity(self._past, self._totals)
+                counts = self._forecast(self._by_period(self._occurrence), h)
+                return _lifted(static) * _lifted(counts)
+        similar, linked = map(self._by_period, (self._similarity, self._occurrence))
+        for part, share in [(similar, self.model.share), (linked, 1 - self.model.share)]:
+            part.data = share * _scaled(part.data)
+        return self._forecast(similar + linked, h)
 
-    def _forecast(self, values: Floats, h: int) -> Floats:
+    def _forecast(self, values: csr_array, h: int) -> Floats:
         """Forecast series shaped (periods, pairs)."""
         ages = len(self.series) - 1 - self._periods
         if self.model.forecaster == "arima":
-            return np.maximum(auto_arima(values.T).forecast(h + int(ages[-1]))[0][:, -1], 0)
+            check_values(len(self._pairs), len(self._periods))
+            fitted = auto_arima(values.toarray().T)
+            return np.maximum(fitted.forecast(h + int(ages[-1]))[0][:, -1], 0)
         weights = self.model.decay ** (ages - ages[-1])
-        return np.einsum("t,tp->p", weights / weights.sum(), values)
+        return (weights / weights.sum()) @ values
 
-    @cached_property
-    def _snapshots(self) -> list[tuple[Pairs, Floats]]:
-        edges = (self.series.edges_at(t) for t in self._periods)
-        return [(period.pairs, np.log1p(period.counts)) for period in edges]
+    def _by_period(self, measure: Callable[[Pairs, Floats], Floats]) -> csr_array:
+        """Measure the candidates in each period's weighted graph, where most of them give 0."""
+        periods = (self.series.edges_at(t) for t in self._periods)
+        rows = (measure(period.pairs, np.log1p(period.counts)) for period in periods)
+        return vstack([csr_array(row[None]) for row in rows], "csr")
 
-    @property
-    def _occurrences(self) -> Floats:
-        values = np.zeros((len(self._periods), len(self._pairs)))
-        for row, (edges, weights) in zip(values, self._snapshots, strict=True):
-            row[np.searchsorted(self._pairs, edges)] = weights
+    def _occurrence(self, edges: Pairs, weights: Floats) -> Floats:
+        values = np.zeros(len(self._pairs))
+        values[np.searchsorted(self._pairs, edges)] = weights
         return values
 
-    @property
-    def _similarities(self) -> Floats:
-        return np.array([self._index(edges, weights) for edges, weights in self._snapshots])
-
-    def _index(self, edges: Pairs, weights: Floats) -> Floats:
+    def _similarity(self, edges: Pairs, weights: Floats) -> Floats:
         """Return each candidate's similarity in one weighted graph."""
         n = self.series.n_nodes
         strength = node_sums(edges, n, weights)

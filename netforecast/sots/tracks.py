@@ -86,11 +86,7 @@ def build_tracks(
         counted.append((edges.pairs, edges.counts))
     typical = sum(s.sum() for _, s in walked) / max(sum(len(s) for _, s in walked), 1)
     pairs = union(*(listed for listed, _ in walked + counted))
-    if len(pairs) * len(periods) > MAX_SOTS_VALUES:
-        raise LimitError(
-            f"{len(pairs):,} pairs over {len(periods):,} periods are past the limit of "
-            f"{MAX_SOTS_VALUES:,} values. Use a smaller window."
-        )
+    check_values(len(pairs), len(periods))
     values = np.zeros((len(pairs), len(periods), 2), np.float32)
     starts = np.empty(len(pairs), np.int64)
     for position in reversed(range(len(periods))):
@@ -100,6 +96,15 @@ def build_tracks(
             values[rows, position, variable] = np.log1p(amounts / unit)
             starts[rows] = position + 1
     return Tracks(periods, pairs, Panel(values, starts))
+
+
+def check_values(pairs: int, periods: int) -> None:
+    """Refuse to lay out more pairs by more periods than the limit allows."""
+    if pairs * periods > MAX_SOTS_VALUES:
+        raise LimitError(
+            f"{pairs:,} pairs over {periods:,} periods are past the limit of "
+            f"{MAX_SOTS_VALUES:,} values. Use a smaller window."
+        )
 
 
 def _possible(series: GraphSeries, pairs: Pairs, similarity: Floats) -> tuple[Pairs, Floats]:

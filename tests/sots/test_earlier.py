@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import netforecast as nf
-from netforecast.errors import DataError, OptionError
+from netforecast.errors import DataError, LimitError, OptionError
 
 # A path a-b-c, and then a-b alone, three times.
 EVENTS = pd.DataFrame({"source": list("abaaa"), "target": list("bcbbb"), "time": [0, 0, 1, 1, 1]})
@@ -67,3 +67,10 @@ def test_other_kinds_of_series_and_unknown_methods_are_refused(kind):
         nf.EarlierMethod().fit(nf.GraphSeries.from_events(EVENTS, period=1, **{kind: True}))
     with pytest.raises(OptionError, match="Did you mean 'counts'"):
         nf.EarlierMethod(method="count")
+
+
+def test_only_arima_lays_out_every_pair_in_every_period(monkeypatch):
+    monkeypatch.setattr("netforecast.sots.tracks.MAX_SOTS_VALUES", 5)
+    assert nf.EarlierMethod().fit(SERIES).forecast().scores.all()
+    with pytest.raises(LimitError, match="smaller window"):
+        nf.EarlierMethod(forecaster="arima").fit(SERIES).forecast().links.head()
