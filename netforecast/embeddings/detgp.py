@@ -10,12 +10,10 @@ from scipy.sparse import csr_array
 from netforecast.core.model import Model
 from netforecast.embeddings.detgp_fit import DetGPFit, DetGPParameters
 from netforecast.embeddings.numerics import check_common_options, require_jax
-from netforecast.embeddings.text_graph import nodes_of, read_graph, read_texts
+from netforecast.embeddings.text_graph import check_graph, nodes_of, read_graph, read_texts
 from netforecast.embeddings.words import common_words, count_words, rarity, split_words
 from netforecast.errors import DataError, check_choice, check_whole
-
-_MOST_INDUCING_POINTS = 2048
-_MOST_SIMILAR_TEXTS = 1000
+from netforecast.limits import MAX_INDUCING_POINTS, MAX_SIMILAR_TEXTS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,8 +63,8 @@ class DetGP(Model):
         check_choice("encoder", self.encoder, ("dwavg", "wavg"))
         check_choice("start", self.start, ("lsa", "random"))
         check_choice("loss", self.loss, ("parts", "whole"))
-        check_whole("inducing_points", self.inducing_points, limit=_MOST_INDUCING_POINTS)
-        check_whole("similar_texts", self.similar_texts, least=0, limit=_MOST_SIMILAR_TEXTS)
+        check_whole("inducing_points", self.inducing_points, limit=MAX_INDUCING_POINTS)
+        check_whole("similar_texts", self.similar_texts, least=0, limit=MAX_SIMILAR_TEXTS)
         check_common_options(self.dimensions, self.epochs, self.seed)
 
     def fit(self, graph: Any, text: Any) -> DetGPFit:
@@ -82,12 +80,13 @@ class DetGP(Model):
         from netforecast.embeddings.detgp_training import learn
 
         texts = read_texts(text)
-        edges = read_graph(graph, texts)
+        check_graph(graph)
+        nodes = nodes_of(texts)
+        edges = read_graph(graph, nodes)
         if len(edges.pairs) < 2:
             raise DataError(
                 f"DetGP needs an edge to learn from and one to validate on; got {len(edges.pairs)}."
             )
-        nodes = nodes_of(texts)
         if not any(node in graph for node in nodes):
             raise DataError(
                 f"No node of the graph, such as {list(graph)[:3]}, has a text: those are given "

@@ -15,7 +15,14 @@ from netforecast.embeddings import detgp_equations as equations
 from netforecast.embeddings.numerics import Params, one_blas_thread, softmax
 from netforecast.embeddings.result import Embedding, positions, vector_table
 from netforecast.embeddings.similar import SimilarTexts
-from netforecast.embeddings.text_graph import Texts, WeightedEdges, nodes_of, read_graph, read_texts
+from netforecast.embeddings.text_graph import (
+    Texts,
+    WeightedEdges,
+    check_graph,
+    nodes_of,
+    read_graph,
+    read_texts,
+)
 from netforecast.embeddings.words import count_words, split_words
 from netforecast.errors import DataError, OptionError, warn
 from netforecast.presentation import Summary
@@ -122,10 +129,15 @@ class DetGPFit(Embedding):
         Parameters
         ----------
         graph : the whole graph as it now is, with any new nodes and edges.
-        text : all the texts, or just the new and changed ones. Unknown words are ignored.
+        text : all the texts, or just the new and changed ones, in which case the nodes that have
+            only a text stay too. Unknown words are ignored.
         """
         texts = read_texts({} if text is None else text)
-        return self.of(self._learned, read_graph(graph, texts), texts, self)
+        check_graph(graph)
+        nodes = set(nodes_of(texts))
+        if self._edges.text_only and self._relies_on_kept_texts(graph, nodes):
+            nodes.update(self._edges.text_only)
+        return self.of(self._learned, read_graph(graph, nodes), texts, self)
 
     @cached_property
     def embeddings(self) -> pd.DataFrame:
@@ -187,3 +199,8 @@ class DetGPFit(Embedding):
         if empty := int((~self._texts.any(axis=1)).sum()):
             sentences.append(f"{empty:,} nodes have no text, or no known word in it.")
         return Summary(repr(self.model), sentences, {"Hop weights": self.hop_weights.to_frame()})
+
+    def _relies_on_kept_texts(self, graph: Any, given: set[Hashable]) -> bool:
+        """Tell whether an update gives only some of its graph's texts."""
+        worded = self._edges.labels[self._texts.any(axis=1)].tolist()
+        return any(node in graph and node not in given for node in worded)

@@ -1,27 +1,23 @@
 """How DetGP learns: each step hides some edges and some words, and predicts those edges."""
 
-import warnings
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
-from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
 from netforecast.arrays import Floats, Ints
 from netforecast.data.keys import contains, pack, unpack
 from netforecast.embeddings import detgp_equations as equations
-from netforecast.embeddings.head import HEAD_RATES, auc, head_start, link_loss
-from netforecast.embeddings.numerics import Array, Params, constant, dense_layer, namespace
+from netforecast.embeddings.detgp_start import start_params
+from netforecast.embeddings.head import HEAD_RATES, auc, link_loss
+from netforecast.embeddings.numerics import Array, Params, constant, namespace
 from netforecast.embeddings.similar import SimilarTexts
 from netforecast.embeddings.sparse_operator import Operator, padded, rounded_up
 from netforecast.embeddings.text_graph import WeightedEdges
 from netforecast.embeddings.training import STEPS_PER_EPOCH, train
-from netforecast.embeddings.words import leading_directions, unit_sparse_rows
-from netforecast.pairs.sparse import scale_columns
 
 if TYPE_CHECKING:
     from netforecast.embeddings.detgp import DetGP
@@ -31,7 +27,6 @@ _HIDDEN_EDGES = 0.3
 _HIDDEN_WORDS = 0.5
 _OTHERS = 256
 _SHARPNESS = 8.0
-_MOST_CLUSTERED = 10_000
 _WORD_RATES = {"lsa": 0.02, "random": 0.4}
 _RATES = {
     **HEAD_RATES,
@@ -79,7 +74,8 @@ class _Learner:
     ) -> None:
         self._rng = rng = np.random.default_rng(model.seed)
         self._counts, self._n = counts, counts.shape[0]
-        start = _start(model, counts, salience, rng)
+        start = start_params(model, counts, salience, rng)
+        start["offsets"] = np.full(2, -_SHARPNESS / 2)
         start["typical_weight"] = np.median(edges.weights)
         texts = _texts(start, counts)
         self._similar = SimilarTexts.among(texts, start["points"], model.similar_texts).matrix()
@@ -118,35 +114,6 @@ class _Learner:
         vectors = np.hstack(equations.parts(params, texts, self._step, degrees))
         head = equations.link_head(params, vectors, degrees)
         return auc(head.scores(*self._held), head.scores(*self._unlinked))
-
-
-def _start(model: "DetGP", counts: csr_array, salience: Floats, rng: np.random.Generator) -> Params:
-    if model.start == "lsa":
-        weighted = unit_sparse_rows(scale_columns(counts, salience))
-        words = leading_directions(weighted, model.dimensions, model.seed)
-    else:
-        words = dense_layer(rng, counts.shape[1], model.dimensions).astype(np.float32)
-    start = {"words": words, "salience": np.log(salience)}
-    centres = _centres(_texts(start, counts), model.inducing_points, rng)
-    return {
-        **start,
-        **head_start(rng, 2 * model.dimensions, activities=2),
-        "diffuses": float(model.encoder == "dwavg"),
-        "points": centres,
-        "values": centres,  # So the process starts as the identity on the texts' span.
-        "hops": np.zeros(equations.HOPS + 1),
-        "growth": 0.0,
-        "offsets": np.full(2, -_SHARPNESS / 2),
-    }
-
-
-def _centres(texts: Floats, count: int, rng: np.random.Generator) -> Floats:
-    sample = texts[rng.permutation(len(texts))[:_MOST_CLUSTERED]]
-    if len(sample) <= count:
-        return np.resize(sample, (count, texts.shape[1]))
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # Centres that coincide do no harm.
-        return KMeans(count, init=sample[:count], max_iter=5).fit(sample).cluster_centers_
 
 
 def _unlinked(edges: WeightedEdges, sources: Ints, rng: np.random.Generator) -> tuple[Ints, Ints]:

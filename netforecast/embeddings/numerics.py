@@ -11,12 +11,12 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from netforecast.errors import check_whole, require
+from netforecast.limits import MAX_DIMENSIONS
 
 Array: TypeAlias = Any
 """A NumPy array or a JAX one."""
 Params: TypeAlias = dict[str, Array]
 
-MOST_DIMENSIONS = 1024
 _BLAS = ThreadpoolController()
 
 
@@ -34,7 +34,7 @@ def require_jax() -> ModuleType:
 
 def check_common_options(dimensions: int, epochs: int, seed: int) -> None:
     """Check the options that every embedding model has."""
-    check_whole("dimensions", dimensions, least=2, limit=MOST_DIMENSIONS)
+    check_whole("dimensions", dimensions, least=2, limit=MAX_DIMENSIONS)
     check_whole("epochs", epochs, least=0)
     check_whole("seed", seed, least=0, limit=2**32 - 1)
 

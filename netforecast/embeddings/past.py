@@ -33,14 +33,15 @@ class Past:
         self.series, self.decay = series, decay
         self.history = History(series)
         self._clock = np.cumsum(~series.missing)
-        self._strengths = np.log1p(_amounts(series))
+        self._typical_weights: dict[int, float] = {}
+        self._signatures: dict[tuple[int, int], Floats] = {}
+        _check_weights(series.records.weights)
 
     def graph(self, t: int, youngest: int = 0, oldest: int = OLDEST, decay: float = 0) -> csr_array:
         """Sum the snapshots with ages in this range at t, damping each step past the youngest."""
         rows, ages = self._records(t, youngest, oldest)
-        weights = self._strengths[rows] * np.maximum(
-            (decay or self.decay) ** (ages - youngest), 1e-12
-        )
+        damping = np.maximum((decay or self.decay) ** (ages - youngest), 1e-12)
+        weights = self._strengths(rows, t) * damping
         return adjacency(self.series.records.pairs[rows], weights, self.series.known_at(t))
 
     def lags(self, t: int, window: int) -> list[csr_array]:
@@ -60,7 +61,7 @@ class Past:
         columns = [
             *(node_sums(pairs, n, decay**ages) for decay in _DEGREE_DECAYS),
             *(node_sums(pairs, n, first * decay**ages) for decay in (0.7, 1.0)),
-            node_sums(pairs, n, self._strengths[rows] * records.lateness[rows] * 0.3**ages),
+            node_sums(pairs, n, self._strengths(rows, t) * records.lateness[rows] * 0.3**ages),
             self._clock[t] - self._clock[self.series.first_seen[:n]],
         ]
         logs = np.log1p(np.column_stack(columns))
@@ -79,7 +80,9 @@ class Past:
         Unsmoothed, the faint likeness of distant members of a community would drown in noise.
         """
         graph = normalised(self.graph(t, decay=_LONG_RUN_DECAY))
-        values = signatures(self.series.labels[: graph.shape[0]].tolist(), width, seed)
+        if (width, seed) not in self._signatures:
+            self._signatures[width, seed] = signatures(self.series.labels.tolist(), width, seed)
+        values = self._signatures[width, seed][: graph.shape[0]]
         total = np.zeros_like(values)
         for step in range(1, max(_SMOOTHING) + 1):
             values = graph @ values
@@ -87,6 +90,17 @@ class Past:
                 directions = unit_rows(values)
                 total += _SMOOTHING[step] * unit_rows(directions - directions.mean(axis=0))
         return unit_rows(total)
+
+    def _strengths(self, rows: slice, t: int) -> Floats:
+        """Return log(1 + events), or log(1 + weight / the median weight up to t)."""
+        records = self.series.records
+        if records.weights is None:
+            return np.log1p(records.counts[rows], dtype=np.float64)
+        if t not in self._typical_weights:
+            known = records.weights[records.rows(0, t + 1)]
+            self._typical_weights[t] = float(np.median(known[known > 0])) if known.any() else 0.0
+        weights, typical = records.weights[rows], self._typical_weights[t]
+        return np.log1p(weights / typical if typical else np.ones(len(weights)))
 
     def _records(self, t: int, youngest: int, oldest: int) -> tuple[slice, Ints]:
         now = self._clock[t]
@@ -113,14 +127,9 @@ def normalised(graph: csr_array) -> csr_array:
     return csr_array(scale @ looped @ scale, dtype=np.float32)
 
 
-def _amounts(series: GraphSeries) -> Floats:
-    """Return each record's number of events, or its weight as a multiple of the median."""
-    weights = series.records.weights
-    if weights is None:
-        return series.records.counts.astype(np.float64)
-    if (weights < 0).any():
+def _check_weights(weights: Floats | None) -> None:
+    if weights is not None and (weights < 0).any():
         raise DataError(
             f"The embedding models cannot take negative weights, and {(weights < 0).sum():,} edges "
             "have one. Read the data without weight=, or with amounts that are not signed."
         )
-    return weights / np.median(weights[weights > 0]) if weights.any() else weights + 1.0

@@ -8,9 +8,10 @@ import numpy as np
 from netforecast.arrays import Floats
 from netforecast.embeddings.numerics import Array, Params, dense_layer, relu, softmax, unit_rows
 from netforecast.embeddings.past import OLDEST, Past, normalised
-from netforecast.embeddings.temporal import HIDDEN, MOST_HOPS, TemporalModel
-from netforecast.embeddings.walks import MOST_WALKS, mean_visited
+from netforecast.embeddings.temporal import HIDDEN, TemporalModel
+from netforecast.embeddings.walks import mean_visited
 from netforecast.errors import check_whole
+from netforecast.limits import MAX_HOPS, MAX_WALKS
 
 _FIRST_STEPS = 5
 
@@ -49,8 +50,8 @@ class STHN(TemporalModel):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_whole("walks", self.walks, least=0, limit=MOST_WALKS)
-        check_whole("hops", self.hops, least=0, limit=MOST_HOPS)
+        check_whole("walks", self.walks, least=0, limit=MAX_WALKS)
+        check_whole("hops", self.hops, least=0, limit=MAX_HOPS)
         check_whole("window", self.window, limit=OLDEST)
 
     def inputs(self, past: Past, t: int) -> Floats:

@@ -12,9 +12,10 @@ from netforecast.embeddings.attributes import attribute_vectors
 from netforecast.embeddings.numerics import Array, Params, unit_rows
 from netforecast.embeddings.past import Past, normalised
 from netforecast.embeddings.taoa_fit import TAOAFit
-from netforecast.embeddings.temporal import MOST_HOPS, TemporalModel
+from netforecast.embeddings.temporal import TemporalModel
 from netforecast.embeddings.temporal_training import split_targets
 from netforecast.errors import check_choice, check_whole
+from netforecast.limits import MAX_HOPS
 
 _WINDOW = 5
 _SNAPSHOTS_LEARNED = 3
@@ -50,7 +51,7 @@ class TAOA(TemporalModel):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_whole("hops", self.hops, least=0, limit=MOST_HOPS)
+        check_whole("hops", self.hops, least=0, limit=MAX_HOPS)
         check_choice("outlier_weights", self.outlier_weights, (True, False))
 
     def fit(self, series: GraphSeries) -> TAOAFit:

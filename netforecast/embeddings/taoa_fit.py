@@ -32,7 +32,7 @@ class TAOAFit(TemporalFit):
     @cached_property
     def outliers(self) -> pd.DataFrame:
         """The scores of every recorded snapshot, indexed by time and node. See `outliers_at`."""
-        return self._by_snapshot(self._outliers_at)
+        return self._by_snapshot(self._outliers_at, 1 + len(LOSSES), "outliers_at()")
 
     def summary(self) -> Summary:
         """Say what was embedded and how training ended, and list the last snapshot's outliers."""

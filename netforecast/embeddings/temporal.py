@@ -23,7 +23,6 @@ from netforecast.embeddings.temporal_training import learn_links
 from netforecast.errors import check_share
 
 HIDDEN = 64
-MOST_HOPS = 8
 
 
 @dataclass(frozen=True, kw_only=True)

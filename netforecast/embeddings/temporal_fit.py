@@ -1,7 +1,6 @@
 """A fitted temporal model: vectors by snapshot, and a probability for any pair of known nodes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
@@ -9,48 +8,21 @@ import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Floats, Pairs
-from netforecast.core.calibration import Calibration, background_rate, calibrate
+from netforecast.core.calibration import Calibration
 from netforecast.core.links import LinkFit
-from netforecast.core.logistic import Logistic, expit, fit_logistic
-from netforecast.data.keys import contains, locate, unpack
 from netforecast.data.series import GraphSeries
 from netforecast.embeddings.head import Head
 from netforecast.embeddings.numerics import Params, one_blas_thread
 from netforecast.embeddings.result import Embedding, vector_table
-from netforecast.embeddings.temporal_training import random_unseen, split_targets
+from netforecast.embeddings.temporal_links import Curves, View, learn_curves
 from netforecast.errors import LimitError, OptionError
+from netforecast.limits import MAX_EMBEDDED_VALUES
 from netforecast.pairs.candidates import candidate_pairs
 from netforecast.presentation import Summary
 from netforecast.progress import track
 
 if TYPE_CHECKING:
     from netforecast.embeddings.temporal import TemporalModel
-
-_PAIRS_DRAWN = 100_000
-_MOST_NUMBERS = 1_000_000_000
-
-
-@dataclass(frozen=True, eq=False)
-class _View:
-    """All that a forecast needs from one snapshot."""
-
-    vectors: Floats
-    head: Head
-    seen: Pairs
-    memory: Floats
-
-    def scores(self, pairs: Pairs) -> Floats:
-        return self.head.scores(*unpack(pairs))
-
-
-@dataclass(frozen=True, eq=False)
-class _Curves:
-    """From the head's scores to probabilities, for pairs never linked and for the others."""
-
-    intercept: float
-    slope: float
-    again: Logistic
-    background: float
 
 
 class TemporalFit(Embedding, LinkFit):
@@ -66,7 +38,7 @@ class TemporalFit(Embedding, LinkFit):
         self.training = training
         self._params = params
         self._past = model.past(series, least=3)
-        self._curves: dict[int, _Curves] = {}
+        self._curves: dict[int, Curves] = {}
 
     def saved_arguments(self) -> dict[str, Any]:
         return {
@@ -87,13 +59,7 @@ class TemporalFit(Embedding, LinkFit):
     @cached_property
     def embeddings(self) -> pd.DataFrame:
         """The vectors of every recorded snapshot, indexed by time and node. See also `at`."""
-        rows = int((len(self.series) - self.series.first_seen).sum())
-        if rows * self.model.dimensions > _MOST_NUMBERS:
-            raise LimitError(
-                f"The vectors of all snapshots would fill {rows:,} rows, past the limit of "
-                f"{_MOST_NUMBERS:,} numbers. Ask for one snapshot at a time, with at()."
-            )
-        return self._by_snapshot(self._vectors_at)
+        return self._by_snapshot(self._vectors_at, self.model.dimensions, "at()")
 
     @property
     def head(self) -> Head:
@@ -105,13 +71,7 @@ class TemporalFit(Embedding, LinkFit):
 
     def score(self, pairs: Pairs, h: int) -> Floats:
         """Return each pair's probability, from the link head and the pair's own past."""
-        view, curves = self._last, self._curves_for(h)
-        scores = view.scores(pairs)
-        result = expit(curves.intercept + curves.slope * scores)
-        position, seen = locate(pairs, view.seen)
-        again = curves.again.predict(np.vstack([scores[seen], view.memory[:, position[seen]]]))
-        result[seen] = 1.0 if self.series.cumulative else again
-        return result
+        return self._curves_for(h).probabilities(self._last, pairs)
 
     def calibration(self, h: int) -> Calibration:
         """Say that the scores are probabilities already, learned on the validation snapshots."""
@@ -128,7 +88,7 @@ class TemporalFit(Embedding, LinkFit):
         return candidate_pairs(self._past.history)
 
     @cached_property
-    def _last(self) -> _View:
+    def _last(self) -> View:
         return self._view(len(self.series) - 1)
 
     def _position(self, time: Any) -> int:
@@ -139,8 +99,16 @@ class TemporalFit(Embedding, LinkFit):
             raise OptionError(f"{time!r} covers {len(times)} snapshots. Name one, as {times[0]}.")
         return self.series.times.get_loc(times[0])
 
-    def _by_snapshot(self, table_at: Callable[[int], pd.DataFrame]) -> pd.DataFrame:
+    def _by_snapshot(
+        self, table_at: Callable[[int], pd.DataFrame], columns: int, remedy: str
+    ) -> pd.DataFrame:
         series = self.series
+        rows = int((len(series) - series.first_seen).sum())
+        if rows * columns > MAX_EMBEDDED_VALUES:
+            raise LimitError(
+                f"A table of all snapshots would have {rows:,} rows, past the limit of "
+                f"{MAX_EMBEDDED_VALUES:,} numbers. Ask for one snapshot at a time, with {remedy}."
+            )
         recorded = np.flatnonzero(
             ~series.missing & (np.arange(len(series)) >= series.first_seen[0])
         )
@@ -162,42 +130,15 @@ class TemporalFit(Embedding, LinkFit):
         with one_blas_thread():
             return self.model.encode(self._params, self.model.inputs(self._past, t))
 
-    def _view(self, t: int) -> _View:
+    def _view(self, t: int) -> View:
         past, vectors = self._past, self._encode(t)
         with one_blas_thread():
             head = Head.of(self._params, vectors, past.activity(t))
-        return _View(vectors, head, past.seen(t), past.memory(t))
+        return View(vectors, head, past.seen(t), past.memory(t))
 
-    def _curves_for(self, h: int) -> _Curves:
+    def _curves_for(self, h: int) -> Curves:
         if h not in self._curves:
-            unrecorded = len(self.series) - 1 - self.series.last_recorded
+            lead = h + len(self.series) - 1 - self.series.last_recorded
             with one_blas_thread():
-                self._curves[h] = self._learn_curves(h + unrecorded)
+                self._curves[h] = learn_curves(self._past, self._view, lead, self.model.seed)
         return self._curves[h]
-
-    def _learn_curves(self, lead: int) -> _Curves:
-        """Forecast the validation snapshots from `lead` periods before, and learn from them."""
-        series, rng = self.series, np.random.default_rng(self.model.seed)
-        first = int(series.first_seen[0])
-        targets = split_targets(self._past)[1] or [series.last_recorded]
-        # Of the many pairs that stay unlinked, each snapshot gives the same share.
-        drawn = min(_PAIRS_DRAWN / len(targets) / max(series.count_pairs(series.n_nodes), 1), 10)
-        debuts, unlinked, features, recurred = [], [], [], []
-        for target in targets:
-            view = self._view(max(target - lead, first))
-            n, edges = len(view.vectors), series.edges_at(target).pairs
-            debuts.append(view.scores(edges[(unpack(edges)[1] < n) & ~contains(view.seen, edges)]))
-            others = random_unseen(view.seen, np.arange(n), round(drawn * n * n / 2), rng)
-            unlinked.append(view.scores(others[~contains(edges, others)]))
-            some = np.sort(rng.permutation(len(view.seen))[:_PAIRS_DRAWN])
-            features.append(np.vstack([view.scores(view.seen[some]), view.memory[:, some]]))
-            recurred.append(contains(edges, view.seen[some]))
-        scores, n_debuts = np.concatenate(debuts + unlinked), sum(map(len, debuts))
-        curve = calibrate(np.exp(scores), np.arange(len(scores)) < n_debuts, 0.0).curve
-        assert curve is not None
-        return _Curves(
-            intercept=curve.params[0] + np.log(drawn),
-            slope=curve.params[1],
-            again=fit_logistic(np.hstack(features), np.concatenate(recurred)),
-            background=background_rate(n_debuts, n_debuts + (len(scores) - n_debuts) / drawn),
-        )

@@ -1,14 +1,14 @@
 """A user's graph and texts, as arrays in the order of the sorted labels."""
 
 import numbers
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from netforecast.arrays import Floats, Pairs
+from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.data.columns import label_index, label_order
 from netforecast.data.keys import pack
 from netforecast.errors import DataError
@@ -19,18 +19,19 @@ Texts: TypeAlias = dict[Hashable, str] | pd.DataFrame
 
 @dataclass(frozen=True, eq=False)
 class WeightedEdges:
-    """An undirected graph without loops: its nodes, and its sorted pairs with their weights."""
+    """An undirected graph without loops: its nodes, and its sorted pairs with their weights.
+
+    `text_only` lists the nodes that the user's graph lacked.
+    """
 
     labels: pd.Index
     pairs: Pairs
     weights: Floats
+    text_only: tuple[Hashable, ...] = ()
 
 
-def read_graph(graph: Any, texts: Texts) -> WeightedEdges:
-    """Code a NetworkX graph, and add the nodes that have only a text.
-
-    Repeated edges count once, unless they have weights, which add up.
-    """
+def check_graph(graph: Any) -> None:
+    """Refuse anything but an undirected NetworkX graph."""
     import networkx as nx
 
     if not isinstance(graph, nx.Graph):
@@ -40,7 +41,15 @@ def read_graph(graph: Any, texts: Texts) -> WeightedEdges:
         )
     if graph.is_directed():
         raise DataError("DetGP cannot use directions. Give it graph.to_undirected().")
-    labels = sorted({*graph, *nodes_of(texts)}, key=label_order)
+
+
+def read_graph(graph: Any, with_text: Iterable[Hashable]) -> WeightedEdges:
+    """Code a NetworkX graph, and add the nodes that have only a text.
+
+    Repeated edges count once, unless they have weights, which add up.
+    """
+    text_only = tuple(sorted(set(with_text).difference(graph), key=label_order))
+    labels = sorted([*graph, *text_only], key=label_order)
     if not labels:
         raise DataError("The graph has no nodes, and there are no texts.")
     code = {label: position for position, label in enumerate(labels)}
@@ -48,8 +57,12 @@ def read_graph(graph: Any, texts: Texts) -> WeightedEdges:
     source, target = (np.array([edge[end] for edge in listed], np.int64) for end in (0, 1))
     keys = pack(np.minimum(source, target), np.maximum(source, target))
     pairs, which = np.unique(keys, return_inverse=True)
-    if all(edge[2] is None for edge in listed):
-        return WeightedEdges(label_index(labels), pairs, np.ones(len(pairs)))
+    weighted = any(edge[2] is not None for edge in listed)
+    weights = _summed_weights(listed, which, labels) if weighted else np.ones(len(pairs))
+    return WeightedEdges(label_index(labels), pairs, weights, text_only)
+
+
+def _summed_weights(listed: list[tuple[int, int, Any]], which: Ints, labels: list[Any]) -> Floats:
     for u, v, weight in listed:
         if not isinstance(weight, numbers.Real) or not 0 < float(weight) < np.inf:
             raise DataError(
@@ -58,7 +71,7 @@ def read_graph(graph: Any, texts: Texts) -> WeightedEdges:
             )
     amounts = np.array([edge[2] for edge in listed], np.float64)
     order = np.argsort(amounts)  # So that the order of repeated edges cannot move their sum.
-    return WeightedEdges(label_index(labels), pairs, np.bincount(which[order], amounts[order]))
+    return np.bincount(which[order], amounts[order])
 
 
 def read_texts(text: Any) -> Texts:

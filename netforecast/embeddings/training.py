@@ -77,7 +77,8 @@ def train(
 def _one_thread_device() -> Any:
     """Start a CPU backend of our own, since sums split among threads would round by their number.
 
-    XLA sizes its pool from the environment, once. The user's own JAX keeps all its threads.
+    XLA sizes its pool from the environment, once, and no option of `jax.jit` keeps its products
+    on one thread. Setting the variable for JAX's own backend would take the user's threads too.
     """
     from jaxlib.xla_client import make_cpu_client
 

@@ -11,8 +11,9 @@ from netforecast.arrays import Floats
 from netforecast.embeddings.numerics import Array, Params, dense_layer, relu, unit_rows
 from netforecast.embeddings.past import Past, normalised
 from netforecast.embeddings.temporal import HIDDEN, TemporalModel
-from netforecast.embeddings.walks import MOST_WALKS, mean_visited
+from netforecast.embeddings.walks import mean_visited
 from netforecast.errors import OptionError, check_whole
+from netforecast.limits import MAX_WALKS
 from netforecast.pairs.sparse import pruned_product, scale_columns, strongest
 
 _STEPS = 5
@@ -56,7 +57,7 @@ class TTGWNN(TemporalModel):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_whole("walks", self.walks, least=0, limit=MOST_WALKS)
+        check_whole("walks", self.walks, least=0, limit=MAX_WALKS)
         for name, most in (("second_order", 100), ("scale", 2)):
             value = getattr(self, name)
             if not isinstance(value, int | float) or not 0 <= value <= most:

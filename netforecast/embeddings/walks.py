@@ -9,7 +9,6 @@ from netforecast.arrays import Floats, Ints
 from netforecast.kernels import kernel
 from netforecast.threads import run_chunks
 
-MOST_WALKS = 10_000
 _WALKERS = 65_536
 
 

@@ -1,4 +1,4 @@
-"""From documents to counts of words, and from those to latent semantic vectors."""
+"""From documents to counts of words."""
 
 import re
 import unicodedata
@@ -8,8 +8,7 @@ from itertools import chain
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array, diags_array
-from threadpoolctl import threadpool_limits
+from scipy.sparse import csr_array
 
 from netforecast.arrays import Floats
 
@@ -47,20 +46,3 @@ def rarity(counts: csr_array) -> Floats:
     """Return each column's inverse document frequency."""
     documents = np.bincount(counts.indices, minlength=counts.shape[1])
     return (1 + np.log((1 + counts.shape[0]) / (1 + documents))).astype(np.float32)
-
-
-def unit_sparse_rows(matrix: csr_array) -> csr_array:
-    """Scale each row to length one; empty rows stay empty."""
-    return csr_array(diags_array(((matrix * matrix).sum(axis=1) + 1e-12) ** -0.5) @ matrix)
-
-
-def leading_directions(matrix: csr_array, width: int, seed: int) -> Floats:
-    """Return the first right singular vectors as columns, and zeros past the matrix's rank."""
-    from sklearn.utils.extmath import randomized_svd
-
-    directions = np.zeros((matrix.shape[1], width), np.float32)
-    if matrix.nnz:
-        with threadpool_limits(1):
-            _, sizes, rows = randomized_svd(matrix, width, n_iter=3, random_state=seed)
-        directions[:, : len(rows)] = rows.T * (sizes > 1e-5 * sizes[0])
-    return directions

@@ -86,6 +86,16 @@ def test_an_update_equals_a_recomputation(fit):
     assert_frame_equal(recomputed.update(GRAPH, TEXT).at(), fit.at(), check_exact=True)
 
 
+def test_nodes_with_only_a_text_outlast_an_update_with_some_texts(fit, tmp_path):
+    listed = nx.compose(GRAPH, nx.empty_graph(["isolated"]))
+    before = fit.update(listed, {"unlinked": "t0w1", "isolated": "t1w1"})
+    before = nf.load(before.save(tmp_path / "fit.nf"))
+    after = before.update(GRAPH, {"new": "t2w1"}).update(GRAPH)
+    expected = fit.update(GRAPH, TEXT | {"unlinked": "t0w1", "new": "t2w1"})
+    assert_frame_equal(after.at(), expected.at(), check_exact=True)
+    assert_frame_equal(after.update(GRAPH, TEXT).at(), fit.at(), check_exact=True)
+
+
 def test_order_loops_and_repeated_edges_change_nothing(fit):
     graph = nx.MultiGraph([(v, u) for u, v in [*GRAPH.edges, *GRAPH.edges, (5, 5)]][::-1])
     again = MODEL.fit(graph, pd.Series(TEXT)[::-1])

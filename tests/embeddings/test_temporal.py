@@ -60,6 +60,13 @@ def test_later_snapshots_do_not_move_earlier_vectors(fit):
     assert_frame_equal(fit.update(SERIES[:4]).at(), fit.at("2020-04"), check_exact=True)
 
 
+def test_later_weights_do_not_move_earlier_vectors(fit):
+    rising = EVENTS.assign(amount=3.0 ** EVENTS["time"].dt.month)
+    series = nf.GraphSeries.from_events(rising, period="M", weight="amount")
+    early, late = fit.update(series[:4]), fit.update(series)
+    assert_frame_equal(early.at(), late.at("2020-04"), check_exact=True)
+
+
 def test_the_order_of_rows_changes_nothing(fit):
     shuffled = nf.GraphSeries.from_events(EVENTS.sample(frac=1, random_state=0), period="M")
     assert_frame_equal(fit.model.fit(shuffled).forecast().links, fit.forecast().links)
@@ -82,6 +89,12 @@ def test_a_table_of_all_snapshots_past_the_limit_is_refused():
     long = nf.GraphSeries.from_events(pd.concat([events, events.assign(time=3000)]), period=1)
     with pytest.raises(LimitError, match="one snapshot at a time"):
         _ = MODELS[0].fit(SERIES[:3]).update(long).embeddings
+
+
+def test_a_table_of_all_outlier_scores_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr("netforecast.embeddings.temporal_fit.MAX_EMBEDDED_VALUES", 1000)
+    with pytest.raises(LimitError, match="with outliers_at"):
+        _ = MODELS[2].fit(SERIES[:3]).outliers
 
 
 @pytest.mark.parametrize("model", MODELS)
