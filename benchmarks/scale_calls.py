@@ -48,7 +48,7 @@ def tables(forecast) -> Callable:
 
 
 def scenario(given: Events) -> Callable:
-    removed = nf.Scenario(remove=given.series.labels[:5].tolist(), reallocate=True)
+    removed = nf.Scenario(remove=given.series.labels[:5].tolist())
     return partial(fresh(given).fit.forecast, scenario=removed)
 
 

@@ -69,6 +69,12 @@ def check_share(name: str, value: Any) -> None:
         raise OptionError(f"{name} must lie between 0 and 1, such as 0.9; got {value!r}.")
 
 
+def check_between(name: str, value: Any, least: float, most: float) -> None:
+    """Refuse anything but a number from `least` to `most`."""
+    if not isinstance(value, numbers.Real) or not least <= float(value) <= most:
+        raise OptionError(f"{name} must be a number from {least:g} to {most:g}; got {value!r}.")
+
+
 def require(module: str, extra: str) -> ModuleType:
     """Import an optional package, or say how to install it."""
     try:

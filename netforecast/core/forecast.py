@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Floats, Ints, Pairs
-from netforecast.core.labels import can_link, forecast_graph, labels_with_newcomers, pairs_by_label
+from netforecast.core.labels import FutureGraphs, can_link, labels_with_newcomers, pairs_by_label
 from netforecast.core.model import Model
 from netforecast.data.keys import contains, lookup, union, unpack
 from netforecast.data.series import GraphSeries
@@ -62,7 +62,7 @@ class Forecast(Presentable):
     def graph(self) -> nx.Graph:
         """The one best graph, in NetworkX. Nodes not seen before have ``new=True``."""
         columns = self._edge_columns()
-        return forecast_graph(self.series, self.labels, self.present, self.chosen, columns)
+        return FutureGraphs(self.series).build(self.new_sides, self.present, self.chosen, columns)
 
     @cached_property
     def edges(self) -> pd.DataFrame:

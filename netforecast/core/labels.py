@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Ints, Mask, Pairs
+from netforecast.data.graph_maker import GraphMaker
 from netforecast.data.keys import unpack
 from netforecast.data.series import GraphSeries
 from netforecast.errors import DataError
@@ -17,17 +18,22 @@ from netforecast.errors import DataError
 if TYPE_CHECKING:
     import networkx as nx
 
+LabelledPairs = Iterable[tuple[Hashable, Hashable]] | pd.DataFrame
 
-def pairs_by_label(
-    series: GraphSeries, pairs: Iterable[tuple[Hashable, Hashable]] | pd.DataFrame
-) -> Pairs:
-    """Pack (source, target) labels, or a table with such columns, in the order given."""
+
+def pair_ends(pairs: LabelledPairs) -> tuple[list[Hashable], list[Hashable]]:
+    """Split (source, target) labels, or a table with such columns, into sources and targets."""
     if isinstance(pairs, pd.DataFrame) and {"source", "target"} <= set(pairs):
         pairs = zip(pairs["source"], pairs["target"], strict=True)
     listed = list(pairs) if isinstance(pairs, Iterable) else [pairs]
     if not all(isinstance(pair, tuple | list | np.ndarray) and len(pair) == 2 for pair in listed):
         raise DataError("Give a list of (source, target) pairs, such as [('a', 'b')].")
-    return series.pair(*(series.codes(pair[end] for pair in listed) for end in (0, 1)))
+    return [pair[0] for pair in listed], [pair[1] for pair in listed]
+
+
+def pairs_by_label(series: GraphSeries, pairs: LabelledPairs) -> Pairs:
+    """Pack pairs of known nodes, in the order given."""
+    return series.pair(*map(series.codes, pair_ends(pairs)))
 
 
 def can_link(series: GraphSeries, pairs: Pairs) -> Mask:
@@ -52,12 +58,20 @@ def labels_with_newcomers(series: GraphSeries, new_sides: Ints) -> pd.Index:
     return pd.Index(known + names, dtype=object, tupleize_cols=False)
 
 
-def forecast_graph(
-    series: GraphSeries, labels: pd.Index, codes: Ints, edges: Pairs, data: dict[str, np.ndarray]
-) -> nx.Graph:
-    """Build a future graph in NetworkX, with the known nodes' last attributes."""
-    node_data = pd.DataFrame({"new": codes >= series.n_nodes}, index=codes)
-    if series.attributes is not None:
-        known = series.attributes_at(len(series) - 1).astype(object)
-        node_data = known.reindex(codes).assign(new=node_data["new"])
-    return series.to_graph(labels, codes, node_data, edges, data)
+class FutureGraphs:
+    """Builds a series' future graphs in NetworkX, with the known nodes' last attributes."""
+
+    def __init__(self, series: GraphSeries) -> None:
+        self._series = series
+        self._maker = GraphMaker(series.attributes_at(len(series) - 1), series.directed)
+
+    def build(
+        self, new_sides: Ints, codes: Ints, edges: Pairs, edge_data: dict[str, np.ndarray]
+    ) -> nx.Graph:
+        """Build the graph on some rising codes, and mark which of its nodes are new."""
+        labels = labels_with_newcomers(self._series, new_sides)
+        graph = self._maker.build(labels, codes, edges, edge_data)
+        marks = (codes >= self._series.n_nodes).tolist()
+        for (_, attributes), new in zip(graph.nodes(data=True), marks, strict=True):
+            attributes["new"] = new
+        return graph

@@ -74,7 +74,7 @@ class Records:
     def between(self, start: int, stop: int) -> "Records":
         """Keep the periods from `start` up to `stop`, numbered from 0."""
         kept = self.select(self.rows(start, stop))
-        return replace(kept, snapshot=kept.snapshot - start)
+        return replace(kept, snapshot=kept.snapshot - start) if start else kept
 
     def merged_through(self, period: int) -> "Records":
         """Fold all earlier periods into this one, which becomes period 0."""

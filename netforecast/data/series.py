@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import compress
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 import pandas as pd
 
-from netforecast.arrays import Floats, Ints, Mask, Pairs
+from netforecast.arrays import Ints, Mask, Pairs
+from netforecast.data.graph_maker import GraphMaker
 from netforecast.data.keys import pack, pack_edges, unpack
 from netforecast.data.periods import positions_between
 from netforecast.data.records import Records
@@ -189,14 +189,9 @@ class GraphSeries(Presentable, Saveable):
         if isinstance(t, range):
             return self._slice(t.start, t.stop, t.step)
         edges = self.edges_at(t)
-        present = self.present_at(t)
-        return self.to_graph(
-            self.labels,
-            present,
-            self.attributes_at(t).iloc[present],
-            edges.pairs,
-            {} if edges.weights is None else {"weight": edges.weights},
-        )
+        data = {} if edges.weights is None else {"weight": edges.weights}
+        maker = GraphMaker(self.attributes_at(t), self.directed)
+        return maker.build(self.labels, self.present_at(t), edges.pairs, data)
 
     def _slice(self, start: int, stop: int, stride: int) -> GraphSeries:
         if stride != 1:
@@ -285,29 +280,6 @@ class GraphSeries(Presentable, Saveable):
                 f"{', '.join(map(repr, self.labels[:3].tolist()))}."
             )
         return codes
-
-    def to_graph(
-        self,
-        labels: pd.Index,
-        codes: Ints,
-        node_data: pd.DataFrame,
-        pairs: Pairs,
-        edge_data: Mapping[str, Floats],
-    ) -> nx.Graph:
-        """Build a NetworkX graph of this series' kind, given a row of `node_data` for each code."""
-        import networkx as nx
-
-        graph = nx.DiGraph() if self.directed else nx.Graph()
-        graph.add_nodes_from(labels[codes].tolist())
-        for name, column in node_data.items():
-            values = zip(graph.nodes(data=True), column.tolist(), strict=True)
-            for (_, attributes), value in compress(values, column.notna().tolist()):
-                attributes[name] = value
-        ends = [labels[end].tolist() for end in unpack(pairs)]
-        rows = zip(*(column.tolist() for column in edge_data.values()), strict=True)
-        data = [[dict(zip(edge_data, row, strict=True)) for row in rows]] if edge_data else []
-        graph.add_edges_from(zip(*ends, *data, strict=True))
-        return graph
 
 
 def check_is_series(value: Any, taker: str) -> None:

@@ -97,7 +97,8 @@ class Demands:
     ) -> tuple[Plan, Programme]:
         """Return the plan and the programme under the scenario."""
         scenario = self.scenario
-        usual = plan.pairs[solve(plan.programme()).chosen]
+        # Without reallocation, the graph is the usual one less what the scenario takes away.
+        usual = plan.pairs[[] if scenario.reallocate else solve(plan.programme()).chosen]
         pairs = union(plan.pairs, self.required)
         demanded, allowed = contains(self.required, pairs), ~self.bars(pairs)
         scores = lookup(pairs, plan.pairs, plan.scores)
@@ -106,7 +107,7 @@ class Demands:
         plan = replace(plan, pairs=pairs, scores=scores, required=required)
 
         # Forecast bounds give way to required edges; the user's own do not.
-        fits = required if scenario.reallocate else required | (was_chosen & allowed)
+        fits = required | (was_chosen & allowed)
         needs = {name: np.maximum(b.bounds, b.usage(fits)) for name, b in plan.blocks.items()}
         caps = self._caps(plan, demanded)
         degrees = np.minimum(needs["degree"].reshape(plan.degree_bounds.shape), caps)

@@ -8,11 +8,10 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, overload
 
 import numpy as np
-import pandas as pd
 from scipy.special import ndtr
 
 from netforecast.arrays import Floats, Ints, Pairs
-from netforecast.core.labels import can_link, forecast_graph, labels_with_newcomers
+from netforecast.core.labels import FutureGraphs, can_link
 from netforecast.core.logistic import logit
 from netforecast.data.keys import contains, union
 from netforecast.fluxbalance.newcomers import end_slots, roles
@@ -64,7 +63,7 @@ class Simulator:
         ]
         brought = np.append(sizes.attaching, sizes.among_new)
         self._edges_a_newcomer = brought / max(sizes.new_nodes.mean, 1e-9)
-        self._labels: dict[bytes, pd.Index] = {}
+        self._graphs = FutureGraphs(series)
 
     def draw(self, number: int) -> Draw:
         """Draw the graph of this number, which no other draw affects."""
@@ -94,11 +93,8 @@ class Simulator:
 
     def graph(self, draw: Draw) -> nx.Graph:
         """Give a draw the user's labels."""
-        key = np.bincount(draw.new_sides).tobytes()
-        if key not in self._labels:
-            self._labels = {key: labels_with_newcomers(self._series, draw.new_sides)}
         data = {} if draw.weights is None else {"weight": draw.weights}
-        return forecast_graph(self._series, self._labels[key], draw.nodes, draw.edges, data)
+        return self._graphs.build(draw.new_sides, draw.nodes, draw.edges, data)
 
     def _weights(self, edges: Pairs, total: float, random: np.random.Generator) -> Floats:
         """Draw each edge's weight, and scale what is not yet held to the total."""
@@ -157,7 +153,7 @@ class Simulator:
             rank = np.concatenate([old_rank, new_rank])
             inside, ranks = on_active_nodes(np.concatenate([old, new]), rank, settled, active, n)
             # Unlisted pairs within the active nodes replace the winners that fell outside.
-            lost = np.count_nonzero((rank <= 1) & (ranks > OUTSIDE))
+            lost = int(np.count_nonzero((rank <= 1) & (ranks > OUTSIDE)))
             spare = self._unlisted([end.among(inside) for end in self._ends], 2 * lost, random)
             spare = random.permutation(spare[~contains(unlisted, spare)])[:lost]
             old_rank, new = ranks[: len(old)], np.concatenate([new, spare])

@@ -3,10 +3,9 @@
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from netforecast.arrays import Floats, Ints, Pairs
-from netforecast.data.keys import unpack
+from netforecast.data.keys import run_starts, stable_order, unpack
 from netforecast.data.series import GraphSeries
 
 _NEWNESS_DECAY = 0.6
@@ -24,7 +23,13 @@ class History:
     def __init__(self, series: GraphSeries) -> None:
         self.series = series
         self.records = series.records
-        self.ids, self.pairs = pd.factorize(series.records.pairs, sort=True)
+        # On a large network, sorting is several times faster than a hash table.
+        source, target = unpack(self.records.pairs)
+        order = stable_order(source * series.n_nodes + target)
+        rising = self.records.pairs[order]
+        is_first = run_starts(rising)
+        self.pairs, self.ids = rising[is_first], np.empty_like(order)
+        self.ids[order] = is_first.cumsum() - 1
 
     @cached_property
     def first_linked(self) -> Ints:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from netforecast.core.forecast import Forecast
-from netforecast.core.labels import forecast_graph, labels_with_newcomers
+from netforecast.core.labels import FutureGraphs
 from netforecast.core.model import check_horizon
 from netforecast.data.keys import lookup
 from netforecast.data.series import GraphSeries
@@ -179,8 +179,8 @@ def _check(
     if truth is not None:
         graphs = {"netforecast": forecast.graph}
         if theirs.chosen is not None:
-            labels = labels_with_newcomers(series, plan.new_sides)
-            graph = forecast_graph(series, labels, np.arange(len(labels)), theirs.chosen, {})
+            codes = np.arange(series.n_nodes + len(plan.new_sides))
+            graph = FutureGraphs(series).build(plan.new_sides, codes, theirs.chosen, {})
             graphs = {"netseer": graph, **graphs}
         scores = {name: compare(graph, truth, last=series[-1]) for name, graph in graphs.items()}
         check.scores = pd.DataFrame(scores).loc[SCORES]
