@@ -10,9 +10,15 @@ import pandas as pd
 
 import netforecast as nf
 from benchmarks.tasks import argument_parser
-from benchmarks.timing import seconds
+from benchmarks.timing import cost, seconds
 
 PERIODS = {"mathoverflow": "M", "as733": "D", "dblp-coauthors": 1}
+GROWTHS = {
+    "growth": "read_series_s",
+    "cpu_growth": "cpu_s",
+    "mb_growth": "peak_mb",
+    "read_csv_growth": "read_csv_s",
+}
 
 
 def copies(events: pd.DataFrame, count: int) -> pd.DataFrame:
@@ -46,6 +52,7 @@ def measure(path: Path, period, repeats: int) -> dict[str, float]:
         "ratio": ratio,
         "cpu_s": ours[1],
         "cpu_ratio": cpu_ratio,
+        "peak_mb": cost(calls[1])[1],
     }
 
 
@@ -65,8 +72,8 @@ def main() -> None:
                     **measure(plain, period, repeats),
                 }
             large, small = rows[name, "10x"], rows[name, "1x"]
-            large["cpu_growth"] = large["cpu_s"] / small["cpu_s"]
-            large["growth"] = large["read_series_s"] / small["read_series_s"]
+            for growth, column in GROWTHS.items():
+                large[growth] = large[column] / small[column]
     print(pd.DataFrame.from_dict(rows, orient="index").round(3).to_string(na_rep=""))
 
 

@@ -1,6 +1,5 @@
 """Node attributes, fixed or by time, from a table."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -17,6 +16,7 @@ from netforecast.data.columns import (
     plain_name,
     refuse_rows,
 )
+from netforecast.data.event_options import EventOptions
 from netforecast.data.periods import period_edges
 from netforecast.data.series import GraphSeries
 from netforecast.data.times import NUMBER
@@ -25,12 +25,7 @@ from netforecast.errors import DataError, warn
 NO_NUMBER = r"(?:-|\.|#?n/?a|nan|null|none)?"
 
 
-def with_node_table(
-    series: GraphSeries,
-    table: pd.DataFrame,
-    parse_times: Callable[[pd.Series], np.ndarray],
-    decimal: str | None = None,
-) -> GraphSeries:
+def with_node_table(series: GraphSeries, table: pd.DataFrame, options: EventOptions) -> GraphSeries:
     """Give a series the attributes in a table with a row for each node, or each node and time."""
     if not isinstance(table, pd.DataFrame):
         raise DataError(f"nodes= takes a table of attributes, not a {type(table).__name__}.")
@@ -55,10 +50,11 @@ def with_node_table(
         raise DataError("The node table has no header. Add one, such as: node,title")
     keys = [column.name for column in (ids, times, side) if column is not None]
     values = pd.DataFrame(
-        {name: typed_values(table[name], decimal) for name in table if name not in keys},
+        {name: typed_values(table[name], options.decimal) for name in table if name not in keys},
         index=table.index,
     ).reset_index(drop=True)
-    ticks, since = _since(series, None if times is None else parse_times(times), len(table))
+    parsed = None if times is None else options.parse_times(times)
+    ticks, since = _since(series, parsed, len(table))
     when = pd.DataFrame({"code": codes, "tick": ticks})
     distinct = ~pd.concat([when, values], axis=1, ignore_index=True).duplicated()
     if (conflicts := when.duplicated() & distinct & (codes >= 0)).any():

@@ -41,7 +41,7 @@ def typed_column(blocks: list[pa.Array]) -> Any:
     if all(block.type != TEXT for block in blocks):
         return np.concatenate(blocks)
     cells = joined_text(blocks)
-    text = pa.chunked_array(map(_trimmed, cells.chunks), TEXT)
+    text = pa.chunked_array(map(trimmed, cells.chunks), TEXT)
     pointed = all(pc.all(pc.ends_with(part, ".0")).as_py() for part in (text[:1], text))
     digits = pc.utf8_slice_codeunits(text, 0, -2) if pointed else text
     numbers = [*takewhile(lambda block: block.type != TEXT, map(as_integers, digits.chunks))]
@@ -53,7 +53,8 @@ def typed_column(blocks: list[pa.Array]) -> Any:
     return pd.arrays.ArrowStringArray(text)
 
 
-def _trimmed(cells: pa.Array) -> pa.Array:
+def trimmed(cells: pa.Array) -> pa.Array:
+    """Take the spaces off both ends of each cell of text."""
     # As int8, the bytes of characters beyond ASCII are negative.
     may_have_spaces = _characters(cells)[0].min(initial=127) <= ord(" ")
     return pc.utf8_trim_whitespace(cells) if may_have_spaces else cells

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from itertools import chain
 from os import PathLike
 from typing import Any
 
@@ -21,7 +22,7 @@ from netforecast.data.columns import (
     refuse_rows,
 )
 from netforecast.data.keys import pack, union
-from netforecast.data.tables import TABLE_OPTIONS, as_path, read_table, reading
+from netforecast.data.tables import TABLE_OPTIONS, as_path, read_table, reading, sheet_names
 from netforecast.data.times import parse_times
 from netforecast.errors import DataError, check_choice, warn
 
@@ -40,13 +41,15 @@ def read_history(
     """Read the tables, as the continuation of an earlier history if there is one."""
     for name in options:
         check_choice("option", name, COLUMN_OPTIONS + TIME_OPTIONS + TABLE_OPTIONS)
-    with _opened("papers", papers, options) as table:
+    given = {"citations": citations, "papers": papers, "topics": topics}
+    layouts = _layouts(given, options)
+    with _opened("papers", papers, layouts) as table:
         labels, times, attributes = _read_papers(table, earlier, options)
-    with _opened("citations", citations, options, may_be_empty=earlier is not None) as table:
+    with _opened("citations", citations, layouts, may_be_empty=earlier is not None) as table:
         pairs, notes = _read_citations(table, labels, times, earlier, options)
     shares = None
     if topics is not None:
-        with _opened("topics", topics, options) as table:
+        with _opened("topics", topics, layouts) as table:
             shares = _read_topics(table, labels[len(labels) - len(attributes) :], options)
         if bare := int((shares.sum(axis=1) == 0).sum()):
             notes.append(f"Papers without topics, which match no other: {bare:,}.")
@@ -61,16 +64,29 @@ def read_history(
     return CitationHistory(labels, pd.Index(times), pairs, attributes, shares, kept_notes)
 
 
+def _layouts(tables: Mapping[str, Table | None], options: Mapping[str, Any]) -> dict[str, Any]:
+    """Give each file its options for `read_table`, with a sheet that its own workbook has."""
+    sheets = {role: sheet_names(t) for role, t in tables.items() if isinstance(t, str | PathLike)}
+    wanted = options.get("sheet")
+    if wanted is not None and any(sheets.values()):
+        check_choice("sheet", wanted, dict.fromkeys(chain(*sheets.values())))
+    shared = {name: options[name] for name in TABLE_OPTIONS if name in options}
+    layouts = {}
+    for role, names in sheets.items():
+        own = next((name for name in names if plain_name(name) == role), None)
+        layouts[role] = shared | {"sheet": wanted if wanted in names else own}
+    return layouts
+
+
 @contextmanager
 def _opened(
-    role: str, table: Table, options: Mapping[str, Any], may_be_empty: bool = False
+    role: str, table: Table, layouts: Mapping[str, Any], may_be_empty: bool = False
 ) -> Iterator[pd.DataFrame]:
     """Yield a table, given as it is or by its path; errors then name the file."""
     naming: AbstractContextManager[None] = nullcontext()
     if isinstance(table, str | PathLike):
         naming = reading(as_path(table))
-        layout = {name: options[name] for name in TABLE_OPTIONS if name in options}
-        table = read_table(table, names=FIRST_COLUMNS[role], **layout)
+        table = read_table(table, names=FIRST_COLUMNS[role], **layouts[role])
     with naming:
         if not isinstance(table, pd.DataFrame):
             raise DataError(f"The {role} must be a table or a path, not a {type(table).__name__}.")

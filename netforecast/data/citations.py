@@ -14,6 +14,7 @@ import pandas as pd
 from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.data.columns import label_index, match_ids
 from netforecast.data.keys import unpack
+from netforecast.data.periods import as_number
 from netforecast.data.storage import Saveable
 from netforecast.data.tables import FilePath
 from netforecast.data.times import date_span
@@ -70,8 +71,9 @@ class CitationHistory(Presentable, Saveable):
             covariates. Times are dates or numbers, such as years.
         topics : topic proportions, indexed by node or with a column `node`.
         **options : `source`, `target`, `node`, `time` and `text` name columns whose headers are
-            unusual. `unit`, `dayfirst`, `time_format`, `decimal`, `encoding`, `sep`, `header` and
-            `sheet` are as in `read_series`.
+            unusual. `unit`, `dayfirst`, `time_format`, `decimal`, `encoding`, `sep` and `header`
+            are as in `read_series`. Of a workbook's sheets, the one read is `sheet` if it has
+            that, or else the one called "citations", "papers" or "topics", or its only table.
 
         Examples
         --------
@@ -275,4 +277,5 @@ class CitationHistory(Presentable, Saveable):
             return self.clock.searchsorted(span).tolist()
         if not isinstance(time, numbers.Real) or np.isnan(float(time)):
             raise DataError(f"The papers' times are numbers, so {option} cannot take {time!r}.")
-        return [int(self.clock.searchsorted(float(time), side)) for side in ("left", "right")]
+        tick = float(as_number(time) or time)
+        return [int(self.clock.searchsorted(tick, side)) for side in ("left", "right")]

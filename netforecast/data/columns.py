@@ -44,6 +44,8 @@ def matching_columns(names: Iterable[Hashable], role: str) -> list[Hashable]:
 
 def find_column(table: pd.DataFrame, role: str, name: Hashable | None = None) -> pd.Series:
     """Return the column of that name or number (from 1), or else the one that fits the role."""
+    if table.columns.empty:
+        raise DataError(f"The table is empty. It needs a header, and a column for the {role}.")
     if name is None:
         matches = matching_columns(table.columns, role)
     else:
@@ -113,8 +115,8 @@ def encode_ids(*columns: pd.Series) -> tuple[list[Ints], pd.Index]:
     A column of integers beside a column of text is read as text, so that 7 and "7" are one node.
     Small integers are their own codes, so some labels may be in none of the columns.
     """
-    if all(column.dtype == np.int64 and len(column) for column in columns):
-        ids = [column.to_numpy() for column in columns]
+    if all(column.dtype.kind == "i" and len(column) and not column.hasnans for column in columns):
+        ids = [column.to_numpy(np.int64) for column in columns]
         largest = max(each.max() for each in ids)
         if min(each.min() for each in ids) >= 0 and largest < 2 * sum(map(len, ids)):
             return ids, pd.Index(np.arange(largest + 1), copy=False)
@@ -123,11 +125,11 @@ def encode_ids(*columns: pd.Series) -> tuple[list[Ints], pd.Index]:
     if {infer_dtype(labels) for labels in distinct} == {"integer", "string"}:
         distinct = [label_index(map(str, labels)) for labels in distinct]
     labels = distinct[0].append(distinct[1:])
-    if is_integer_dtype(labels):
+    if is_integer_dtype(labels) or infer_dtype(labels) == "string":
         ranks, labels = pd.factorize(labels, sort=True)
+        labels = labels if is_integer_dtype(labels) else labels.astype(object)
     else:
-        key = None if infer_dtype(labels) == "string" else label_order
-        ordered = label_index(sorted(set(labels), key=key))
+        ordered = label_index(sorted(set(labels), key=label_order))
         ranks, labels = ordered.get_indexer(labels), ordered
     own_ranks = np.split(ranks, np.cumsum([len(own) for own in distinct])[:-1])
     return [rank[codes] for rank, (codes, _) in zip(own_ranks, parts, strict=True)], labels
@@ -152,19 +154,28 @@ def _distinct_ids(column: pd.Series) -> tuple[Ints, pd.Index]:
         ) from error
     if distinct.dtype == np.int64:
         return codes, distinct
-    if column.index.name == "line" and infer_dtype(distinct) == "string":
-        spoilt = np.asarray(distinct.str.fullmatch(SPOILT_BY_SPREADSHEET), bool)
-        if spoilt.any():
-            remedy = "Restore the id, and keep the column as text."
-            refuse_rows(column, spoilt[codes], "an id that a spreadsheet has spoilt", remedy)
-    labels = distinct.tolist()
+    if infer_dtype(distinct) == "string":
+        blank = distinct.str.strip() == ""
+        if column.index.name == "line":
+            _refuse_spoilt(column, codes, distinct)
+    else:
+        labels = distinct.tolist()
+        blank = [isinstance(label, str) and not label.strip() for label in labels]
+        # One missing value makes pandas hold integer ids as floats, also after it is dropped.
+        distinct = label_index(
+            int(x) if isinstance(x, float) and x.is_integer() else x for x in labels
+        )
     # Missing values have the code -1, hence the last item.
-    blank = np.array([*(isinstance(label, str) and not label.strip() for label in labels), True])
-    # One missing value makes pandas hold integer ids as floats, also after it is dropped.
-    labels = [int(x) if isinstance(x, float) and x.is_integer() else x for x in labels]
-    if blank[codes].any():
-        refuse_rows(column, blank[codes], "a blank id", "Fill it in, or delete the row.")
-    return codes, label_index(labels)
+    if (blanks := np.append(np.asarray(blank, bool), True)[codes]).any():
+        refuse_rows(column, blanks, "a blank id", "Fill it in, or delete the row.")
+    return codes, distinct
+
+
+def _refuse_spoilt(column: pd.Series, codes: Ints, distinct: pd.Index) -> None:
+    spoilt = np.asarray(distinct.str.fullmatch(SPOILT_BY_SPREADSHEET), bool)
+    if spoilt.any():
+        remedy = "Restore the id, and keep the column as text."
+        refuse_rows(column, spoilt[codes], "an id that a spreadsheet has spoilt", remedy)
 
 
 def parse_numbers(column: pd.Series, decimal: str | None = None) -> Floats:

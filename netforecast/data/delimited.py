@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from netforecast.arrays import Mask
-from netforecast.data.cells import GUARDED, TEXT, as_integers, joined_text, typed_column
+from netforecast.data.cells import GUARDED, TEXT, as_integers, joined_text, trimmed, typed_column
 from netforecast.data.layout import COMMENT, Layout, join_dates
 from netforecast.data.threads import threaded_map
 from netforecast.errors import DataError
@@ -186,7 +186,7 @@ def _ragged_error(row: pyarrow.csv.InvalidRow, layout: Layout, first_line: int) 
 
 
 def _filled(cells: pa.Array) -> Mask:
-    return pc.binary_length(pc.utf8_trim_whitespace(cells.cast(TEXT))).to_numpy() > 0
+    return pc.binary_length(trimmed(cells.cast(TEXT))).to_numpy() > 0
 
 
 def _without_empty_rows(

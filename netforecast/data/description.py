@@ -67,7 +67,7 @@ def doubtful_ids(labels: pd.Index) -> list[str]:
     if infer_dtype(labels) != "string":
         return []
     text = pc.utf8_normalize(pa.array(labels, pa.large_string()), "NFKC")
-    text = pc.replace_substring_regex(pc.utf8_trim_whitespace(text), r"^(\d+)\.0$", r"\1")
+    text = pc.replace_substring_regex(pc.utf8_trim_whitespace(text), r"^(\d+)\.0$|\.$", r"\1")
     plain = pc.utf8_lower(text).to_pandas()
     words = labels[~plain.str.isdecimal().to_numpy(bool)]
     notes = []

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from netforecast.arrays import Floats, Ints, Mask
+from netforecast.arrays import Ints
 from netforecast.data.attributes import with_node_table
 from netforecast.data.columns import (
     SIDES,
@@ -15,55 +14,49 @@ from netforecast.data.columns import (
     find_column,
     label_index,
     matching_columns,
-    parse_numbers,
 )
 from netforecast.data.description import doubtful_ids
 from netforecast.data.event_options import EventOptions
-from netforecast.data.keys import order_of_arrival, pack, pack_edges
-from netforecast.data.periods import make_clock
-from netforecast.data.records import Records, Rows
+from netforecast.data.periods import Clock, make_clock
+from netforecast.data.placed_events import PlacedEvents
 from netforecast.data.series import GraphSeries
-from netforecast.data.timeline import Timeline, place_events
+from netforecast.data.timeline import place_events
 from netforecast.data.times import ZONE, refuse_packed_dates
 from netforecast.errors import DataError, OptionError
-
-MIXER = 0x1E3779B97F4A7C15
 
 
 def series_from_events(table: pd.DataFrame, options: EventOptions) -> GraphSeries:
     """Cut a table of events into snapshots."""
     columns = _find_columns(table, options)
     table = _without_row_names(table, columns)
-    times = options.parse_times(columns["time"])
-    dated = times.dtype.kind == "M"
-    ticks = times.view(np.int64) if dated else times
-    clock = make_clock(options.period, dated, options.unit)
-    if not dated:
-        refuse_packed_dates(columns["time"], times, clock.step)
+    ticks, clock = _read_times(columns["time"], options)
     source, target, ids, sources = _encode_nodes(columns, options.bipartite)
     timeline = place_events(
         columns["time"], ticks, clock, options.start, options.end, options.missing
     )
     source, target = source[timeline.rows], target[timeline.rows]
-    events = _Events(table, timeline, source, target, timeline.kept & (source != target))
+    events = PlacedEvents(table, timeline, source, target, timeline.kept & (source != target))
     if not events.kept.any():
         raise DataError("No event joins two different nodes. Check source=, target= and the times.")
     loops = int(np.count_nonzero(timeline.kept & ~events.kept))
-    repeats = events.repeats()
-    if options.duplicates == "drop":
-        events.kept[repeats] = False
     weights = events.weights(columns.get("weight"), options)
-
     order, code, first_seen = events.arrivals(len(ids))
-    sides = (order >= sources).astype(np.int64) if options.bipartite else None
-    labels = ids[order] if sides is None else _sided(ids[order], sides)
     directed = bool(options.directed and not options.bipartite)
+    records = events.records(code, directed, weights)
+    # Only events that share a record can repeat each other.
+    merged = len(records.pairs) < np.count_nonzero(events.kept)
+    repeats = events.repeats() if merged else np.zeros(0, np.int64)
+    if len(repeats) and options.duplicates == "drop":
+        events.kept[repeats] = False
+        records = events.records(code, directed, weights)
+
+    sides = (order >= sources).astype(np.int64) if options.bipartite else None
     series = GraphSeries(
         times=timeline.times,
         step=clock.step,
-        labels=labels,
+        labels=ids[order] if sides is None else _sided(ids[order], sides),
         first_seen=first_seen,
-        records=events.records(code, directed, weights),
+        records=records,
         missing=timeline.missing,
         cumulative=bool(options.cumulative),
         directed=directed,
@@ -75,85 +68,7 @@ def series_from_events(table: pd.DataFrame, options: EventOptions) -> GraphSerie
             *timeline.notes,
         ),
     )
-    if options.nodes is None:
-        return series
-    return with_node_table(series, options.nodes, options.parse_times, options.decimal)
-
-
-@dataclass(frozen=True)
-class _Events:
-    """The timeline's rows, with their nodes' codes and whether they count.
-
-    They are worked on in blocks, since fresh memory for whole columns costs more than the work.
-    """
-
-    table: pd.DataFrame
-    timeline: Timeline
-    source: Ints
-    target: Ints
-    kept: Mask
-
-    def repeats(self) -> Ints:
-        """Return the events that repeat an earlier one in every column of the table."""
-        suspects = np.concatenate([*map(self._suspects, self.timeline.blocks(self.kept))])
-        positions = pd.RangeIndex(len(self.table))[self.timeline.rows][suspects]
-        chosen = np.zeros(len(self.table), bool)
-        chosen[positions] = True
-        # To take rows by position, Arrow would first join all the blocks of a column of text.
-        rows = pd.DataFrame(dict(enumerate(c.array[chosen] for _, c in self.table.items())))
-        suspects = suspects[positions.argsort()]
-        try:
-            return suspects[rows.duplicated()]
-        except TypeError:  # Cells such as lists cannot be hashed.
-            return suspects[rows.astype(str).duplicated()]
-
-    def weights(self, column: pd.Series | None, options: EventOptions) -> Floats | None:
-        """Return each event's amount; those that do not count need none."""
-        if column is None:
-            return None if options.weight is None else np.ones(len(self.kept))
-        counted, weights = np.zeros(len(column), bool), np.zeros(len(column))
-        counted[self.timeline.rows] = self.kept
-        weights[counted] = parse_numbers(column[counted], options.decimal)
-        return weights[self.timeline.rows]
-
-    def arrivals(self, n: int) -> tuple[Ints, Ints, Ints]:
-        """Return the `order_of_arrival` of the n nodes."""
-        appearances = (
-            (self.timeline.cover.snapshot[rows], nodes[rows])
-            for rows in self.timeline.blocks(self.kept)
-            for nodes in (self.source, self.target)
-        )
-        return order_of_arrival(n, appearances)
-
-    def records(self, code: Ints, directed: bool, weights: Floats | None) -> Records:
-        """Merge the events of each period and pair, with the nodes given their final codes."""
-        cover = self.timeline.cover
-
-        def unmerged(rows: Rows) -> Records:
-            pairs = pack_edges(code[self.source[rows]], code[self.target[rows]], directed)
-            amounts = None if weights is None else weights[rows]
-            counts = np.ones(len(pairs))
-            return Records(cover.snapshot[rows], pairs, counts, cover.lateness(rows), amounts)
-
-        blocks = map(unmerged, self.timeline.blocks(self.kept))
-        return Records.merge(blocks, len(self.kept))
-
-    def _suspects(self, rows: Rows) -> Ints:
-        """Return the few events whose cheap hash of the nodes and the time may not be their own."""
-        hashes = pack(self.source[rows], self.target[rows])
-        hashes *= MIXER
-        hashes += self.timeline.cover.ticks[rows].view(np.int64)
-        hashes *= MIXER
-        hashes = (hashes >> 32).astype(np.uint32)
-        ordered = np.sort(hashes)
-        collisions = ordered[1:][ordered[1:] == ordered[:-1]]
-        if len(collisions) == 0:
-            return np.zeros(0, np.int64)
-        shift = max(32 - len(hashes).bit_length(), 8)
-        collides = np.zeros(1 << (32 - shift), bool)
-        collides[collisions >> shift] = True
-        found = np.flatnonzero(collides.take(hashes >> shift))
-        return rows.start + found if isinstance(rows, slice) else rows[found]
+    return series if options.nodes is None else with_node_table(series, options.nodes, options)
 
 
 def _find_columns(table: pd.DataFrame, options: EventOptions) -> dict[str, pd.Series]:
@@ -183,6 +98,15 @@ def _without_row_names(table: pd.DataFrame, columns: Mapping[str, pd.Series]) ->
     nameless = name == "Unnamed: 0" or (name == "1" and table.attrs.get("header"))
     unused = all(column.name != name for column in columns.values())
     return table.iloc[:, 1:] if nameless and unused else table
+
+
+def _read_times(column: pd.Series, options: EventOptions) -> tuple[np.ndarray, Clock]:
+    times = options.parse_times(column)
+    dated = times.dtype.kind == "M"
+    clock = make_clock(options.period, dated, options.unit)
+    if not dated:
+        refuse_packed_dates(column, times, clock.step)
+    return times.view(np.int64) if dated else times, clock
 
 
 def _encode_nodes(

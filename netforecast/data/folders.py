@@ -10,7 +10,9 @@ from typing import Any
 
 import networkx as nx
 import pandas as pd
+import pyarrow as pa
 
+from netforecast.data.cells import TEXT, as_integers
 from netforecast.data.columns import (
     SIDES,
     encode_ids,
@@ -19,6 +21,7 @@ from netforecast.data.columns import (
     matching_columns,
     parse_numbers,
 )
+from netforecast.data.garbage import collection_paused
 from netforecast.data.periods import regular_times
 from netforecast.data.series import GRAPH_OPTIONS, GraphSeries
 from netforecast.data.tables import (
@@ -39,11 +42,11 @@ BARE_LISTS = (".ncol", ".edges", ".edgelist", ".el", ".txt")
 EDGE_LISTS = (*BARE_LISTS, ".csv", ".tsv", *WORKBOOKS, *PARQUET)
 FOLDER_OPTIONS = (*GRAPH_OPTIONS, *TABLE_OPTIONS, "source", "target", "decimal", "nodes")
 NAMED_BY = "netforecast: named by"
-PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 YEAR = r"(?:1[89]|20)\d\d"
 MONTH = re.compile(r"(?i)(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)")
 
 
+@collection_paused()
 def read_folder(folder: Path, options: dict[str, Any], ignore: Path | None = None) -> GraphSeries:
     """Read a folder's graph files, but for `ignore`, in natural order: g1, g2, ..., g10."""
     for name in options:
@@ -235,8 +238,8 @@ def _with_typed_labels(graphs: list[nx.Graph], bipartite: bool) -> list[nx.Graph
         ids[side][node] = str(name)
     labels: dict[Any, Any] = {}
     for side, names in ids.items():
-        convert = int if all(map(PLAIN_INTEGER.fullmatch, names.values())) else str
-        labels |= {n: (side, convert(name)) if side else convert(name) for n, name in names.items()}
+        typed = as_integers(pa.array(names.values(), TEXT)).to_pylist()
+        labels |= {n: (side, name) if side else name for n, name in zip(names, typed, strict=True)}
     if all(node == label for node, label in labels.items()):
         return graphs
     return [nx.relabel_nodes(graph, labels) for graph in graphs]

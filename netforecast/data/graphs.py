@@ -12,15 +12,18 @@ import pandas as pd
 from netforecast.arrays import Floats, Ints
 from netforecast.data.attributes import attribute_table
 from netforecast.data.columns import SIDES, is_sided, label_index, label_order, parse_numbers
+from netforecast.data.garbage import collection_paused
 from netforecast.data.keys import locate, order_of_arrival, pack, pack_edges
 from netforecast.data.periods import regular_times
 from netforecast.data.records import Records
 from netforecast.data.series import GraphSeries
 from netforecast.data.timeline import check_length
-from netforecast.errors import DataError, check_choice
+from netforecast.errors import DataError, LimitError, check_choice
+from netforecast.limits import MAX_ABSENCES
 from netforecast.progress import track
 
 
+@collection_paused()
 def series_from_graphs(
     graphs: Iterable[Any],
     *,
@@ -158,12 +161,19 @@ def _sided_labels(graph: nx.Graph) -> dict[Hashable, Hashable]:
 
 
 def _absences(members: list[Ints], first_seen: Ints, missing: np.ndarray) -> Ints | None:
+    recorded = np.flatnonzero(~missing)
+    known = np.searchsorted(first_seen, recorded, "right")
+    total = known.sum() - sum(map(len, members))
+    if total > MAX_ABSENCES:
+        raise LimitError(
+            f"The graphs leave out earlier nodes {total:,} times, past the limit of "
+            f"{MAX_ABSENCES:,}. Give the edges as one table of events, in which nodes stay."
+        )
     absent = [
-        pack(np.array(t), np.delete(np.arange(np.searchsorted(first_seen, t, "right")), present))
-        for t, present in enumerate(members)
-        if not missing[t]
+        pack(t, np.delete(np.arange(n), members[t]))
+        for t, n in zip(recorded.tolist(), known, strict=True)
     ]
-    return np.concatenate(absent) if any(map(len, absent)) else None
+    return np.concatenate(absent) if total else None
 
 
 def _attributes(

@@ -7,7 +7,7 @@ import numpy as np
 from netforecast.arrays import Ints, Mask, Pairs
 
 
-def pack(source: Ints, target: Ints) -> Pairs:
+def pack(source: Ints | int, target: Ints) -> Pairs:
     """Join codes into pairs that sort by source, then by target."""
     return (np.asarray(source, np.int64) << 32) | np.asarray(target, np.int64)
 

@@ -3,6 +3,7 @@
 A clock counts in ticks: microseconds since 1970 for dates, and the user's own unit for numbers.
 """
 
+import math
 import numbers
 import re
 from collections.abc import Iterable
@@ -37,12 +38,17 @@ class NumberClock:
             raise DataError(
                 f"A time of {np.abs(ticks).max():g} is too large for period={self.step}."
             )
-        # Rounding puts 0.3 in the period that 0.3 opens, although 0.3 / 0.1 < 3.
-        return np.floor(np.round(ticks / self.step, 9)).astype(np.int64)
+        # The slack puts 0.3 in the period that 0.3 opens, although 0.3 / 0.1 < 3.
+        periods = ticks / self.step
+        slack = np.clip(np.abs(periods) * 2 * np.finfo(float).eps, 5e-10, 0.01)
+        return np.floor(periods + slack).astype(np.int64)
 
     def starts(self, bins: Ints) -> np.ndarray:
-        """Return the tick that opens each period."""
-        return np.round(bins * self.step, 12)
+        """Return the tick that opens each period, with no more decimals than the step has."""
+        if isinstance(self.step, int):
+            return bins * self.step
+        decimals = len(np.format_float_positional(self.step).partition(".")[2])
+        return np.round(bins * self.step, min(decimals, 11 - math.floor(math.log10(self.step))))
 
     def times(self, bins: Ints) -> pd.Index:
         """Return what users see as the time of each period."""
@@ -130,6 +136,8 @@ def as_number(value: Any) -> int | float | None:
         return None
     try:
         number = float(value)
+        if isinstance(value, np.floating) and not number.is_integer():
+            number = float(str(value))  # A float32 of 0.1 means 0.1.
     except ValueError:
         return None
     if not abs(number) < 2**62:
@@ -222,6 +230,8 @@ def regular_times(times: Iterable[Any] | None, length: int) -> tuple[pd.Index, A
     if index.inferred_type in ("string", "date", "datetime", "datetime64"):
         parsed = parse_times(pd.Series(index, name="times"))
         index = pd.Index(parsed if parsed.dtype.kind == "M" else list(map(as_number, parsed)))
+    elif index.dtype.kind == "f":
+        index = pd.Index(parse_times(pd.Series(index, name="times")))
     if isinstance(index, pd.DatetimeIndex):
         for alias, days in SHORTEST.items() if index.is_normalized and length > 1 else ():
             apart = (index[1:] - index[:-1]).days.min() >= days

@@ -53,10 +53,8 @@ def read_series(path: FilePath, **options: Any) -> GraphSeries:
     if path.is_dir():
         from netforecast.data.folders import read_folder  # This loads NetworkX.
 
-        series, spelling = (
-            read_folder(path, options, node_file),
-            EventOptions(decimal=options.get("decimal")),
-        )
+        series = read_folder(path, options, node_file)
+        spelling = EventOptions(decimal=options.get("decimal"))
     else:
         for name in options:
             check_choice("option", name, EVENT_OPTIONS + TABLE_OPTIONS)
@@ -66,7 +64,7 @@ def read_series(path: FilePath, **options: Any) -> GraphSeries:
     if nodes is None:
         return series
     with reading(node_file or Path("nodes")):
-        return with_node_table(series, nodes, spelling.parse_times, spelling.decimal)
+        return with_node_table(series, nodes, spelling)
 
 
 def _read_saved(path: Path, options: dict[str, Any]) -> GraphSeries:

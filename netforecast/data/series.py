@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
@@ -12,8 +12,8 @@ import pandas as pd
 from netforecast.arrays import Ints, Mask, Pairs
 from netforecast.data.graph_maker import GraphMaker
 from netforecast.data.keys import pack, pack_edges, unpack
-from netforecast.data.periods import positions_between
 from netforecast.data.records import Records
+from netforecast.data.slicing import ByTime, by_position
 from netforecast.data.storage import Saveable
 from netforecast.errors import DataError, check_choice
 from netforecast.presentation import Presentable, Summary
@@ -142,9 +142,9 @@ class GraphSeries(Presentable, Saveable):
         return describe(self)
 
     @property
-    def loc(self) -> _ByTime:
+    def loc(self) -> ByTime:
         """Select by time, both ends included: a slice gives a series, and one period its graph."""
-        return _ByTime(self)
+        return ByTime(self)
 
     @property
     def n_nodes(self) -> int:
@@ -187,44 +187,11 @@ class GraphSeries(Presentable, Saveable):
         except IndexError:
             raise IndexError(f"There is no snapshot {position} among {len(self)}.") from None
         if isinstance(t, range):
-            return self._slice(t.start, t.stop, t.step)
+            return by_position(self, t)
         edges = self.edges_at(t)
         data = {} if edges.weights is None else {"weight": edges.weights}
         maker = GraphMaker(self.attributes_at(t), self.directed)
         return maker.build(self.labels, self.present_at(t), edges.pairs, data)
-
-    def _slice(self, start: int, stop: int, stride: int) -> GraphSeries:
-        if stride != 1:
-            raise DataError("A slice of a series cannot skip snapshots; use a longer period.")
-        if start >= stop:
-            raise DataError(
-                f"That slice holds no snapshot: the series has {len(self)}, "
-                f"from {self.times[0]} to {self.times[-1]}."
-            )
-        n = self.known_at(stop - 1)
-        absences, attributes = self.absences, self.attributes
-        if absences is not None:
-            absences = absences[(absences >= start << 32) & (absences < stop << 32)] - (start << 32)
-        if attributes is not None:
-            since, code = (attributes.index.get_level_values(level) for level in (0, 1))
-            index = pd.MultiIndex.from_arrays([since - start, code], names=attributes.index.names)
-            attributes = attributes.set_axis(index)[(since < stop) & (code < n)]
-        if self.cumulative and start > 0:
-            records = self.records.between(0, stop).merged_through(start)
-        else:
-            records = self.records.between(start, stop)
-        return replace(
-            self,
-            times=self.times[start:stop],
-            labels=self.labels[:n],
-            first_seen=np.maximum(self.first_seen[:n] - start, 0),
-            records=records,
-            missing=self.missing[start:stop],
-            sides=None if self.sides is None else self.sides[:n],
-            absences=absences,
-            attributes=attributes,
-            partial_first=self.partial_first and start == 0,
-        )
 
     def time_after(self, h: int) -> Any:
         """Return the time h periods after the last snapshot."""
@@ -289,17 +256,3 @@ def check_is_series(value: Any, taker: str) -> None:
             f"{taker} takes a GraphSeries, not a {type(value).__name__}. Make one with "
             "read_series, GraphSeries.from_events or GraphSeries.from_graphs."
         )
-
-
-@dataclass(frozen=True)
-class _ByTime:
-    series: GraphSeries
-
-    def __getitem__(self, key: Any) -> Any:
-        series = self.series
-        first, last = (key.start, key.stop) if isinstance(key, slice) else (key, key)
-        positions = positions_between(series.times, series.step, first, last)
-        if isinstance(key, slice):
-            return series[positions.start : positions.stop : key.step]
-        selected = series[positions]
-        return selected[0] if len(selected) == 1 else selected

@@ -25,6 +25,7 @@ TABLE_OPTIONS = ("encoding", "sep", "header", "sheet")
 COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 GRAPH_FILES = (".gml", ".graphml", ".net", ".pajek")
 WORKBOOKS = (".xlsx", ".xlsm")
+BROKEN_WORKBOOK = (KeyError, SyntaxError)
 PARQUET = (".parquet", ".pq")
 BLOCK_CHARACTERS = 1 << 20
 
@@ -60,7 +61,7 @@ def read_table(
         raise OptionError(
             f'sep= takes one character, such as ";", or "tab" or "space"; got {sep!r}.'
         )
-    with reading(path, KeyError, SyntaxError):  # The last two come from broken workbooks.
+    with reading(path, *BROKEN_WORKBOOK):
         if path.suffix.lower() in PARQUET:
             table = pd.read_parquet(path)
             return table.reset_index(drop=table.index.names == [None])
@@ -139,6 +140,15 @@ def _read_blocks(path: Path, encoding: str) -> Generator[str, None, None]:
             raise DataError(f"The file is {wrong}") from error
 
 
+def sheet_names(path: FilePath) -> list[str]:
+    """Return the names of a workbook's sheets; another kind of file has none."""
+    path = as_path(path)
+    if path.suffix.lower() not in WORKBOOKS:
+        return []
+    with reading(path, *BROKEN_WORKBOOK), pd.ExcelFile(path, engine="openpyxl") as book:
+        return list(map(str, book.sheet_names))
+
+
 def _sheet_as_text(path: Path, sheet: str | None) -> str:
     sheets = pd.read_excel(
         path, sheet_name=None, header=None, dtype=object, keep_default_na=False, engine="openpyxl"
@@ -153,5 +163,7 @@ def _sheet_as_text(path: Path, sheet: str | None) -> str:
     tables = [name for name, cells in sheets.items() if min(cells.shape) > 1]
     if len(tables) > 1:
         listed = ", ".join(map(repr, tables))
-        raise DataError(f"The sheets {listed} each hold a table: choose one with sheet=.")
+        raise DataError(
+            f"The sheets {listed} each hold a table: choose one with sheet=, or save it apart."
+        )
     return texts[tables[0] if tables else next(iter(texts))]

@@ -11,7 +11,7 @@ from netforecast.arrays import Ints, Mask
 from netforecast.data.columns import row_name
 from netforecast.data.cover import Cover
 from netforecast.data.periods import Clock, last_moment
-from netforecast.data.records import Rows, period_blocks, period_order
+from netforecast.data.records import Rows, period_order
 from netforecast.errors import DataError, LimitError, OptionError, warn
 from netforecast.limits import MAX_SNAPSHOTS
 
@@ -38,11 +38,6 @@ class Timeline:
     missing: Mask
     partial_first: bool
     notes: list[str]
-
-    def blocks(self, kept: Mask) -> Iterator[Rows]:
-        """Yield the positions of the kept among `rows`, a few whole periods at a time."""
-        for block in period_blocks(self.cover.snapshot):
-            yield block if kept[block].all() else block.start + np.flatnonzero(kept[block])
 
 
 def place_events(

@@ -63,7 +63,7 @@ def parse_times(
         are_dates = column.dt.tz is not None and (local == local.dt.normalize()).all()
         dates = _in_utc(local if are_dates else column)
     elif time_format is None and _holds_numbers(column):
-        numbers = parse_numbers(column, decimal)
+        numbers = parse_numbers(_widened(column), decimal)
         return numbers if unit is None else _since_epoch(column, numbers, unit)
     else:
         dates = _parse_dates(column, dayfirst, time_format)
@@ -91,13 +91,22 @@ def _holds_numbers(column: pd.Series) -> bool:
     return 2 * sum(bool(NUMBER.fullmatch(str(value))) for value in head) > len(head)
 
 
+def _widened(column: pd.Series) -> pd.Series:
+    """Read a float32 such as 0.7 as it is shown, not as 0.699999988, which is a period earlier."""
+    if column.dtype.kind != "f" or column.dtype.itemsize >= 8:
+        return column
+    codes, distinct = pd.factorize(column.to_numpy(f"f{column.dtype.itemsize}", na_value=np.nan))
+    shown = np.where(distinct % 1 == 0, distinct, distinct.astype(str).astype(np.float64))
+    return pd.Series(np.append(shown, np.nan)[codes], column.index, name=column.name)
+
+
 def _since_epoch(column: pd.Series, numbers: np.ndarray, unit: str) -> np.ndarray:
     check_choice("unit", unit, MICROSECONDS)
     too_far = np.abs(numbers) >= YEAR_10000 // MICROSECONDS[unit]
     if too_far.any():
         problem = f"a time thousands of years from 1970 in the unit {unit!r}"
         refuse_rows(column, too_far, problem, 'Milliseconds need unit="ms".')
-    return (numbers * MICROSECONDS[unit]).astype(np.int64).view(DATES)
+    return (numbers * MICROSECONDS[unit]).round().astype(np.int64).view(DATES)
 
 
 def _in_utc(dates: pd.Series) -> np.ndarray:

@@ -19,6 +19,7 @@ from pandas.api.types import is_numeric_dtype
 
 from netforecast.data.cells import GUARDED
 from netforecast.data.columns import SIDES, is_sided
+from netforecast.data.garbage import collection_paused
 from netforecast.data.tables import COMPRESSIONS, FilePath, as_path, kind_of
 from netforecast.errors import DataError, OptionError
 
@@ -127,6 +128,7 @@ def _guard(value: Any) -> Any:
     return f"'{value}" if isinstance(value, str) and NEEDS_APOSTROPHE.match(value) else value
 
 
+@collection_paused()
 def write_graph(graph: nx.Graph, path: FilePath) -> Path:
     """Write GraphML or GML, by the suffix. Labels become text, and attributes plain values."""
     import networkx as nx

@@ -1,6 +1,7 @@
 import datetime
 import tracemalloc
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -362,3 +363,56 @@ def test_the_example_has_the_published_size():
     assert (len(college[15]), college[15].number_of_edges()) == (522, 1672)
     with pytest.raises(OptionError, match="college"):
         nf.example("colege")
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "Float32", "float[pyarrow]", "float64"])
+def test_a_narrow_float_opens_the_period_that_it_shows(dtype):
+    times = pd.Series(np.arange(20) / 10).astype(dtype)
+    events = pd.DataFrame({"source": 1, "target": 2, "time": times})
+    series = nf.GraphSeries.from_events(events, period=np.float32(0.1), end=np.float32(1.9))
+    assert series.records.snapshot.tolist() == list(range(20))
+    assert series.times.tolist() == [k / 10 for k in range(20)]
+    assert series.loc[np.float32(0.7) :].times[0] == 0.7
+
+
+def test_narrow_floats_as_the_times_of_graphs_and_papers():
+    times = np.float32([0.7, 0.8, 0.9])
+    series = nf.GraphSeries.from_graphs([nx.path_graph(2)] * 3, times=times)
+    assert series.loc[:0.8].times.tolist() == [0.7, 0.8]
+    papers = pd.DataFrame({"node": [1, 2, 3], "time": times})
+    history = nf.CitationHistory.from_frames(pd.DataFrame({"source": [2, 3], "target": 1}), papers)
+    assert (history.until(0.8).n_papers, history.until(times[2]).n_papers) == (2, 3)
+
+
+@pytest.mark.parametrize(
+    ("first", "per_unit", "options"),
+    [
+        (16 * 10**9, 10, {"period": 0.1}),
+        (0, 10**13, {"period": 1e-13}),
+        (1000, 1000, {"period": "1ms", "unit": "s"}),
+    ],
+)
+def test_rounding_moves_no_event_out_of_its_period(first, per_unit, options):
+    times = (first + np.arange(200)) / per_unit
+    events = pd.DataFrame({"source": 1, "target": 2, "time": times})
+    series = nf.GraphSeries.from_events(events, **options)
+    assert series.records.snapshot.tolist() == list(range(200))
+    assert "unit" in options or series.times.tolist() == times.tolist()
+
+
+def test_a_slice_does_not_pass_the_readers_counts_for_its_own():
+    series = read([(1, 2, 0), (1, 2, 1), (3, 3, 2), (4, 4, 2), (1, 2, 2)], period=1)
+    assert "whole input" not in text(series[:])
+    assert text(series[:2][:1]).count("In the whole input, 2 loops") == 1
+
+
+def test_an_id_with_a_full_stop_looks_like_the_one_without():
+    with pytest.warns(nf.NetforecastWarning, match="look alike"):
+        assert read([("Ed", "Al", 0), ("Ed.", "Al", 0)], period=1).n_nodes == 3
+
+
+def test_narrow_integer_ids_do_not_overflow():
+    ids = np.arange(120, dtype=np.int8)
+    events = pd.DataFrame({"source": ids, "target": ids, "time": 0})
+    graph = nf.GraphSeries.from_events(events, period=1, bipartite=True)[0]
+    assert set(graph.edges) == {(("source", i), ("target", i)) for i in range(120)}

@@ -284,3 +284,20 @@ def test_the_size_of_the_blocks_changes_nothing(file, monkeypatch, size):
     for fault in (b"1,2\n", b"1,2,\xe9\n", b"1,2,\0\n", b'1,2,"open\n'):
         with pytest.raises(DataError, match="Line 204 "):
             read_table(file(start.encode() + fault))
+
+
+def test_each_table_of_a_citation_history_finds_its_own_sheet(tmp_path):
+    def workbook(name, **sheets):
+        with pd.ExcelWriter(tmp_path / name) as book:
+            for sheet, table in sheets.items():
+                table.to_excel(book, sheet_name=sheet, index=False)
+        return tmp_path / name
+
+    citations = pd.DataFrame({"source": [2, 3], "target": [1, 1]})
+    papers = pd.DataFrame({"node": [1, 2, 3], "time": [2001, 2002, 2003]})
+    both = workbook("both.xlsx", Papers=papers, Citations=citations)
+    apart = workbook("a.xlsx", Draft=citations[:1], Final=citations), workbook("b.xlsx", S=papers)
+    assert len(nf.CitationHistory.from_frames(both, both).pairs) == 2
+    assert len(nf.CitationHistory.from_frames(*apart, sheet="Final").pairs) == 2
+    with pytest.raises(OptionError, match="Final"):
+        nf.CitationHistory.from_frames(*apart, sheet="Finl")

@@ -1,3 +1,5 @@
+import gc
+
 import igraph
 import networkx as nx
 import pandas as pd
@@ -190,3 +192,11 @@ def test_unknown_options_are_refused(tmp_path):
         from_graphs([], weights="w")
     with pytest.raises(OptionError, match="cumulative"):
         from_graphs([nx.path_graph(2)], cumulative="no")
+
+
+def test_too_many_absent_nodes_are_refused(monkeypatch):
+    graphs = [nx.path_graph(5), None, nx.path_graph(2)]
+    monkeypatch.setattr("netforecast.data.graphs.MAX_ABSENCES", 2)
+    with pytest.raises(nf.errors.LimitError, match=r"3 times.*table of events"):
+        nf.GraphSeries.from_graphs(graphs)
+    assert gc.isenabled()

@@ -1,0 +1,98 @@
+"""From events that have their periods and their nodes' codes to a series' records."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from netforecast.arrays import Floats, Ints, Mask
+from netforecast.data.columns import parse_numbers
+from netforecast.data.event_options import EventOptions
+from netforecast.data.keys import order_of_arrival, pack, pack_edges
+from netforecast.data.records import Records, Rows, period_blocks
+from netforecast.data.timeline import Timeline
+
+MIXER = 0x1E3779B97F4A7C15
+
+
+@dataclass(frozen=True)
+class PlacedEvents:
+    """The timeline's rows, with their nodes' codes and whether they count.
+
+    They are worked on in blocks, since fresh memory for whole columns costs more than the work.
+    """
+
+    table: pd.DataFrame
+    timeline: Timeline
+    source: Ints
+    target: Ints
+    kept: Mask
+
+    def repeats(self) -> Ints:
+        """Return the events that repeat an earlier one in every column of the table."""
+        suspects = np.concatenate([*map(self._suspects, self._blocks())])
+        positions = pd.RangeIndex(len(self.table))[self.timeline.rows][suspects]
+        chosen = np.zeros(len(self.table), bool)
+        chosen[positions] = True
+        # To take rows by position, Arrow would first join all the blocks of a column of text.
+        rows = pd.DataFrame(dict(enumerate(c.array[chosen] for _, c in self.table.items())))
+        suspects = suspects[positions.argsort()]
+        try:
+            return suspects[rows.duplicated()]
+        except TypeError:  # Cells such as lists cannot be hashed.
+            return suspects[rows.astype(str).duplicated()]
+
+    def weights(self, column: pd.Series | None, options: EventOptions) -> Floats | None:
+        """Return each event's amount; those that do not count need none."""
+        if column is None:
+            return None if options.weight is None else np.ones(len(self.kept))
+        counted, weights = np.zeros(len(column), bool), np.zeros(len(column))
+        counted[self.timeline.rows] = self.kept
+        weights[counted] = parse_numbers(column[counted], options.decimal)
+        return weights[self.timeline.rows]
+
+    def arrivals(self, n: int) -> tuple[Ints, Ints, Ints]:
+        """Return the `order_of_arrival` of the n nodes."""
+        appearances = (
+            (self.timeline.cover.snapshot[rows], nodes[rows])
+            for rows in self._blocks()
+            for nodes in (self.source, self.target)
+        )
+        return order_of_arrival(n, appearances)
+
+    def records(self, code: Ints, directed: bool, weights: Floats | None) -> Records:
+        """Merge the events of each period and pair, with the nodes given their final codes."""
+        cover = self.timeline.cover
+
+        def unmerged(rows: Rows) -> Records:
+            pairs = pack_edges(code[self.source[rows]], code[self.target[rows]], directed)
+            amounts = None if weights is None else weights[rows]
+            counts = np.ones(len(pairs))
+            return Records(cover.snapshot[rows], pairs, counts, cover.lateness(rows), amounts)
+
+        blocks = map(unmerged, self._blocks())
+        return Records.merge(blocks, len(self.kept))
+
+    def _blocks(self) -> Iterator[Rows]:
+        """Yield the positions of the events that count, a few whole periods at a time."""
+        for block in period_blocks(self.timeline.cover.snapshot):
+            kept = self.kept[block]
+            yield block if kept.all() else block.start + np.flatnonzero(kept)
+
+    def _suspects(self, rows: Rows) -> Ints:
+        """Return the few events whose cheap hash of the nodes and the time may not be their own."""
+        hashes = pack(self.source[rows], self.target[rows])
+        hashes *= MIXER
+        hashes += self.timeline.cover.ticks[rows].view(np.int64)
+        hashes *= MIXER
+        hashes = (hashes >> 32).astype(np.uint32)
+        ordered = np.sort(hashes)
+        collisions = ordered[1:][ordered[1:] == ordered[:-1]]
+        if len(collisions) == 0:
+            return np.zeros(0, np.int64)
+        shift = max(32 - len(hashes).bit_length(), 8)
+        collides = np.zeros(1 << (32 - shift), bool)
+        collides[collisions >> shift] = True
+        found = np.flatnonzero(collides.take(hashes >> shift))
+        return rows.start + found if isinstance(rows, slice) else rows[found]
