@@ -24,7 +24,6 @@ from netforecast.fluxbalance.plan import Plan
 from netforecast.fluxbalance.prospect import Prospect
 from netforecast.fluxbalance.scenario import Scenario
 from netforecast.fluxbalance.schemes import Scheme, SchemeLinks
-from netforecast.fluxbalance.solver import GOOD_GAP
 from netforecast.fluxbalance.summaries import summarise_fit
 from netforecast.fluxbalance.timeline import Timeline
 from netforecast.fluxbalance.totals import Sizes, Totals
@@ -41,9 +40,9 @@ class FluxFit(Presentable):
     A preset overrides `plan`, and shares the programme, the solver and the result.
     """
 
-    good_gap = GOOD_GAP
     forecast_type = FluxForecast
-    keeps_lasting_edges = True
+    follows_netseer = False
+    """Whether the graph just fills its bounds, heedless of lasting edges and of departures."""
     arima_share = 0.15
     """How far a node's links are pulled towards its own ARIMA forecast."""
 

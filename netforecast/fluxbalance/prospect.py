@@ -96,7 +96,7 @@ class Prospect:
         for end in unpack(edges):
             present[end] = True
         others = self._staying[~present[self._staying]]
-        if source.absences is not None and len(source.absences):
+        if self._timeline.drops_nodes:
             others = others[: max(count - present.sum(), 0)]
         present[others] = True
         return np.flatnonzero(present)
@@ -111,7 +111,7 @@ class Prospect:
     def _nodes(self) -> Count:
         timeline, source = self._timeline, self._timeline.source
         arrivals, removed = self.outlook.sizes.new_nodes, len(self.outlook.removed)
-        if source.absences is None or len(source.absences) == 0:
+        if not timeline.drops_nodes:
             return arrivals.changed(1, source.n_nodes - removed)
         nodes = self._totals.forecast("nodes", self._h, lambda: timeline.present_nodes, False)
         extra = arrivals.mean - self._totals.sizes(self._h).new_nodes.mean

@@ -4,7 +4,7 @@ import numpy as np
 
 from netforecast.arrays import Floats, Ints, Mask, Pairs
 from netforecast.data.keys import unpack
-from netforecast.pairs.ranking import smallest
+from netforecast.pairs.ranking import largest, smallest
 
 SPARE = 3
 OUTSIDE = 1e6
@@ -21,6 +21,11 @@ class Lottery:
         """Keep the nodes that a mask, by code, allows."""
         rows = allowed[self._nodes]
         return Lottery(self._nodes[rows], self._shares[rows])
+
+    def thinned(self, count: int, random: np.random.Generator) -> "Lottery":
+        """Keep so many nodes, drawn without replacement."""
+        rows = largest(self._shares / random.exponential(size=len(self._shares)), count)
+        return Lottery(self._nodes[rows], np.ones(len(rows)))
 
     def draw(self, count: int, random: np.random.Generator) -> Ints:
         """Return so many nodes."""

@@ -80,13 +80,14 @@ class Simulator:
         new_sides = self._outlook.sizes.sides_of(round(totals["new_nodes"]))
         kept = min(max(size - new - self._certain_kept, 0), len(self._kept[0]))
         room = max(size - len(self._certain) - kept, 0)
-        arriving = self._newcomers_edges(new_sides, room, random)
+        count = round(totals["nodes"])
+        arriving = self._newcomers_edges(new_sides, room, count - len(new_sides), random)
         settled = np.concatenate([self._certain, arriving])
         others, n = max(room - len(arriving), 0), self._series.n_nodes + len(new_sides)
-        active = round(totals["active_nodes"])
+        active = min(round(totals["active_nodes"]), count)
         edges = union(settled, *self._known_edges(kept, others, active, settled, n, random))
 
-        nodes = self._prospect.present(edges, len(new_sides), round(totals["nodes"]))
+        nodes = self._prospect.present(edges, len(new_sides), count)
         if not self._series.weighted:
             return Draw(new_sides, nodes, edges, None)
         return Draw(new_sides, nodes, edges, self._weights(edges, totals["total_weight"], random))
@@ -103,8 +104,10 @@ class Simulator:
         added = amounts.quantiles(edges, [random.random(len(edges))])[0] - held
         return held + added * max(total - held.sum(), 0) / (added.sum() or 1)
 
-    def _newcomers_edges(self, new_sides: Ints, room: int, random: np.random.Generator) -> Pairs:
-        """Give newcomers their usual number of edges, and each at least one if that allows."""
+    def _newcomers_edges(
+        self, new_sides: Ints, room: int, staying: int, random: np.random.Generator
+    ) -> Pairs:
+        """Give newcomers their usual edges, each at least one if that allows, within the room."""
         series, parts = self._series, roles(self._series, new_sides)
         wanted = self._edges_a_newcomer * len(new_sides)
         wanted *= min(room / max(wanted.sum(), 1e-9), 1)
@@ -125,6 +128,8 @@ class Simulator:
         edges = [np.zeros(0, np.int64)]
         for number, (role, lottery) in enumerate(zip(parts, self._partners, strict=True)):
             if len(role.newcomers) and not lottery.is_empty:
+                if self._outlook.timeline.drops_nodes and sum(attaching) > staying:
+                    lottery = lottery.thinned(max(staying // len(parts), 1), random)
                 partners = lottery.draw(attaching[number], random)
                 edges.append(role.pairs(series, take(number, len(partners)), partners))
         if all(len(role.newcomers) for role in parts):
@@ -158,6 +163,10 @@ class Simulator:
             spare = random.permutation(spare[~contains(unlisted, spare)])[:lost]
             old_rank, new = ranks[: len(old)], np.concatenate([new, spare])
             new_rank = np.concatenate([ranks[len(old) :], np.ones(len(spare))])
+            if self._outlook.timeline.drops_nodes:
+                # The others have left the graph, so new edges stand in for the old ones lost.
+                total, kept = kept + others, min(kept, int((old_rank < OUTSIDE).sum()))
+                others = min(total - kept, int((new_rank < OUTSIDE).sum()))
         return [old[smallest(old_rank, kept)], new[smallest(new_rank, others)]]
 
     def _unlisted(self, ends: list[Lottery], count: int, random: np.random.Generator) -> Pairs:

@@ -11,7 +11,7 @@ from netforecast.fluxbalance.highs import optimise
 from netforecast.fluxbalance.pricing import Packing
 from netforecast.fluxbalance.programme import Programme, Solution, SolverReport
 
-GOOD_GAP = 1e-3
+_GOOD_GAP = 1e-3
 _NO_GAP = 1e-9
 _ROUNDS = 3
 _SMALL = 200
@@ -19,7 +19,7 @@ _MARGIN = 1_500
 _MOST_COLUMNS = 200_000
 
 
-def solve(programme: Programme, good_gap: float = GOOD_GAP) -> Solution:
+def solve(programme: Programme, good_gap: float = _GOOD_GAP) -> Solution:
     """Return a whole, feasible solution with a certified gap.
 
     A small programme is solved to optimality. A large one is improved until its gap is under

@@ -72,6 +72,11 @@ class Timeline:
         """The edges of the last snapshot."""
         return self.edges(self.last)
 
+    @property
+    def drops_nodes(self) -> bool:
+        """Whether a list of graphs has ever left out a node that it had listed."""
+        return self.source.absences is not None and len(self.source.absences) > 0
+
     @cached_property
     def first(self) -> int:
         """The first snapshot whose counts are comparable with the rest."""

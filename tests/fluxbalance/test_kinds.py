@@ -84,8 +84,27 @@ def test_nodes_that_leave_a_list_of_graphs_do_not_pile_up():
     graphs = [nx.path_graph(range(3 * t, 3 * t + 20)) for t in range(12)]
     forecast = nf.FluxBalance().fit(nf.GraphSeries.from_graphs(graphs)).forecast()
     assert forecast.intervals().loc["nodes", "mean"] == 20
-    assert len(forecast.graph) < 23
+    assert len(forecast.graph) == 20
     assert 0 not in forecast.graph
+
+
+@pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph])
+@pytest.mark.parametrize("leaving", [20, 45])
+def test_under_fast_turnover_the_graphs_keep_to_the_node_count(kind, leaving):
+    rng, graph, graphs = np.random.default_rng(0), nx.empty_graph(60, kind), []
+    for t in range(1, 13):
+        graph.remove_nodes_from(rng.choice(list(graph), leaving, replace=False).tolist())
+        graph.add_nodes_from(range(100 * t, 100 * t + leaving))
+        while graph.size() < 150:
+            graph.add_edge(*rng.choice(list(graph), 2, replace=False).tolist())
+        graphs.append(graph.copy())
+    fit = nf.FluxBalance().fit(nf.GraphSeries.from_graphs(graphs))
+    forecast = fit.forecast()
+    for graph in (forecast.graph, *forecast.simulate(10)):
+        assert len(graph) == 60
+        assert graph.size() == pytest.approx(150, rel=0.2)
+    gone = next(iter(graphs[0].edges))
+    assert fit.forecast(scenario=nf.Scenario(require=[gone])).graph.has_edge(*gone)
 
 
 def test_a_season_is_found_and_put_back(mail):

@@ -64,7 +64,7 @@ class PresetFit(FluxFit):
     """netseer's time-series models of a series, and its candidates among the known nodes."""
 
     forecast_type = PresetForecast
-    keeps_lasting_edges = False
+    follows_netseer = True
 
     def __init__(self, preset: NetseerPreset, series: GraphSeries) -> None:
         if series.n_nodes * len(series) > MAX_PRESET_DEGREES:
