@@ -10,6 +10,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from netforecast.arrays import Floats, Ints
+from netforecast.core.labels import pair_ends
 from netforecast.data.columns import label_index
 from netforecast.embeddings import detgp_equations as equations
 from netforecast.embeddings.numerics import Params, one_blas_thread, softmax
@@ -91,7 +92,7 @@ class DetGPFit(Embedding):
             similar = self._similar.matrix()
             self._step = equations.transition(params, edges.pairs, edges.weights, similar)
             self._degrees = equations.log_degrees(edges.pairs, len(texts))
-            self._vectors = np.hstack(equations.parts(params, texts, self._step, self._degrees))
+            self._vectors = self._embed()
 
     @classmethod
     def of(
@@ -173,15 +174,7 @@ class DetGPFit(Embedding):
         ----------
         pairs : (source, target) labels, or a table with such columns.
         """
-        if isinstance(pairs, pd.DataFrame):
-            pairs = zip(pairs["source"], pairs["target"], strict=True)
-        listed = list(pairs)
-        if any(
-            isinstance(pair, str) or not hasattr(pair, "__len__") or len(pair) != 2
-            for pair in listed
-        ):
-            raise DataError("Give a list of (source, target) pairs, such as [('a', 'b')].")
-        ends = [positions(self._edges.labels, (pair[end] for pair in listed)) for end in (0, 1)]
+        ends = [positions(self._edges.labels, nodes) for nodes in pair_ends(pairs)]
         with one_blas_thread():
             head = equations.link_head(self._learned.params, self._vectors, self._degrees)
         return head.scores(np.minimum(*ends), np.maximum(*ends))
@@ -199,6 +192,15 @@ class DetGPFit(Embedding):
         if empty := int((~self._texts.any(axis=1)).sum()):
             sentences.append(f"{empty:,} nodes have no text, or no known word in it.")
         return Summary(repr(self.model), sentences, {"Hop weights": self.hop_weights.to_frame()})
+
+    def _embed(self) -> Floats:
+        # Most of a step stays among similar texts, which are in the cache if they lie together.
+        order = np.argsort(self._similar.cells, kind="stable")
+        grouped = self._texts[order], self._step[order][:, order], self._degrees[order]
+        text, structure = equations.parts(self._learned.params, *grouped)
+        vectors = np.empty((len(order), 2, self.model.dimensions), text.dtype)
+        vectors[order, 0], vectors[order, 1] = text, structure
+        return vectors.reshape(len(order), -1)
 
     def _relies_on_kept_texts(self, graph: Any, given: set[Hashable]) -> bool:
         """Tell whether an update gives only some of its graph's texts."""

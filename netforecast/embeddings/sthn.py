@@ -57,17 +57,17 @@ class STHN(TemporalModel):
     def inputs(self, past: Past, t: int) -> Floats:
         graphs = past.lags(t, self.window)
         positions = past.positions(t, self.dimensions, self.seed)
-        result = np.empty((len(positions), self.hops + 1, self.window, self.dimensions), np.float32)
+        result = np.empty((self.hops + 1, self.window, *positions.shape), np.float32)
         if self.walks:
             steps = [max(round(_FIRST_STEPS * self.decay**lag), 1) for lag in range(self.window)]
             legs = list(zip(graphs, steps, strict=True))
-            result[:, 0] = mean_visited(legs, positions, self.walks, self.seed)
+            result[0] = mean_visited(legs, positions, self.walks, self.seed).swapaxes(0, 1)
         else:
-            result[:, 0] = positions[:, None]
+            result[0] = positions
         for lag, graph in enumerate(map(normalised, graphs)):
             for hop in range(self.hops):
-                result[:, hop + 1, lag] = graph @ result[:, hop, lag]
-        return result
+                result[hop + 1, lag] = graph @ result[hop, lag]
+        return np.moveaxis(result, 2, 0)
 
     def start(self, past: Past, rng: np.random.Generator) -> Params:
         return {

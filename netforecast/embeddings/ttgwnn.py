@@ -12,13 +12,14 @@ from netforecast.embeddings.numerics import Array, Params, dense_layer, relu, un
 from netforecast.embeddings.past import Past, normalised
 from netforecast.embeddings.temporal import HIDDEN, TemporalModel
 from netforecast.embeddings.walks import mean_visited
-from netforecast.errors import OptionError, check_whole
+from netforecast.errors import check_between, check_whole
 from netforecast.limits import MAX_WALKS
 from netforecast.pairs.sparse import pruned_product, scale_columns, strongest
 
 _STEPS = 5
 _SECOND_NEIGHBOURS = 20
 _BAND_DEGREES = (1, 8, 64)
+_COLUMNS = 32  # Filtered at a time, so that more nodes stay in the processor's cache.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,10 +59,8 @@ class TTGWNN(TemporalModel):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_whole("walks", self.walks, least=0, limit=MAX_WALKS)
-        for name, most in (("second_order", 100), ("scale", 2)):
-            value = getattr(self, name)
-            if not isinstance(value, int | float) or not 0 <= value <= most:
-                raise OptionError(f"{name} must be a number from 0 to {most}; got {value!r}.")
+        check_between("second_order", self.second_order, 0, 100)
+        check_between("scale", self.scale, 0, 2)
 
     def inputs(self, past: Past, t: int) -> Floats:
         damped = past.graph(t)
@@ -70,13 +69,16 @@ class TTGWNN(TemporalModel):
         if self.walks:
             features = mean_visited([(merged, _STEPS)], features, self.walks, self.seed)[:, 0]
         features, graph = unit_rows(features), normalised(merged)
-        transformed = heat(graph, features, -self.scale)
-        # The layer is linear in the filter, so each band can pass through the wavelets beforehand.
-        bands = [
-            heat(graph, band[:, None] * transformed, self.scale)
-            for band in degree_bands(np.diff(damped.indptr))
-        ]
-        return np.stack([*bands, heat(graph, features, self.scale)], axis=1)
+        bands = degree_bands(np.diff(damped.indptr))
+        result = np.empty((len(features), len(bands) + 1, self.dimensions), np.float32)
+        for start in range(0, self.dimensions, _COLUMNS):
+            columns = slice(start, start + _COLUMNS)
+            block = np.ascontiguousarray(features[:, columns])
+            transformed = heat(graph, block, -self.scale)
+            # The layer is linear in the filter, so each band can pass through the wavelets now.
+            for row, values in enumerate([*(band[:, None] * transformed for band in bands), block]):
+                result[:, row, columns] = heat(graph, values, self.scale)
+        return result
 
     def start(self, past: Past, rng: np.random.Generator) -> Params:
         return {

@@ -1,11 +1,10 @@
 """The SOTS model: its options, and the checks of its input."""
 
-import numbers
 from dataclasses import dataclass
 
 from netforecast.core.model import Model
 from netforecast.data.series import GraphSeries
-from netforecast.errors import DataError, OptionError, check_choice, check_whole
+from netforecast.errors import DataError, check_between, check_choice, check_whole
 from netforecast.sots.fit import SOTSFit
 
 DYNAMICS = ("bivariate", "univariate", "occurrence")
@@ -57,10 +56,8 @@ class SOTS(Model):
         if self.lags is not None:
             check_whole("lags", self.lags)
         check_whole("window", self.window, least=(self.lags or 1) + 1)
-        for name, most in [("shrinkage", _STRONGEST_SHRINKAGE), ("tendency", _STRONGEST_TENDENCY)]:
-            value = getattr(self, name)
-            if not isinstance(value, numbers.Real) or not 0 <= float(value) <= most:
-                raise OptionError(f"{name} must be a number from 0 to {most:g}; got {value!r}.")
+        check_between("shrinkage", self.shrinkage, 0, _STRONGEST_SHRINKAGE)
+        check_between("tendency", self.tendency, 0, _STRONGEST_TENDENCY)
 
     def fit(self, series: GraphSeries) -> SOTSFit:
         """Walk each period's graph and fit the pairs' time series."""

@@ -161,8 +161,9 @@ def test_bad_data_are_refused(graph, text, message):
 def test_bad_questions_are_refused(fit):
     with pytest.raises(DataError, match="'nobody' has no vector"):
         fit.nearest("nobody")
-    with pytest.raises(DataError, match="list of"):
-        fit.link_scores((0, 1))
+    for pairs in [(0, 1), pd.DataFrame({"a": [0], "b": [1]})]:
+        with pytest.raises(DataError, match="list of"):
+            fit.link_scores(pairs)
     with pytest.raises(OptionError, match="takes no time"):
         fit.at(3)
     with pytest.raises(OptionError, match="Did you mean 'wavg'"):
