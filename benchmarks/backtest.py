@@ -2,7 +2,7 @@
 
 import netforecast as nf
 from benchmarks.tasks import TASKS, argument_parser, load
-from benchmarks.timing import median_seconds
+from benchmarks.timing import best_seconds
 
 ORIGINS = 8
 HORIZONS = ([1], [1, 2, 3])
@@ -25,13 +25,13 @@ def ratios(series: nf.GraphSeries, horizons: list[int]) -> tuple[float, float, f
     def together() -> None:
         assert nf.backtest(model, series, h=horizons, origins=ORIGINS).failures.empty
 
-    ours, *loops = (median_seconds(call, 3) for call in (together, scored, unscored))
+    ours, *loops = best_seconds(together, scored, unscored, repeats=4)
     return ours, ours / loops[0], ours / loops[1]
 
 
 def main() -> None:
     parser = argument_parser(__doc__)
-    parser.add_argument("--tasks", nargs="+", default=["college", "enron"])
+    parser.add_argument("--tasks", nargs="+", default=list(TASKS))
     arguments = parser.parse_args()
     print("| Task | Horizons | Seconds | Ratio to a scored loop | Ratio to an unscored loop |")
     print("|---|---|---|---|---|")

@@ -2,9 +2,12 @@
 
 import difflib
 import importlib
+import inspect
 import numbers
+import traceback
 import warnings
 from collections.abc import Collection
+from itertools import takewhile
 from types import ModuleType
 from typing import Any
 
@@ -42,8 +45,11 @@ class FallbackWarning(NetforecastWarning):
 
 
 def warn(message: str, kind: type[NetforecastWarning] = NetforecastWarning) -> None:
-    """Issue a `NetforecastWarning`, pointing at the caller of the function that warns."""
-    warnings.warn(message, kind, stacklevel=3)
+    """Issue a `NetforecastWarning`, pointing at the line that called into this package."""
+    stack = traceback.walk_stack(inspect.currentframe())
+    modules = (frame.f_globals.get("__package__") for frame, _ in stack)
+    inside = takewhile(lambda name: str(name).partition(".")[0] == __package__, modules)
+    warnings.warn(message, kind, stacklevel=len(list(inside)) + 1)
 
 
 def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Ints, Pairs
+from netforecast.data.garbage import collection_paused
 from netforecast.data.keys import unpack
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ class GraphMaker:
             for name, column in attributes.items()
         }
 
+    @collection_paused()
     def build(
         self, labels: pd.Index, codes: Ints, edges: Pairs, edge_data: Mapping[str, np.ndarray]
     ) -> nx.Graph:

@@ -189,3 +189,9 @@ def test_a_hub_does_not_make_the_candidates_quadratic():
     events = pd.DataFrame({"source": 0, "target": leaves, "time": leaves % 4})
     forecast = nf.FluxBalance().fit(nf.GraphSeries.from_events(events, period=1)).forecast()
     assert forecast.solver.columns < 10 * len(leaves)
+
+
+def test_a_warning_points_at_the_users_own_line():
+    with pytest.warns(nf.NetforecastWarning, match="too short") as caught:
+        nf.FluxBalance().fit(nf.simulate_linear(seed=0))
+    assert caught[0].filename == __file__
