@@ -137,7 +137,9 @@ def _read_blocks(path: Path, encoding: str) -> Generator[str, None, None]:
             line += error.object.count("\n", 0, error.start)
             raise DataError(f"Line {line} is {wrong}") from error
         except UnicodeError as error:
-            raise DataError(f"The file is {wrong}") from error
+            raise DataError(
+                f'The file is {wrong} Without a byte-order mark, UTF-16 is "utf-16-le".'
+            ) from error
 
 
 def sheet_names(path: FilePath) -> list[str]:

@@ -231,6 +231,8 @@ def test_bad_paths_and_options(file, tmp_path):
         edges(file(gzip.compress(CLEAN.encode())[:-12], "cut.csv.gz"))
     with pytest.raises(DataError, match="path of a file"):
         edges(pd.DataFrame())
+    with pytest.raises(DataError, match="utf-16-le"):
+        edges(file(CLEAN.encode("utf-16-le")), encoding="utf-16")
     for option in ({"encodng": "utf-8"}, {"encoding": "klingon"}, {"sep": "::"}, {"header": "no"}):
         with pytest.raises(OptionError):
             edges(file(CLEAN), **option)
