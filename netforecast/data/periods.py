@@ -112,7 +112,7 @@ class CalendarClock(DurationClock):
     length: int = 1
 
     def bins(self, ticks: Ints) -> Ints:
-        days = ticks // DAY
+        days = np.floor_divide(ticks, DAY, np.empty(len(ticks), np.int32), casting="unsafe")
         first = days.min()
         every_day = np.arange(first, days.max() + 1).view("datetime64[D]")
         ordinals = pd.DatetimeIndex(every_day).to_period(self.alias).asi8

@@ -11,6 +11,7 @@ from netforecast.data.columns import parse_numbers
 from netforecast.data.event_options import EventOptions
 from netforecast.data.keys import order_of_arrival, pack, pack_edges
 from netforecast.data.records import Records, Rows, period_blocks
+from netforecast.data.threads import threaded_map
 from netforecast.data.timeline import Timeline
 
 MIXER = 0x1E3779B97F4A7C15
@@ -31,7 +32,7 @@ class PlacedEvents:
 
     def repeats(self) -> Ints:
         """Return the events that repeat an earlier one in every column of the table."""
-        suspects = np.concatenate([*map(self._suspects, self._blocks())])
+        suspects = np.concatenate([*threaded_map(self._suspects, self._blocks())])
         positions = pd.RangeIndex(len(self.table))[self.timeline.rows][suspects]
         chosen = np.zeros(len(self.table), bool)
         chosen[positions] = True
@@ -65,14 +66,13 @@ class PlacedEvents:
         """Merge the events of each period and pair, with the nodes given their final codes."""
         cover = self.timeline.cover
 
-        def unmerged(rows: Rows) -> Records:
+        def merge(rows: Rows) -> Records:
             pairs = pack_edges(code[self.source[rows]], code[self.target[rows]], directed)
-            amounts = None if weights is None else weights[rows]
-            counts = np.ones(len(pairs))
-            return Records(cover.snapshot[rows], pairs, counts, cover.lateness(rows), amounts)
+            counts, amounts = np.ones(len(pairs)), None if weights is None else weights[rows]
+            events = Records(cover.snapshot[rows], pairs, counts, cover.lateness(rows), amounts)
+            return events.merged()
 
-        blocks = map(unmerged, self._blocks())
-        return Records.merge(blocks, len(self.kept))
+        return Records.concatenate(threaded_map(merge, self._blocks()), len(self.kept))
 
     def _blocks(self) -> Iterator[Rows]:
         """Yield the positions of the events that count, a few whole periods at a time."""

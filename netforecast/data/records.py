@@ -41,21 +41,41 @@ class Records:
         """Merge rows, given in any order, that share their period and pair."""
         order = period_order(snapshot)
         given = cls(snapshot, pairs, counts, lateness, weights).select(order)
-        return cls.merge(map(given.select, period_blocks(given.snapshot)), len(snapshot))
+        blocks = (given.select(rows).merged() for rows in period_blocks(given.snapshot))
+        return cls.concatenate(blocks, len(snapshot))
 
     @classmethod
-    def merge(cls, blocks: Iterable["Records"], rows: int) -> "Records":
-        """Merge at most so many rows, which come in `period_blocks`, one block at a time."""
+    def concatenate(cls, blocks: Iterable["Records"], capacity: int) -> "Records":
+        """Join blocks with at most so many rows in all, holding only one of them at a time."""
         columns: list[np.ndarray] = []
         filled = 0
-        for parts in map(_merge, blocks):
-            columns = columns or [np.empty(rows, part.dtype) for part in parts]
+        for block in blocks:
+            parts = [part for part in vars(block).values() if part is not None]
+            columns = columns or [np.empty(capacity, part.dtype) for part in parts]
             for column, part in zip(columns, parts, strict=True):
                 column[filled : filled + len(part)] = part
-            filled += len(parts[0])
+            filled += len(block.pairs)
         for column in columns:
             column.resize(filled, refcheck=False)
         return cls(*columns)
+
+    def merged(self) -> "Records":
+        """Sort rows that are in the order of their periods by pair too, and merge equal ones."""
+        key = _sort_key(self.snapshot, self.pairs)
+        if self.weights is None:
+            order = stable_order(key)
+        else:  # Weights are added in sorted order, so that the order of the rows cannot move a sum.
+            order = np.argsort(self.weights)
+            order = order[stable_order(key[order])]
+        is_first = run_starts(key[order])
+        starts, later = np.flatnonzero(is_first), np.flatnonzero(~is_first)
+        first_rows, later_rows = order[starts], order[later]
+        merged_into = later - np.arange(1, len(later) + 1)
+        counts, lateness = self.counts[first_rows], self.lateness[first_rows]
+        np.add.at(counts, merged_into, self.counts[later_rows])
+        np.maximum.at(lateness, merged_into, self.lateness[later_rows])
+        weights = None if self.weights is None else np.add.reduceat(self.weights[order], starts)
+        return Records(self.snapshot[starts], self.pairs[first_rows], counts, lateness, weights)
 
     def select(self, rows: Rows | Mask) -> "Records":
         """Keep some rows."""
@@ -94,25 +114,6 @@ def period_blocks(snapshot: Ints) -> list[slice]:
     """Cut sorted rows into runs of whole periods, short enough to be worked on in the cache."""
     cuts = np.unique(np.searchsorted(snapshot, snapshot[::BLOCK]))[1:]
     return [slice(*ends) for ends in pairwise([0, *cuts, len(snapshot)])]
-
-
-def _merge(block: Records) -> list[np.ndarray]:
-    """Sort rows that are in the order of their periods by pair too, and merge the equal ones."""
-    key = _sort_key(block.snapshot, block.pairs)
-    if block.weights is None:
-        order = stable_order(key)
-    else:  # Weights are added in sorted order, so that the order of the rows cannot move a sum.
-        order = np.argsort(block.weights)
-        order = order[stable_order(key[order])]
-    is_first = run_starts(key[order])
-    starts, later = np.flatnonzero(is_first), np.flatnonzero(~is_first)
-    first_rows, later_rows = order[starts], order[later]
-    merged_into = later - np.arange(1, len(later) + 1)
-    counts, lateness = block.counts[first_rows], block.lateness[first_rows]
-    np.add.at(counts, merged_into, block.counts[later_rows])
-    np.maximum.at(lateness, merged_into, block.lateness[later_rows])
-    weights = [] if block.weights is None else [np.add.reduceat(block.weights[order], starts)]
-    return [block.snapshot[starts], block.pairs[first_rows], counts, lateness, *weights]
 
 
 def _sort_key(snapshot: Ints, pairs: Pairs) -> Ints:

@@ -13,8 +13,10 @@ from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
 from pandas.tseries.api import guess_datetime_format
 
 from netforecast.data.columns import as_text, parse_numbers, refuse_rows
+from netforecast.data.threads import threaded_map
 from netforecast.errors import DataError, OptionError, check_choice
 
+BLOCK = 1 << 16
 MICROSECONDS = {"s": 10**6, "ms": 10**3, "us": 1}
 DATES = "datetime64[us]"
 YEAR_10000 = 253_402_300_800 * 10**6
@@ -121,7 +123,7 @@ def _parse_dates(column: pd.Series, dayfirst: bool | None, time_format: str | No
         for iso in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
             try:
                 text[:100].cast(iso)  # A failing cast of the whole column is slow.
-                return text.cast(iso).to_numpy(zero_copy_only=False)
+                return _cast(text, iso)
             except pa.ArrowInvalid:
                 pass
     codes, spellings = pd.factorize(pd.Series(text, dtype="string[pyarrow]").fillna(""))
@@ -138,6 +140,17 @@ def _parse_dates(column: pd.Series, dayfirst: bool | None, time_format: str | No
     if zoned.any() and not zoned.all() and not np.isnat(dates).any():
         problem = "a time without a zone, among times with one"
         refuse_rows(column, ~zoned, problem, "Give every time a zone, or none.")
+    return dates
+
+
+def _cast(text: pa.Array, iso: pa.DataType) -> np.ndarray:
+    dates = np.empty(len(text), DATES)
+
+    def fill(start: int) -> None:
+        block = text[start : start + BLOCK].cast(iso)
+        dates[start : start + BLOCK] = block.to_numpy(zero_copy_only=False)
+
+    list(threaded_map(fill, range(0, len(text), BLOCK)))
     return dates
 
 
