@@ -1,34 +1,29 @@
-"""Speed and memory of the citation models.
+"""Speed and memory of the citation models: on all of hep-th, by online form, and against PHReg."""
 
-python -m benchmarks.citations_speed --data DIR [PART ...]
-
-The parts are memory, phreg, phreg-compact, online and growth.
-"""
-
-import tempfile
-import time
-import tracemalloc
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-import pandas as pd
 from statsmodels.duration.hazard_regression import PHReg
 
 import netforecast as nf
 from benchmarks.citations import PUBLISHED_SPLIT, load_history
+from benchmarks.markdown import print_table
 from benchmarks.tasks import argument_parser
-from benchmarks.timing import peak_gigabytes
+from benchmarks.timing import best_seconds, median_seconds, peak_gigabytes, seconds
 from netforecast.egocentric.design import Design
 
-PHREG_SECONDS = 60
 PHREG_BUILD = 500
+FORMS = {
+    "full": {"online": "full"},
+    "approximate": {"online": "approximate"},
+    "full, 10% of citers": {"online": "full", "citer_fraction": 0.1},
+}
 
 
-def cpu_seconds(call: Callable[[], object]) -> tuple[float, object]:
-    start = time.process_time()
-    result = call()
-    return time.process_time() - start, result
+def timed(call):
+    """Return a call's seconds and its result."""
+    results = []
+    return seconds(lambda: results.append(call())), results[0]
 
 
 def in_full(fit) -> dict:
@@ -66,102 +61,90 @@ def counting_process(fit) -> dict:
     return {"endog": stop, "exog": table[:, 3:], "status": status, "entry": entry + 0.5}
 
 
-def fit_phreg(table: dict, start: np.ndarray):
-    """Fit from near the answer: from zeros, PHReg's undamped steps diverge on these counts."""
-    return PHReg(**table).fit(start_params=start)
-
-
-def against_phreg(hepth: nf.CitationHistory, write: Callable) -> pd.DataFrame:
-    """Fit ever longer starts of hep-th, until PHReg's next fit would pass a minute."""
-    model, rows, events, slowest = nf.Egocentric(statistics="links"), {}, 250, 0.0
-    while slowest * 3 < PHREG_SECONDS and PHREG_BUILD + events <= hepth.n_events:
+def against_phreg(hepth: nf.CitationHistory):
+    model = nf.Egocentric(statistics="links")
+    for name, write, events in [
+        ("A row for every event and paper at risk", in_full, 1_000),
+        ("A row only where a paper's statistics change", counting_process, 8_000),
+    ]:
         history = hepth.until(hepth.event_times[PHREG_BUILD + events - 1])
-        table = write(model.fit(history, build=PHREG_BUILD))
-        ours, fit = cpu_seconds(partial(model.fit, history, build=PHREG_BUILD))
-        slowest, peer = cpu_seconds(partial(fit_phreg, table, 0.9 * fit.params.to_numpy()))
-        rows[len(fit.training)] = {
-            "papers": history.n_papers,
-            "PHReg": slowest,
-            "netforecast": ours,
-            "ratio": slowest / ours,
-            "largest difference / error": ((fit.params - peer.params) / fit.bse).abs().max(),
-        }
-        print(f"{events:,} events: PHReg {slowest:.3g} s, netforecast {ours:.3g} s", flush=True)
-        events *= 2
-    return pd.DataFrame(rows).T.rename_axis("training events")
+        fit = model.fit(history, build=PHREG_BUILD)
+        ours = median_seconds(partial(model.fit, history, build=PHREG_BUILD), 3)
+        # From zeros, PHReg's undamped steps diverge on these counts.
+        table, start = write(fit), 0.9 * fit.params.to_numpy()
+        theirs, peer = timed(
+            lambda table=table, start=start: PHReg(**table).fit(start_params=start)
+        )
+        assert ((fit.params - peer.params) / fit.bse).abs().max() < 0.01
+        yield (
+            name,
+            f"{len(fit.training):,}",
+            f"{theirs:.1f}",
+            f"{ours:.3f}",
+            f"{theirs / ours:,.0f}",
+        )
 
 
-def online_forms(hepth: nf.CitationHistory) -> pd.DataFrame:
+def online_forms(hepth: nf.CitationHistory):
     """Time the published split, with the penalty to be chosen and with it given."""
     nf.Egocentric(online="full").evaluate(hepth, build=500, train=300, test=200)
-    rows = {}
-    for online, fraction in [("full", 1), ("approximate", 1), ("full", 0.1)]:
-        model = partial(nf.Egocentric, online=online, citer_fraction=fraction)
-        searching, table = cpu_seconds(partial(model().evaluate, hepth, **PUBLISHED_SPLIT))
-        given = model(penalty=table.attrs["penalty"])
-        seconds, _ = cpu_seconds(partial(given.evaluate, hepth, **PUBLISHED_SPLIT))
-        rows[f"{online}, {fraction:.0%} of citers"] = {"chosen": searching, "given": seconds}
-    table = pd.DataFrame(rows).T
-    return table.join((table / table.iloc[0]).add_suffix(" / full"))
+    times = {}
+    for name, options in FORMS.items():
+        chosen, table = timed(partial(nf.Egocentric(**options).evaluate, hepth, **PUBLISHED_SPLIT))
+        model = nf.Egocentric(**options, penalty=table.attrs["penalty"])
+        given = seconds(partial(model.evaluate, hepth, **PUBLISHED_SPLIT))
+        times[name] = np.array([chosen, given])
+        shares = times[name] / times["full"]
+        yield name, f"{chosen:.1f}", f"{shares[0]:.2f}", f"{given:.1f}", f"{shares[1]:.2f}"
 
 
-def whole_history(hepth: nf.CitationHistory) -> pd.Series:
-    """Learn online from all of hep-th. Run it first, as the peak is that of the process."""
-    seconds, fit = cpu_seconds(
-        partial(nf.Egocentric(online="full").fit, hepth, build=0, train=1000)
-    )
-    return pd.Series({"batches": len(fit.steps) - 1, "seconds": seconds, "GB": peak_gigabytes()})
+def whole_history(hepth: nf.CitationHistory):
+    """Learn online from all of hep-th. It runs first, as the peak is that of the process."""
+    took, fit = timed(partial(nf.Egocentric(online="full").fit, hepth, build=0, train=1000))
+    yield "hep-th", f"{len(fit.steps) - 1}", f"{took:.0f}", f"{peak_gigabytes():.2f}"
 
 
-def traced_megabytes(call: Callable[[], object]) -> float:
-    tracemalloc.start()
-    call()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / 1e6
-
-
-def costs(papers: int, folder: str) -> pd.DataFrame:
-    """Measure each call on a simulated history without text."""
-    citations, table = nf.CitationHistory.simulate(papers).to_frames()
-    read = partial(nf.CitationHistory.from_frames, citations, table[["node", "time"]])
-    history, model = read(), nf.Egocentric(statistics="links")
-    fit, earlier = model.fit(history), model.fit(history.until("2018"))
-    online = nf.Egocentric(statistics="links", online="coefficients")
-    calls = {
-        "from_frames": read,
-        "fit on all events": partial(model.fit, history, build=0),
-        "update and recommend": lambda: earlier.update(history).recommend(),
-        "expected_citations": partial(fit.expected_citations, 100),
-        "save and load": lambda: nf.load(fit.save(f"{folder}/fit.nf")),
-        "evaluate 500 events online": partial(online.evaluate, history, test=500),
+def online_calls(papers: int) -> dict:
+    history = nf.CitationHistory.simulate(papers)
+    model = nf.Egocentric(statistics="links", online="coefficients")
+    earlier = history.until(history.event_times[-501])
+    fit = model.fit(earlier, build=earlier.n_events - 1000, train=1000)
+    return {
+        "`fit`, learning from every batch": partial(model.fit, history),
+        "`update` with 500 events": partial(fit.update, history),
+        "`evaluate` on 500 events": partial(model.evaluate, history, test=500),
     }
-    rows = {}
-    for name, call in calls.items():
-        rows[name] = {"seconds": cpu_seconds(call)[0], "MB": traced_megabytes(call)}
-    return pd.DataFrame(rows).T
 
 
-def growth() -> pd.DataFrame:
-    with tempfile.TemporaryDirectory() as folder:
-        _, small, large = (costs(papers, folder) for papers in (1500, 10_000, 100_000))
-    return pd.concat({"10,000": small, "100,000": large, "ratio": large / small}, axis=1)
+def online_growth(hepth: nf.CitationHistory):
+    small, large = online_calls(10_000), online_calls(100_000)
+    for name in small:
+        less, more = best_seconds(small[name], large[name], repeats=2)
+        yield name, f"{less:.3f}", f"{more:.2f}", f"{more / less:.1f}"
+
+
+TABLES = {
+    whole_history: ["Learning in full", "Batches", "Seconds", "Peak GB"],
+    online_forms: [
+        "Form",
+        "Penalty to be chosen",
+        "Share of full",
+        "Penalty given",
+        "Share of full",
+    ],
+    against_phreg: ["`PHReg`'s table", "Training events", "`PHReg`", "netforecast", "Ratio"],
+    online_growth: ["Call", "10,000 papers", "100,000 papers", "Growth"],
+}
 
 
 def main() -> None:
+    parts = {part.__name__: part for part in TABLES}
     parser = argument_parser(__doc__)
-    parser.add_argument("parts", nargs="*", help="by default, all")
+    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     arguments = parser.parse_args()
     hepth = load_history(arguments.data, "hepth-citations")
-    parts = {
-        "memory": partial(whole_history, hepth),
-        "phreg": partial(against_phreg, hepth, in_full),
-        "phreg-compact": partial(against_phreg, hepth, counting_process),
-        "online": partial(online_forms, hepth),
-        "growth": growth,
-    }
-    for part in arguments.parts or parts:
-        print(f"\n{part}\n{parts[part]().to_string(float_format='{:.3g}'.format)}", flush=True)
+    for part in map(parts.get, arguments.parts):
+        print_table(TABLES[part], part(hepth))
 
 
 if __name__ == "__main__":

@@ -1,23 +1,22 @@
-"""The speed of the embedding models: updates, walks, growth with the edges, and memory."""
+"""The speed of the embedding models: a large network, DetGP's updates, and the walks."""
 
 import itertools
 import random
-import tracemalloc
 from functools import partial
 
 import networkx as nx
 import numpy as np
-import pandas as pd
 
 import netforecast as nf
 from benchmarks.embeddings_detgp import NETWORKS, Corpus
+from benchmarks.markdown import print_table
 from benchmarks.tasks import argument_parser, load
 from benchmarks.timing import median_seconds, peak_gigabytes, seconds
 from netforecast.embeddings.past import Past
 from netforecast.embeddings.ttgwnn import merge_orders
 from netforecast.embeddings.walks import Walker
 
-TEMPORAL = nf.TTGWNN, nf.STHN, nf.TAOA
+TEMPORAL = {"TT-GWNN": nf.TTGWNN(), "ST-HN": nf.STHN(), "TAOA": nf.TAOA()}
 WALKS = 40
 
 
@@ -31,9 +30,11 @@ def updates(data):
         nf.DetGP(epochs=1).fit(graph, text)  # So that the retraining compiles nothing.
         retraining = seconds(partial(nf.DetGP().fit, graph, text))
         update = median_seconds(partial(fit.update, graph, text))
-        print(
-            f"{name}: update {1000 * update:.1f} ms, retraining {retraining:.2f} s, "
-            f"{retraining / update:.0f} times"
+        yield (
+            f"`{name}`",
+            f"{1000 * update:.0f} ms",
+            f"{retraining:.1f} s",
+            f"{retraining / update:.0f}",
         )
 
 
@@ -72,69 +73,35 @@ def walks(data):
             graphs = [(nx.from_scipy_sparse_array(graph), steps) for graph, steps in legs]
             ours = median_seconds(partial(walk_here, legs))
             theirs = median_seconds(partial(walk_networkx, graphs), 3)
-            print(
-                f"{kind} on {name}: {1000 * ours:.1f} ms, on NetworkX {1000 * theirs:.0f} ms, "
-                f"{theirs / ours:.0f} times"
-            )
+            times = f"{1000 * ours:.1f} ms", f"{1000 * theirs:.0f} ms"
+            yield f"{kind}, `{name}`", *times, f"{theirs / ours:.0f}"
 
 
 def forecast(model, series):
     return model.fit(series).forecast().links
 
 
-def memory(data):
+def large(data):
+    """Fit and forecast at the defaults. It runs first, as the peak is that of the process."""
     series = load(data, "dblp-coauthors", period=1)
-    for model in TEMPORAL:
-        took = seconds(partial(forecast, model(), series))
-        print(
-            f"{model.__name__} on {series.n_nodes:,} nodes: {took:.1f} s; "
-            f"the process has held at most {peak_gigabytes():.2f} GB"
-        )
+    for name, model in TEMPORAL.items():
+        yield name, f"{seconds(partial(forecast, model, series)):.1f}", f"{peak_gigabytes():.2f}"
 
 
-def with_hubs(n, rng):
-    """Draw 8 n events over 8 periods, and a text of 20 words a node; both have heavy tails."""
-    events = pd.DataFrame(
-        {
-            "source": (n * rng.random(8 * n) ** 3).astype(int),
-            "target": rng.integers(n, size=8 * n),
-            "time": rng.integers(8, size=8 * n),
-        }
-    )
-    words = (5000 * rng.random((n, 20)) ** 3).astype(int)
-    return events, {node: " ".join(map(str, row)) for node, row in enumerate(words)}
-
-
-def growth(data):
-    """Compare 2,000 nodes with 20,000, at three epochs. Memory is what NumPy allocates."""
-    rows = []
-    for n in (2_000, 20_000):
-        events, text = with_hubs(n, np.random.default_rng(0))
-        series = nf.GraphSeries.from_events(events, period=1)
-        calls = {model.__name__: partial(forecast, model(epochs=3), series) for model in TEMPORAL}
-        calls["DetGP"] = partial(nf.DetGP(epochs=3).fit, nx.from_pandas_edgelist(events), text)
-        for name, call in calls.items():
-            if n == 2_000:
-                call()  # Imports and compiles, which tracing would slow and count.
-            tracemalloc.start()
-            call()
-            peak = tracemalloc.get_traced_memory()[1] / 1e6
-            tracemalloc.stop()
-            rows.append((name, n, seconds(call), peak))
-    table = pd.DataFrame(rows, columns=["model", "nodes", "seconds", "MB"])
-    table = table.pivot(index="model", columns="nodes")
-    for measure in ("seconds", "MB"):
-        table[measure, "ratio"] = table[measure, 20_000] / table[measure, 2_000]
-    print(table[["seconds", "MB"]].round(1))
+TABLES = {
+    large: ["Model", "Seconds", "Peak GB so far"],
+    updates: ["DetGP", "`update`", "Retraining", "Ratio"],
+    walks: ["Walk", "Here", "On NetworkX", "Ratio"],
+}
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (memory, updates, walks, growth)}
+    parts = {part.__name__: part for part in TABLES}
     parser = argument_parser(__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     options = parser.parse_args()
-    for part in options.parts:
-        parts[part](options.data)
+    for part in map(parts.get, options.parts):
+        print_table(TABLES[part], part(options.data))
 
 
 if __name__ == "__main__":

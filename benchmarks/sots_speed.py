@@ -1,13 +1,15 @@
 """The speed of the batched VAR, the memory of a large SOTS fit, and how its cost grows."""
 
-import multiprocessing
+import warnings
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import netforecast as nf
+from benchmarks.markdown import print_table
 from benchmarks.sots import read
 from benchmarks.tasks import argument_parser
 from benchmarks.timing import median_seconds, peak_gigabytes, seconds
@@ -16,17 +18,17 @@ from netforecast.timeseries.var import Panel, Var
 
 # Nodes, events a period, periods, and the share of the events that one hub takes part in.
 SIMULATED = {
-    "20 periods": (3_000, 750, 20, 0.0),
-    "20 periods, x10": (30_000, 7_500, 20, 0.0),
-    "a million pairs": (120_000, 30_000, 20, 0.0),
-    "hub": (10_000, 2_000, 20, 0.5),
-    "hub, x10": (100_000, 20_000, 20, 0.5),
+    "simulated, 20 periods": (3_000, 750, 20, 0.0),
+    "simulated, 20 periods, ten times as large": (30_000, 7_500, 20, 0.0),
+    "a million pairs, 20 periods": (120_000, 30_000, 20, 0.0),
+    "with a hub": (10_000, 2_000, 20, 0.5),
+    "with a hub, ten times as large": (100_000, 20_000, 20, 0.5),
     "200 periods": (3_000, 750, 200, 0.0),
     "2,000 periods": (3_000, 750, 2_000, 0.0),
 }
 
 
-def var_speed(lags: int) -> None:
+def var_speed(lags: int) -> list[str]:
     """Time the whole VAR step, pooled fit included, on series without the zeros that it skips."""
     from statsmodels.tsa.api import VAR
 
@@ -36,10 +38,7 @@ def var_speed(lags: int) -> None:
         ours = median_seconds(lambda: Var.fit(panel, lags).forecast(panel, 1, 0), 3) / len(values)
     few = values[:500].astype(float)
     theirs = median_seconds(lambda: [VAR(z).fit(lags).forecast(z, 1) for z in few], 3) / len(few)
-    print(
-        f"VAR({lags}), microseconds a pair: {ours * 1e6:.2f}, "
-        f"statsmodels {theirs * 1e6:.0f}, ratio {theirs / ours:.0f}"
-    )
+    return [f"{lags}", f"{ours * 1e6:.2f}", f"{theirs * 1e6:,.0f}", f"{theirs / ours:,.0f}"]
 
 
 def simulate(nodes: int, events: int, periods: int, hub: float) -> nf.GraphSeries:
@@ -53,28 +52,24 @@ def simulate(nodes: int, events: int, periods: int, hub: float) -> nf.GraphSerie
     return nf.GraphSeries.from_events(table[source != target], period=1)
 
 
-def measure(data: Path, name: str) -> dict:
+def measure(data: Path, name: str) -> list[str]:
+    warnings.simplefilter("ignore", nf.NetforecastWarning)
     nf.SOTS().fit(nf.simulate_linear(seed=0)).forecast()
     series = simulate(*SIMULATED[name]) if name in SIMULATED else read(data, name)
     links = []
     elapsed = seconds(lambda: links.append(nf.SOTS().fit(series).forecast().links))
-    return {
-        "events": int(series.records.counts.sum()),
-        "candidates": len(links[0]),
-        "seconds": round(elapsed, 2),
-        "peak GB": round(peak_gigabytes(), 2),
-    }
+    sizes = f"{series.records.counts.sum():,.0f}", f"{len(links[0]):,}"
+    return [name, *sizes, f"{elapsed:.2f}", f"{peak_gigabytes():.2f}"]
 
 
 def main() -> None:
     data = argument_parser(__doc__).parse_args().data
-    rows = {}
-    for name in ["enron", "vis-coauthors", "dblp-coauthors", *SIMULATED]:
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
-            rows[name] = fresh.submit(measure, data, name).result()
-    print(pd.DataFrame.from_dict(rows, "index").to_string())
-    for lags in (1, 2, 4):
-        var_speed(lags)
+    names = ["enron", "vis-coauthors", "dblp-coauthors", *SIMULATED]
+    # A process for each series, so that each has its own peak.
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh:
+        rows = fresh.map(partial(measure, data), names)
+        print_table(["Series", "Events", "Candidates", "Seconds", "Peak GB"], rows)
+    print_table(["Lags", "Microseconds a pair", "statsmodels", "Ratio"], map(var_speed, (1, 2, 4)))
 
 
 if __name__ == "__main__":
