@@ -56,8 +56,8 @@ def forecast_with(model, given: Events) -> Callable:
     return lambda: model.fit(given.series).forecast().edges
 
 
-def update_embedding(given: Events) -> Callable:
-    fit = nf.TTGWNN(epochs=1).fit(given.series[-6:-1])
+def update_embedding(model, given: Events) -> Callable:
+    fit = model.fit(given.series[-6:-1])
     return lambda: fit.update(given.series).at()
 
 
@@ -121,10 +121,13 @@ ON_SAMPLES: dict[str, Callable[[Events], Callable]] = {
     "anomalies": lambda x: partial(anomalies, x),
     "report of a forecast": lambda x: report(fresh(x), x),
     "SOTS": partial(forecast_with, nf.SOTS()),
+    "EarlierMethod": partial(forecast_with, nf.EarlierMethod()),
     "TTGWNN": partial(forecast_with, nf.TTGWNN(epochs=EPOCHS)),
     "STHN": partial(forecast_with, nf.STHN(epochs=EPOCHS)),
     "TAOA": partial(forecast_with, nf.TAOA(epochs=EPOCHS)),
-    "TTGWNN update": update_embedding,
+    "TTGWNN update": partial(update_embedding, nf.TTGWNN(epochs=1)),
+    "STHN update": partial(update_embedding, nf.STHN(epochs=1)),
+    "TAOA update": partial(update_embedding, nf.TAOA(epochs=1)),
     "netforecast backtest": command("backtest", "--origins", "3"),
     "netforecast anomalies": lambda x: command("anomalies", "--warmup", len(x.series) - 3)(x),
     "netforecast links": command("links", "--output", "out.csv"),
@@ -137,6 +140,9 @@ ON_CITATIONS: dict[str, Callable[[Citations], Callable]] = {
     "Egocentric": lambda x: partial(nf.Egocentric().fit, x.history),
     "Egocentric on all events": lambda x: partial(
         nf.Egocentric().fit, x.history, build=100, train=x.history.n_events - 100
+    ),
+    "Egocentric, online": lambda x: partial(
+        nf.Egocentric(online="coefficients").fit, x.history, build=100, train=500
     ),
     "Egocentric update": update_citations,
     "Egocentric evaluate": lambda x: partial(nf.Egocentric().evaluate, x.history),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Hashable, Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from netforecast.errors import DataError
 if TYPE_CHECKING:
     import networkx as nx
 
-LabelledPairs = Iterable[tuple[Hashable, Hashable]] | pd.DataFrame
+LabelledPairs: TypeAlias = Iterable[tuple[Hashable, Hashable]] | pd.DataFrame
 
 
 def pair_ends(pairs: LabelledPairs) -> tuple[list[Hashable], list[Hashable]]:
