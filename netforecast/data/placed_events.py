@@ -17,7 +17,7 @@ from netforecast.data.timeline import Timeline
 MIXER = 0x1E3779B97F4A7C15
 
 
-@dataclass(frozen=True)
+@dataclass
 class PlacedEvents:
     """The timeline's rows, with their nodes' codes and whether they count.
 
