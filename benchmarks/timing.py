@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import math
 import re
 import resource
 import statistics
@@ -51,26 +52,36 @@ print(open("{STATUS}").read())
         command = [sys.executable, "-c", self.SCRIPT, *self._arguments]
         done = subprocess.run(command, cwd=self._folder, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
-        self.megabytes = _peak_megabytes(done.stdout)
+        self.megabytes = _megabytes(done.stdout)
 
 
 def cost(call: Callable[[], object]) -> tuple[float, float]:
     """Return a call's seconds, and the most megabytes that it added to what was resident.
 
-    Freed memory is first handed back to Linux, or the call would reuse it unseen.
+    Freed memory is first handed back to Linux or filled, or the call would reuse it unseen.
     """
     gc.collect()
     pyarrow.default_memory_pool().release_unused()
     ctypes.CDLL(None).malloc_trim(0)
+    ballast = _fill_free_pools()  # noqa: F841 - held until the call is done.
     STATUS.with_name("clear_refs").write_text("5")  # Resets the peak.
-    before, took = _peak_megabytes(STATUS.read_text()), seconds(call)
+    before, took = _megabytes(STATUS.read_text()), seconds(call)
     if isinstance(call, Command):
         return took, call.megabytes
-    return took, max(_peak_megabytes(STATUS.read_text()) - before, 0.1)
+    return took, max(_megabytes(STATUS.read_text()) - before, 0.1)
 
 
-def _peak_megabytes(status: str) -> float:
-    return int(re.findall(r"VmHWM:\s*(\d+) kB", status)[-1]) * 1024 / 1e6
+def _fill_free_pools() -> list:
+    """Make small objects, a megabyte at a time, until Python has to take new memory for them."""
+    ballast, before = [], math.inf
+    while (now := _megabytes(STATUS.read_text(), "VmRSS")) < before + 0.5:
+        ballast.append([bytes(450) for _ in range(2_000)])
+        before = now
+    return ballast
+
+
+def _megabytes(status: str, field: str = "VmHWM") -> float:
+    return int(re.findall(rf"{field}:\s*(\d+) kB", status)[-1]) * 1024 / 1e6
 
 
 def peak_gigabytes() -> float:

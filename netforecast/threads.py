@@ -1,27 +1,56 @@
-"""Run a compiled kernel over many items, in chunks, on as many threads as numba may use.
+"""Work on the blocks of a large input side by side.
 
-The kernels release the GIL and a plain thread pool drives them. Unlike `parallel=True`, this
-compiles quickly, survives a fork, may be called from several threads and lets Ctrl-C through.
+Arrow, NumPy and the kernels release the GIL, so a plain thread pool drives them. Unlike numba's
+`parallel=True`, this compiles quickly, survives a fork, may be called from several threads and
+lets Ctrl-C through.
 """
 
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
+from itertools import chain, islice
+from typing import TypeVar
+
+import pyarrow as pa
 
 from netforecast.progress import track
 
+Block = TypeVar("Block")
+Result = TypeVar("Result")
+
+_AHEAD = 2
 _alone = ContextVar("alone", default=False)
 
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """Keep `run_chunks` on the calling thread, for callers that are parallel themselves."""
+    """Keep all work on the calling thread, for callers that are parallel themselves."""
     token = _alone.set(True)
     try:
         yield
     finally:
         _alone.reset(token)
+
+
+def threaded_map(
+    work: Callable[[Block], Result], blocks: Iterable[Block], threads: int | None = None
+) -> Iterator[Result]:
+    """Map in order, by default on as many threads as Arrow uses, reading only a little ahead."""
+    blocks, threads = iter(blocks), threads or pa.cpu_count()
+    head = list(islice(blocks, 2))
+    if len(head) < 2 or threads == 1 or _alone.get():
+        yield from map(work, chain(head, blocks))
+        return
+    pending: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for block in chain(head, blocks):
+            pending.append(pool.submit(work, block))
+            if len(pending) > _AHEAD * threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
 
 
 def run_chunks(work: Callable[[slice], object], count: int, size: int, description: str) -> None:
@@ -40,14 +69,6 @@ def run_chunks(work: Callable[[slice], object], count: int, size: int, descripti
     from numba import config
 
     chunks = [slice(start, min(start + size, count)) for start in range(0, count, size)]
-    threads = 1 if _alone.get() else min(config.NUMBA_NUM_THREADS, len(chunks))  # type: ignore[attr-defined]
-    if threads <= 1:
-        for chunk in track(chunks, description) if len(chunks) > 1 else chunks:
-            work(chunk)
-        return
-    pool = ThreadPoolExecutor(threads)
-    try:
-        for _ in track(pool.map(work, chunks), description, len(chunks)):
-            pass
-    finally:
-        pool.shutdown(cancel_futures=True)
+    done = threaded_map(work, chunks, config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+    for _ in track(done, description, len(chunks)) if len(chunks) > 1 else done:
+        pass

@@ -14,8 +14,8 @@ import pyarrow.csv
 from netforecast.arrays import Mask
 from netforecast.data.cells import GUARDED, TEXT, as_integers, joined_text, trimmed, typed_column
 from netforecast.data.layout import COMMENT, Layout, join_dates
-from netforecast.data.threads import threaded_map
 from netforecast.errors import DataError
+from netforecast.threads import threaded_map
 
 
 @dataclass(frozen=True)

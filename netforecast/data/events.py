@@ -19,8 +19,8 @@ from netforecast.data.description import doubtful_ids
 from netforecast.data.event_options import EventOptions
 from netforecast.data.periods import Clock, make_clock
 from netforecast.data.placed_events import PlacedEvents
+from netforecast.data.placement import place_events
 from netforecast.data.series import GraphSeries
-from netforecast.data.timeline import place_events
 from netforecast.data.times import ZONE, refuse_packed_dates
 from netforecast.errors import DataError, OptionError
 
@@ -31,14 +31,14 @@ def series_from_events(table: pd.DataFrame, options: EventOptions) -> GraphSerie
     table = _without_row_names(table, columns)
     ticks, clock = _read_times(columns["time"], options)
     source, target, ids, sources = _encode_nodes(columns, options.bipartite)
-    timeline = place_events(
+    placement = place_events(
         columns["time"], ticks, clock, options.start, options.end, options.missing
     )
-    source, target = source[timeline.rows], target[timeline.rows]
-    events = PlacedEvents(table, timeline, source, target, timeline.kept & (source != target))
+    source, target = source[placement.rows], target[placement.rows]
+    events = PlacedEvents(table, placement, source, target, placement.kept & (source != target))
     if not events.kept.any():
         raise DataError("No event joins two different nodes. Check source=, target= and the times.")
-    loops = int(np.count_nonzero(timeline.kept & ~events.kept))
+    loops = int(np.count_nonzero(placement.kept & ~events.kept))
     weights = events.weights(columns.get("weight"), options)
     order, code, first_seen = events.arrivals(len(ids))
     directed = bool(options.directed and not options.bipartite)
@@ -52,20 +52,20 @@ def series_from_events(table: pd.DataFrame, options: EventOptions) -> GraphSerie
 
     sides = (order >= sources).astype(np.int64) if options.bipartite else None
     series = GraphSeries(
-        times=timeline.times,
+        times=placement.times,
         step=clock.step,
         labels=ids[order] if sides is None else _sided(ids[order], sides),
         first_seen=first_seen,
         records=records,
-        missing=timeline.missing,
+        missing=placement.missing,
         cumulative=bool(options.cumulative),
         directed=directed,
         sides=sides,
-        partial_first=timeline.partial_first,
+        partial_first=placement.partial_first,
         notes=(
             *_set_aside(table, columns, options, loops, len(repeats)),
             *([] if options.bipartite else doubtful_ids(ids)),
-            *timeline.notes,
+            *placement.notes,
         ),
     )
     return series if options.nodes is None else with_node_table(series, options.nodes, options)

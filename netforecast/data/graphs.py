@@ -15,9 +15,9 @@ from netforecast.data.columns import SIDES, is_sided, label_index, label_order, 
 from netforecast.data.garbage import collection_paused
 from netforecast.data.keys import locate, order_of_arrival, pack, pack_edges
 from netforecast.data.periods import regular_times
+from netforecast.data.placement import check_length
 from netforecast.data.records import Records
 from netforecast.data.series import GraphSeries
-from netforecast.data.timeline import check_length
 from netforecast.errors import DataError, LimitError, check_choice
 from netforecast.limits import MAX_ABSENCES
 from netforecast.progress import track

@@ -10,22 +10,22 @@ from netforecast.arrays import Floats, Ints, Mask
 from netforecast.data.columns import parse_numbers
 from netforecast.data.event_options import EventOptions
 from netforecast.data.keys import order_of_arrival, pack, pack_edges
+from netforecast.data.placement import Placement
 from netforecast.data.records import Records, Rows, period_blocks
-from netforecast.data.threads import threaded_map
-from netforecast.data.timeline import Timeline
+from netforecast.threads import threaded_map
 
 MIXER = 0x1E3779B97F4A7C15
 
 
 @dataclass
 class PlacedEvents:
-    """The timeline's rows, with their nodes' codes and whether they count.
+    """The placement's rows, with their nodes' codes and whether they count.
 
     They are worked on in blocks, since fresh memory for whole columns costs more than the work.
     """
 
     table: pd.DataFrame
-    timeline: Timeline
+    placement: Placement
     source: Ints
     target: Ints
     kept: Mask
@@ -33,7 +33,7 @@ class PlacedEvents:
     def repeats(self) -> Ints:
         """Return the events that repeat an earlier one in every column of the table."""
         suspects = np.concatenate([*threaded_map(self._suspects, self._blocks())])
-        positions = pd.RangeIndex(len(self.table))[self.timeline.rows][suspects]
+        positions = pd.RangeIndex(len(self.table))[self.placement.rows][suspects]
         chosen = np.zeros(len(self.table), bool)
         chosen[positions] = True
         # To take rows by position, Arrow would first join all the blocks of a column of text.
@@ -49,14 +49,14 @@ class PlacedEvents:
         if column is None:
             return None if options.weight is None else np.ones(len(self.kept))
         counted, weights = np.zeros(len(column), bool), np.zeros(len(column))
-        counted[self.timeline.rows] = self.kept
+        counted[self.placement.rows] = self.kept
         weights[counted] = parse_numbers(column[counted], options.decimal)
-        return weights[self.timeline.rows]
+        return weights[self.placement.rows]
 
     def arrivals(self, n: int) -> tuple[Ints, Ints, Ints]:
         """Return the `order_of_arrival` of the n nodes."""
         appearances = (
-            (self.timeline.cover.snapshot[rows], nodes[rows])
+            (self.placement.cover.snapshot[rows], nodes[rows])
             for rows in self._blocks()
             for nodes in (self.source, self.target)
         )
@@ -64,7 +64,7 @@ class PlacedEvents:
 
     def records(self, code: Ints, directed: bool, weights: Floats | None) -> Records:
         """Merge the events of each period and pair, with the nodes given their final codes."""
-        cover = self.timeline.cover
+        cover = self.placement.cover
 
         def merge(rows: Rows) -> Records:
             pairs = pack_edges(code[self.source[rows]], code[self.target[rows]], directed)
@@ -76,7 +76,7 @@ class PlacedEvents:
 
     def _blocks(self) -> Iterator[Rows]:
         """Yield the positions of the events that count, a few whole periods at a time."""
-        for block in period_blocks(self.timeline.cover.snapshot):
+        for block in period_blocks(self.placement.cover.snapshot):
             kept = self.kept[block]
             yield block if kept.all() else block.start + np.flatnonzero(kept)
 
@@ -84,7 +84,7 @@ class PlacedEvents:
         """Return the few events whose cheap hash of the nodes and the time may not be their own."""
         hashes = pack(self.source[rows], self.target[rows])
         hashes *= MIXER
-        hashes += self.timeline.cover.ticks[rows].view(np.int64)
+        hashes += self.placement.cover.ticks[rows].view(np.int64)
         hashes *= MIXER
         hashes = (hashes >> 32).astype(np.uint32)
         ordered = np.sort(hashes)

@@ -13,8 +13,8 @@ from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
 from pandas.tseries.api import guess_datetime_format
 
 from netforecast.data.columns import as_text, parse_numbers, refuse_rows
-from netforecast.data.threads import threaded_map
 from netforecast.errors import DataError, OptionError, check_choice
+from netforecast.threads import threaded_map
 
 BLOCK = 1 << 16
 MICROSECONDS = {"s": 10**6, "ms": 10**3, "us": 1}

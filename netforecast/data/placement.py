@@ -22,7 +22,7 @@ STRAY_GAP = 10
 
 
 @dataclass(frozen=True)
-class Timeline:
+class Placement:
     """The snapshots' times, and where the table's events fall among them.
 
     Attributes
@@ -42,7 +42,7 @@ class Timeline:
 
 def place_events(
     column: pd.Series, ticks: np.ndarray, clock: Clock, start: Any, end: Any, missing: Any
-) -> Timeline:
+) -> Placement:
     """Cut the time from `start` through `end` into periods, leaving out a partial last one."""
     opening = None if start is None else clock.span(start, "start")[0]
     closing = None if end is None else clock.span(end, "end")[1]
@@ -86,7 +86,9 @@ def place_events(
         notes.append(f"{ignored:,} rows in the periods named by missing= were left out.")
     rows = order if inside.all() else np.flatnonzero(inside)[order]
     partial_first = cover.first_is_partial(opening)
-    return Timeline(times, rows, kept.repeat(cover.events), cover, unrecorded, partial_first, notes)
+    return Placement(
+        times, rows, kept.repeat(cover.events), cover, unrecorded, partial_first, notes
+    )
 
 
 def check_length(snapshots: int) -> None:
