@@ -8,10 +8,10 @@ it holds. What is saved is the arguments of its constructor: a dataclass's field
 import dataclasses
 import datetime
 import importlib
-import io
 import json
 import zipfile
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -83,7 +83,7 @@ def load(path: FilePath) -> Any:
     20
     """
     path = as_path(path)
-    faults = (LookupError, ValueError, TypeError, AttributeError, RuntimeError)
+    faults = (LookupError, ValueError, TypeError, AttributeError, RuntimeError, TokenError)
     with reading(path, *faults), path.open("rb") as file:
         if file.read(2) != b"PK":
             raise DataError("save() did not write this file. For a table, use read_series.")
@@ -182,8 +182,10 @@ class _Decoder:
         tag, *parts = value
         if tag != "array":
             return _BUILDERS[tag](*map(self.decode, parts))
-        # Reading a member to its end checks its CRC.
-        return np.load(io.BytesIO(self.archive.read(f"{parts[0]}.npy")), allow_pickle=False)
+        with self.archive.open(f"{parts[0]}.npy") as member:
+            array = np.lib.format.read_array(member, allow_pickle=False)
+            member.read()  # Reading a member to its end checks its CRC.
+        return array
 
 
 def _kind(name: str, arguments: dict[str, Any]) -> Any:
