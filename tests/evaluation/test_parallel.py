@@ -1,6 +1,7 @@
 import threading
 
 import joblib
+import networkx as nx
 import pandas as pd
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -36,15 +37,31 @@ def test_workers_give_the_serial_numbers(plain, serial, backend):
         assert_same(nf.backtest(MODELS, plain, h=[1, 2], origins=6, n_jobs=2), serial)
 
 
-@pytest.mark.usefixtures("cluster")
-def test_a_dask_cluster_is_sent_the_series_once(plain, serial, monkeypatch):
-    sent = []
+@pytest.fixture
+def sent(monkeypatch):
+    """The length of each series that this process pickles."""
+    lengths = []
 
     def note_pickling(series):
-        sent.append(len(series))
+        lengths.append(len(series))
         return vars(series)
 
     monkeypatch.setattr(nf.GraphSeries, "__getstate__", note_pickling, raising=False)
+    return lengths
+
+
+@pytest.mark.usefixtures("cluster")
+def test_a_dask_cluster_simulates_the_serial_graphs_from_one_copy(events, sent):
+    series = nf.GraphSeries.from_events(events, period=1, weight="amount")
+    forecast = nf.FluxBalance().fit(series).forecast()
+    with joblib.parallel_config(backend="dask"):
+        graphs = forecast.simulate(20, seed=1, n_jobs=None)
+    assert sent == [16]
+    assert list(map(nx.utils.graphs_equal, graphs, forecast.simulate(20, seed=1))) == [True] * 20
+
+
+@pytest.mark.usefixtures("cluster")
+def test_a_dask_cluster_backtests_with_the_serial_numbers_from_one_copy(plain, serial, sent):
     with joblib.parallel_config(backend="dask"):
         assert_same(nf.backtest(MODELS, plain, h=[1, 2], origins=6), serial)
     assert sent == [16]
