@@ -4,6 +4,7 @@ Each model's equations are written once. JAX differentiates them while training;
 them afterwards, so a fit compiles nothing when it is updated and can be loaded without JAX.
 """
 
+from collections.abc import Callable
 from types import ModuleType
 from typing import Any, TypeAlias
 
@@ -18,6 +19,7 @@ Array: TypeAlias = Any
 Params: TypeAlias = dict[str, Array]
 
 _BLAS = ThreadpoolController()
+_BLOCK = 512
 
 
 def one_blas_thread() -> Any:
@@ -47,6 +49,13 @@ def namespace(array: Array) -> Any:
 def constant(array: Array) -> Array:
     """Return the array, letting no gradient through."""
     return array if namespace(array) is np else require_jax().lax.stop_gradient(array)
+
+
+def by_blocks(function: Callable[[Array], Array], array: Array, out: Array) -> Array:
+    """Fill `out` with a row-wise function of `array`, whose temporaries then stay in the cache."""
+    for start in range(0, len(array), _BLOCK):
+        out[start : start + _BLOCK] = function(array[start : start + _BLOCK])
+    return out
 
 
 def unit_rows(array: Array) -> Array:

@@ -9,7 +9,8 @@ from scipy.sparse import csr_array, diags_array, eye_array
 
 from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.data.series import GraphSeries
-from netforecast.embeddings.numerics import unit_rows
+from netforecast.embeddings.diffusion import diffuse
+from netforecast.embeddings.numerics import by_blocks, unit_rows
 from netforecast.errors import DataError
 from netforecast.pairs.history import History, node_sums
 from netforecast.pairs.sparse import adjacency
@@ -20,8 +21,8 @@ ACTIVITIES = 7
 # Unlike repr, this spells a NumPy scalar as the Python value that a saved file gives back.
 _SPELLING = json.JSONEncoder(default=lambda scalar: scalar.item())
 _LONG_RUN_DECAY = 0.97
-_SMOOTHING = {2: 0.5, 10: 1.0}
-"""The weight in a node's position of what so many steps of smoothing leave."""
+_SMOOTHING = ((2, 0.5), (8, 1.0))
+"""Further steps of smoothing, and the weight in a node's position of what they leave."""
 _DEGREE_DECAYS = (0.0, 0.6, 0.9)
 _MEMORY_DECAYS = (0.3, 0.8, 1.0)
 
@@ -83,13 +84,15 @@ class Past:
         if (width, seed) not in self._signatures:
             self._signatures[width, seed] = signatures(self.series.labels.tolist(), width, seed)
         values = self._signatures[width, seed][: graph.shape[0]]
-        total = np.zeros_like(values)
-        for step in range(1, max(_SMOOTHING) + 1):
-            values = graph @ values
-            if step in _SMOOTHING:
-                directions = unit_rows(values)
-                total += _SMOOTHING[step] * unit_rows(directions - directions.mean(axis=0))
-        return unit_rows(total)
+        total, directions = np.zeros_like(values), np.empty_like(values)
+        for steps, weight in _SMOOTHING:
+            values = diffuse(graph, [0] * steps + [1], values)
+            by_blocks(unit_rows, values, directions)
+            directions -= directions.mean(axis=0)
+            by_blocks(unit_rows, directions, directions)
+            directions *= weight
+            total += directions
+        return by_blocks(unit_rows, total, total)
 
     def _strengths(self, rows: slice, t: int) -> Floats:
         """Return log(1 + events), or log(1 + weight / the median weight up to t)."""
@@ -117,7 +120,8 @@ def signatures(names: Iterable[object], width: int, seed: int) -> Floats:
         for word in range(-(-width // 64))
     ]
     bits = np.unpackbits(np.column_stack(words).astype("<u8").view(np.uint8), axis=1, count=width)
-    return (2 * bits.astype(np.float32) - 1) / np.float32(np.sqrt(width))
+    signs = 2 * bits.view(np.int8) - 1
+    return signs / np.float32(np.sqrt(width))
 
 
 def normalised(graph: csr_array) -> csr_array:

@@ -6,6 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from netforecast.arrays import Floats
+from netforecast.embeddings.diffusion import diffuse
 from netforecast.embeddings.numerics import Array, Params, dense_layer, relu, softmax, unit_rows
 from netforecast.embeddings.past import OLDEST, Past, normalised
 from netforecast.embeddings.temporal import HIDDEN, TemporalModel
@@ -61,12 +62,12 @@ class STHN(TemporalModel):
         if self.walks:
             steps = [max(round(_FIRST_STEPS * self.decay**lag), 1) for lag in range(self.window)]
             legs = list(zip(graphs, steps, strict=True))
-            result[0] = mean_visited(legs, positions, self.walks, self.seed).swapaxes(0, 1)
+            mean_visited(legs, positions, self.walks, self.seed, out=result[0])
         else:
             result[0] = positions
         for lag, graph in enumerate(map(normalised, graphs)):
             for hop in range(self.hops):
-                result[hop + 1, lag] = graph @ result[hop, lag]
+                diffuse(graph, [0, 1], result[hop, lag], out=result[hop + 1, lag])
         return np.moveaxis(result, 2, 0)
 
     def start(self, past: Past, rng: np.random.Generator) -> Params:

@@ -9,7 +9,8 @@ from netforecast.arrays import Floats
 from netforecast.data.series import GraphSeries
 from netforecast.embeddings import autoencoder
 from netforecast.embeddings.attributes import attribute_vectors
-from netforecast.embeddings.numerics import Array, Params, unit_rows
+from netforecast.embeddings.diffusion import diffuse
+from netforecast.embeddings.numerics import Array, Params, by_blocks, unit_rows
 from netforecast.embeddings.past import Past, normalised
 from netforecast.embeddings.taoa_fit import TAOAFit
 from netforecast.embeddings.temporal import TemporalModel
@@ -61,8 +62,9 @@ class TAOA(TemporalModel):
     def inputs(self, past: Past, t: int) -> Floats:
         own = np.hstack([past.positions(t, self.dimensions, self.seed), self._attributes(past, t)])
         mean = own if self.hops == 0 else _spread(own, past.lags(t, _WINDOW), self.hops, self.decay)
-        positions, attributes = np.hsplit(mean, [self.dimensions])
-        return np.hstack([unit_rows(positions), attributes])
+        positions = mean[:, : self.dimensions]
+        by_blocks(unit_rows, positions, positions)
+        return mean
 
     def start(self, past: Past, rng: np.random.Generator) -> Params:
         times = split_targets(past)[0][:_SNAPSHOTS_LEARNED]
@@ -88,9 +90,7 @@ class TAOA(TemporalModel):
 def _spread(values: Floats, lags: list[csr_array], hops: int, decay: float) -> Floats:
     """Average A^j values over the powers j from 1 to `hops`, and over the lags with damping."""
     total, weights = np.zeros_like(values), decay ** np.arange(len(lags))
+    term = np.empty_like(values)
     for weight, graph in zip(weights / weights.sum(), map(normalised, lags), strict=True):
-        power = values
-        for _ in range(hops):
-            power = graph @ power
-            total += float(weight / hops) * power
+        total += diffuse(graph, [0] + [weight / hops] * hops, values, out=term)
     return total

@@ -1,7 +1,7 @@
 """A fitted temporal model: vectors by snapshot, and a probability for any pair of known nodes."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -12,7 +12,7 @@ from netforecast.core.calibration import Calibration
 from netforecast.core.links import LinkFit
 from netforecast.data.series import GraphSeries
 from netforecast.embeddings.head import Head
-from netforecast.embeddings.numerics import Params, one_blas_thread
+from netforecast.embeddings.numerics import Params, by_blocks, one_blas_thread
 from netforecast.embeddings.result import Embedding, vector_table
 from netforecast.embeddings.temporal_links import Curves, View, learn_curves
 from netforecast.errors import LimitError, OptionError
@@ -91,6 +91,10 @@ class TemporalFit(Embedding, LinkFit):
     def _last(self) -> View:
         return self._view(len(self.series) - 1)
 
+    @cached_property
+    def _last_vectors(self) -> Floats:
+        return self._encode(len(self.series) - 1)
+
     def _position(self, time: Any) -> int:
         if time is None:
             return self.series.last_recorded
@@ -120,18 +124,22 @@ class TemporalFit(Embedding, LinkFit):
         )
 
     def _vectors_at(self, t: int) -> pd.DataFrame:
-        vectors = self._last.vectors if t == len(self.series) - 1 else self._encode(t)
         present = self.series.present_at(t)
-        return vector_table(vectors[present], self.series.labels[present])
+        return vector_table(self._vectors(t)[present], self.series.labels[present])
+
+    def _vectors(self, t: int) -> Floats:
+        return self._last_vectors if t == len(self.series) - 1 else self._encode(t)
 
     def _encode(self, t: int) -> Floats:
-        if self.series.known_at(t) == 0:
-            return np.zeros((0, self.model.dimensions), np.float32)
+        vectors = np.empty((self.series.known_at(t), self.model.dimensions), np.float32)
+        if len(vectors) == 0:
+            return vectors
+        encode = partial(self.model.encode, self._params)
         with one_blas_thread():
-            return self.model.encode(self._params, self.model.inputs(self._past, t))
+            return by_blocks(encode, self.model.inputs(self._past, t), vectors)
 
     def _view(self, t: int) -> View:
-        past, vectors = self._past, self._encode(t)
+        past, vectors = self._past, self._vectors(t)
         with one_blas_thread():
             head = Head.of(self._params, vectors, past.activity(t))
         return View(vectors, head, past.seen(t), past.memory(t))

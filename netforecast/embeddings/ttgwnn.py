@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+from numpy.polynomial.chebyshev import cheb2poly
 from scipy.sparse import csr_array, eye_array
 from scipy.special import iv
 
 from netforecast.arrays import Floats
-from netforecast.embeddings.numerics import Array, Params, dense_layer, relu, unit_rows
+from netforecast.embeddings.diffusion import diffuse
+from netforecast.embeddings.numerics import Array, Params, by_blocks, dense_layer, relu, unit_rows
 from netforecast.embeddings.past import Past, normalised
 from netforecast.embeddings.temporal import HIDDEN, TemporalModel
 from netforecast.embeddings.walks import mean_visited
@@ -67,8 +69,8 @@ class TTGWNN(TemporalModel):
         merged = merge_orders(damped, self.second_order)
         features = past.positions(t, self.dimensions, self.seed)
         if self.walks:
-            features = mean_visited([(merged, _STEPS)], features, self.walks, self.seed)[:, 0]
-        features, graph = unit_rows(features), normalised(merged)
+            features = mean_visited([(merged, _STEPS)], features, self.walks, self.seed)[0]
+        features, graph = by_blocks(unit_rows, features, features), normalised(merged)
         bands = degree_bands(np.diff(damped.indptr))
         result = np.empty((len(features), len(bands) + 1, self.dimensions), np.float32)
         for start in range(0, self.dimensions, _COLUMNS):
@@ -110,12 +112,8 @@ def heat(graph: csr_array, values: Floats, scale: float) -> Floats:
     With Bessel functions I_m, that is exp(-scale) [I_0(scale) + 2 sum I_m(scale) T_m(graph)].
     """
     orders = np.arange(12)
-    weights = (np.exp(-scale) * np.where(orders, 2, 1) * iv(orders, scale)).astype(values.dtype)
-    result, before, term = weights[0] * values, None, values
-    for weight in weights[1:][np.abs(weights[1:]) > 1e-5]:
-        before, term = term, graph @ term if before is None else 2 * (graph @ term) - before
-        result += weight * term
-    return result
+    weights = np.exp(-scale) * np.where(orders, 2, 1) * iv(orders, scale)
+    return diffuse(graph, cheb2poly(weights[np.abs(weights) > 1e-5]), values)
 
 
 def degree_bands(degrees: Floats) -> Floats:

@@ -6,6 +6,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from netforecast.arrays import Floats, Ints
+from netforecast.embeddings.diffusion import add_product
+from netforecast.embeddings.prefetch import AHEAD, prefetch
 from netforecast.kernels import kernel
 from netforecast.threads import run_chunks
 
@@ -30,28 +32,33 @@ class Walker:
 
 
 def mean_visited(
-    legs: Sequence[tuple[csr_array, int]], values: Floats, walks: int, seed: int
+    legs: Sequence[tuple[csr_array, int]],
+    values: Floats,
+    walks: int,
+    seed: int,
+    out: Floats | None = None,
 ) -> Floats:
-    """Average the `values` of the nodes visited, for each start node and each leg of its walks.
+    """Average the `values` of the nodes visited, for each leg and each start node.
 
     A leg is a graph and a number of steps in it, and starts where the leg before it ended. The
-    node that it starts from counts as visited.
+    node that it starts from counts as visited. The means are written to `out`, if it is given.
     """
     n = len(values)
     walkers = [(Walker(graph), steps) for graph, steps in legs]
-    means = np.zeros((len(legs), *values.shape), np.float32)
+    means = np.empty((len(legs), *values.shape), np.float32) if out is None else out
 
     def work(part: slice) -> None:
         rng = np.random.default_rng([seed, part.start])
         nodes = np.repeat(np.arange(part.start, part.stop, dtype=np.int32), walks)
         for mean, (walker, steps) in zip(means, walkers, strict=True):
             visited = np.vstack([nodes, walker.walk(nodes, steps, rng)])
-            _add_visited(visited, values, walks, mean[part])
+            mean[part] = 0
+            add_product(*_count_visits(visited, walks, n), values, mean[part])
             mean[part] /= walks * len(visited)
             nodes = visited[-1]
 
     run_chunks(work, n, max(_WALKERS // walks, 1), "Walking")
-    return means.transpose(1, 0, 2)
+    return means
 
 
 @kernel()
@@ -73,9 +80,17 @@ def _accumulate(starts: Ints, weights: Floats, guide: Ints) -> None:
 def _walk(
     starts: Ints, ends: Ints, cumulative: Floats, guide: Ints, draws: Floats, reached: Ints
 ) -> None:
-    # All walkers take a step before any takes the next, so their memory reads overlap.
+    # All walkers take a step before any takes the next, so their reads can be asked for early.
     for step in range(draws.shape[0]):
         for walker in range(draws.shape[1]):
+            later = min(walker + AHEAD, draws.shape[1] - 1)
+            first, stop = starts[reached[step, later]], starts[reached[step, later] + 1]
+            slot = first + int(draws[step, later] * (stop - first))
+            prefetch(guide, slot)
+            prefetch(cumulative, slot)
+            prefetch(cumulative, stop - 1)
+            prefetch(ends, slot)
+
             node, draw = reached[step, walker], draws[step, walker]
             first, last = starts[node], starts[node + 1] - 1
             if first <= last and cumulative[last] > 0:
@@ -91,11 +106,17 @@ def _walk(
 
 
 @kernel()
-def _add_visited(visited: Ints, values: Floats, walks: int, sums: Floats) -> None:
-    for row in range(len(sums)):
-        total = sums[row]
+def _count_visits(visited: Ints, walks: int, n: int) -> tuple[Ints, Ints, Floats]:
+    """Return the CSR arrays of how often each start node's walks visit each of the n nodes."""
+    starts, tally = np.zeros(visited.shape[1] // walks + 1, np.int32), np.zeros(n, np.int32)
+    ends, counts, found = np.empty(visited.size, np.int32), np.empty(visited.size, np.float32), 0
+    for row in range(len(starts) - 1):
         for step in range(len(visited)):
-            for walker in range(row * walks, (row + 1) * walks):
-                value = values[visited[step, walker]]
-                for column in range(len(total)):
-                    total[column] += value[column]
+            for node in visited[step, row * walks : (row + 1) * walks]:
+                ends[found] = node
+                found += tally[node] == 0
+                tally[node] += 1
+        for i in range(starts[row], found):
+            counts[i], tally[ends[i]] = tally[ends[i]], 0
+        starts[row + 1] = found
+    return starts, ends[:found], counts[:found]

@@ -11,12 +11,14 @@ import pandas as pd
 import pytest
 from scipy.linalg import expm
 from scipy.sparse import csr_array, random_array
+from scipy.sparse.linalg import matrix_power
 
 import netforecast as nf
 from netforecast.embeddings import similar
 from netforecast.embeddings.attributes import attribute_vectors
 from netforecast.embeddings.autoencoder import shares
-from netforecast.embeddings.numerics import unit_rows
+from netforecast.embeddings.diffusion import diffuse
+from netforecast.embeddings.numerics import by_blocks, unit_rows
 from netforecast.embeddings.past import Past, normalised
 from netforecast.embeddings.similar import SimilarTexts
 from netforecast.embeddings.sparse_operator import Operator, padded
@@ -48,6 +50,23 @@ def test_wavelets_match_the_matrix_exponential(scale):
     found = heat(normalised(csr_array(weighted_graph(0))), np.eye(12), scale)
     # The series drops its terms below 1e-5.
     np.testing.assert_allclose(found, expm(-scale * laplacian), atol=2e-5)
+
+
+@pytest.mark.parametrize("weights", [[2], [0, 1], [0.5, 0, -2], [1, 2, 3, 4]])
+def test_diffusion_matches_powers_of_a_graph_with_several_chunks(weights):
+    rng = np.random.default_rng(0)
+    graph = random_array((20_000, 20_000), density=1e-4, format="csr", dtype=np.float32, rng=rng)
+    values = rng.random((20_000, 3), np.float32)
+    expected = sum(w * matrix_power(graph, j) @ values for j, w in enumerate(weights))
+    out = np.full_like(values, np.nan)
+    assert diffuse(graph, weights, values, out) is out
+    np.testing.assert_allclose(out, expected, rtol=1e-5, atol=1e-5)
+
+
+def test_blocks_cover_every_row_and_may_be_written_in_place():
+    values = np.random.default_rng(0).normal(size=(1300, 3))
+    expected = values / np.linalg.norm(values, axis=1, keepdims=True)
+    np.testing.assert_allclose(by_blocks(unit_rows, values, values), expected)
 
 
 def test_the_degree_bands_make_up_each_node():
@@ -84,8 +103,8 @@ def test_a_walk_back_in_time_carries_on_from_the_node_reached():
     legs = [(csr_array(now), 2), (csr_array(before), 1)]
     found = mean_visited(legs, np.eye(12, dtype=np.float32), 10_000, seed=0)
     p, q = transitions(now), transitions(before)
-    np.testing.assert_allclose(found[:, 0], (np.eye(12) + p + p @ p) / 3, atol=0.015)
-    np.testing.assert_allclose(found[:, 1], (p @ p + p @ p @ q) / 2, atol=0.015)
+    np.testing.assert_allclose(found[0], (np.eye(12) + p + p @ p) / 3, atol=0.015)
+    np.testing.assert_allclose(found[1], (p @ p + p @ p @ q) / 2, atol=0.015)
 
 
 def test_damping_counts_recorded_snapshots_only():
