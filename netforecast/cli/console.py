@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 KEYWORD = re.compile(
     r"""(?<![\w'"(.-])([a-z][a-z_]+)=(True|False|"[^"]*"|'[^']*'|[\d.]*\d)?(?=[\s.,;:]|$)"""
 )
+QUOTED = re.compile(r"""(\b[A-Z]\w*\([^()]*\)|(?<![\w=])'[^']*'(?!\w)|(?<![\w=])"[^"]*"(?!\w))""")
+"""A model's own description, or a user's data, which must stay as they are."""
 PHRASES = {
     "see fit.node_models": "forecast --nodes-output lists each node's model",
     "nf.FluxBalance()": "the model fba",
@@ -36,7 +38,7 @@ def reworded(message: str) -> str:
 
     for python, command_line in PHRASES.items():
         message = message.replace(python, command_line)
-    return KEYWORD.sub(flag, message)
+    return re.sub(f"{KEYWORD.pattern}|{QUOTED.pattern}", lambda m: m[3] or flag(m), message)
 
 
 def brief(result: Presentable) -> Summary:

@@ -65,8 +65,8 @@ def embed(
     options = {"dimensions": dimensions, "epochs": epochs, "seed": seed}
     options = {name: value for name, value in options.items() if value is not None}
     if update is None:
-        usual = "detgp" if read.nodes is not None and read.period is None else "ttgwnn"
-        name = "DetGP" if (model or usual) == "detgp" else (model or usual).upper()
+        model = model or ("detgp" if read.nodes is not None and read.period is None else "ttgwnn")
+        name = "DetGP" if model == "detgp" else model.upper()
         run = getattr(nf, name)(**options).fit
     else:
         saved = _saved_fit(update, settled=bool(options) or model is not None)

@@ -31,9 +31,12 @@ class _Block:
 def parse_rows(texts: Iterable[str], layout: Layout, names: Sequence[str]) -> pd.DataFrame:
     """Make the table that `read_table` describes, from blocks of the lines below the header."""
     parts, numbers, first_line, marked = [], [], layout.skip + 1, False
+    first_in_file = first_line  # Unlike `first_line`, it counts each line of a quoted value.
     for block in threaded_map(partial(_split, layout), _whole_rows(texts, layout.sep)):
-        lines = _checked_lines(block, layout, first_line)
-        first_line += len(lines) + len(block.skipped)
+        lines = _checked_lines(block, layout, first_line, first_in_file)
+        rows = len(lines) + len(block.skipped)
+        first_line += rows
+        first_in_file += block.text.count("\n") if '"' in block.text else rows
         cells, lines = _without_empty_rows(block.columns, lines)
         parts.append(cells)
         numbers.append(lines)
@@ -144,7 +147,7 @@ def _split(layout: Layout, text: str) -> _Block:
     return _Block(text, [*map(as_integers, columns)], skipped)
 
 
-def _checked_lines(block: _Block, layout: Layout, first_line: int) -> pd.Index:
+def _checked_lines(block: _Block, layout: Layout, first_line: int, first_in_file: int) -> pd.Index:
     """Number a block's rows, and refuse it if a row is ragged or a quote is out of place."""
     if block.ragged is not None:
         raise _ragged_error(block.ragged, layout, first_line)
@@ -158,7 +161,7 @@ def _checked_lines(block: _Block, layout: Layout, first_line: int) -> pd.Index:
                 f"Line {lines[-1]} opens a quote that is never closed. Close or delete it."
             )
         if block.text.count("\n", 0, -1) >= rows:
-            _refuse_stray_quotes(block.text, layout, first_line)
+            _refuse_stray_quotes(block.text, layout, first_in_file)
     return lines
 
 

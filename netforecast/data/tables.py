@@ -131,7 +131,7 @@ def _read_blocks(path: Path, encoding: str) -> Generator[str, None, None]:
                 if "\0" in block:
                     line += block.count("\n", 0, block.index("\0"))
                     raise DataError(f"Line {line} holds a NUL, so it is {wrong}")
-                yield block.removeprefix("\ufeff")
+                yield block.removeprefix("\ufeff") if line == 1 else block
                 line += int(np.count_nonzero(data == ord("\n")))
         except UnicodeEncodeError as error:
             line += error.object.count("\n", 0, error.start)

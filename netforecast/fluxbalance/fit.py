@@ -15,6 +15,7 @@ from netforecast.data.keys import contains
 from netforecast.data.series import GraphSeries
 from netforecast.errors import OptionError
 from netforecast.fluxbalance.degrees import DegreeForecast, Degrees
+from netforecast.fluxbalance.departures import among_staying
 from netforecast.fluxbalance.diagnostics import Diagnostics, ljung_box
 from netforecast.fluxbalance.fitted import FittedLinks
 from netforecast.fluxbalance.forecast import FluxForecast
@@ -41,8 +42,7 @@ class FluxFit(Presentable):
     """
 
     forecast_type = FluxForecast
-    follows_netseer = False
-    """Whether the graph just fills its bounds, heedless of lasting edges and of departures."""
+    keeps_lasting_edges = True
     arima_share = 0.15
     """How far a node's links are pulled towards its own ARIMA forecast."""
 
@@ -193,7 +193,11 @@ class FluxFit(Presentable):
         theirs = np.diff(np.round(np.cumsum(theirs)), prepend=0)
         ours = max(round(sizes.edges.mean) - theirs.sum(), required.sum())
         edge_bounds = np.r_[ours, theirs] if self.model.edge_bound else np.zeros(0)
-        return Plan(series, pairs, scores, required, sizes.new_sides, bounds, edge_bounds)
+        plan = Plan(series, pairs, scores, required, sizes.new_sides, bounds, edge_bounds)
+        if not timeline.drops_nodes:
+            return plan
+        staying = round(self.totals.nodes(h).mean) - len(self.totals.sizes(h).new_sides)
+        return among_staying(plan, staying)
 
     @property
     def _slot_labels(self) -> pd.Index:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -12,21 +11,18 @@ import pandas as pd
 
 from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.core.forecast import LinkForecast
-from netforecast.data.keys import contains, lookup, unpack
+from netforecast.data.keys import contains, lookup
 from netforecast.errors import OptionError, check_whole
 from netforecast.fluxbalance import tables
 from netforecast.fluxbalance.newcomers import newcomer_candidates
 from netforecast.fluxbalance.outlook import Outlook
 from netforecast.fluxbalance.plan import Plan
-from netforecast.fluxbalance.programme import Programme
 from netforecast.fluxbalance.prospect import Prospect
 from netforecast.fluxbalance.scenario import Demands, Scenario
 from netforecast.fluxbalance.simulation import Simulations, Simulator
 from netforecast.fluxbalance.solver import solve
 from netforecast.fluxbalance.summaries import summarise_forecast
 from netforecast.limits import MAX_SIMULATIONS
-from netforecast.pairs.history import node_sums
-from netforecast.pairs.ranking import largest
 from netforecast.presentation import Summary
 
 if TYPE_CHECKING:
@@ -57,8 +53,6 @@ class FluxForecast(LinkForecast):
         else:
             self.plan, programme = self._demands.restrict(self.plan, self._candidate_table)
         self.solution = solve(programme)
-        if fit.timeline.drops_nodes and not fit.follows_netseer:
-            self._keep_to_node_count(programme)
         self.solver = self.solution.report
         self.chosen = self.plan.pairs[self.solution.chosen]
 
@@ -188,19 +182,6 @@ class FluxForecast(LinkForecast):
     def summary(self) -> Summary:
         """Say what the graph will be, how sure that is, and how it was found."""
         return summarise_forecast(self, super().summary())
-
-    def _keep_to_node_count(self, programme: Programme) -> None:
-        """If the edges touch more nodes than are forecast, solve again on those that gain most."""
-        pairs, chosen, known = self.plan.pairs, self.solution.chosen, self.series.n_nodes
-        n = known + len(self.new_sides)
-        worth = node_sums(pairs[chosen], n, self.plan.scores[chosen])
-        worth[(np.arange(n) >= known) | (node_sums(pairs[programme.required], n) > 0)] = np.inf
-        count = max(round(self.prospect.counts["nodes"].mean), int(np.isinf(worth).sum()))
-        if np.count_nonzero(worth) > count:
-            staying = largest(worth, count)
-            source, target = unpack(pairs)
-            allowed = programme.allowed & contains(staying, source) & contains(staying, target)
-            self.solution = solve(replace(programme, allowed=allowed))
 
     def _need_distribution(self) -> None:
         if not self.has_distribution:

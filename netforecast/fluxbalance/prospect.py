@@ -113,7 +113,7 @@ class Prospect:
         arrivals, removed = self.outlook.sizes.new_nodes, len(self.outlook.removed)
         if not timeline.drops_nodes:
             return arrivals.changed(1, source.n_nodes - removed)
-        nodes = self._totals.forecast("nodes", self._h, lambda: timeline.present_nodes, False)
+        nodes = self._totals.nodes(self._h)
         extra = arrivals.mean - self._totals.sizes(self._h).new_nodes.mean
         return nodes.moved_to(max(nodes.mean + extra - removed, 0))
 
@@ -155,4 +155,4 @@ def _any_edge(outlook: Outlook) -> Floats:
     """Return each node's chance of an edge, were its edges independent."""
     n = outlook.timeline.series.n_nodes
     none = node_sums(outlook.pairs, n, np.log(np.maximum(1 - outlook.probabilities, 1e-300)))
-    return -np.expm1(none - outlook.unlisted_degrees.reshape(-1, n).sum(axis=0))
+    return 0.0 - np.expm1(none - outlook.unlisted_degrees.reshape(-1, n).sum(axis=0))

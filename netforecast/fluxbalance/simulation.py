@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     import networkx as nx
 
 _SHARED_ERRORS = 30
+_TRIES = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +46,7 @@ class Simulator:
         self._series = outlook.timeline.source
         self._mixing = _mixing(list(prospect.counts.values()))
         chance = outlook.probabilities
-        self._certain = outlook.pairs[chance == 1]
+        self._certain, self._barred = outlook.pairs[chance == 1], outlook.pairs[chance == 0]
         self._certain_kept = int(outlook.in_last[chance == 1].sum())
         free = (chance > 0) & (chance < 1)
         self._kept, self._others = (
@@ -88,6 +89,8 @@ class Simulator:
         edges = union(settled, *self._known_edges(kept, others, active, settled, n, random))
 
         nodes = self._prospect.present(edges, len(new_sides), count)
+        if self._outlook.timeline.drops_nodes and len(edges) < size and len(nodes):
+            edges = self._topped_up(edges, size, nodes, new_sides, random)
         if not self._series.weighted:
             return Draw(new_sides, nodes, edges, None)
         return Draw(new_sides, nodes, edges, self._weights(edges, totals["total_weight"], random))
@@ -96,6 +99,17 @@ class Simulator:
         """Give a draw the user's labels."""
         data = {} if draw.weights is None else {"weight": draw.weights}
         return self._graphs.build(draw.new_sides, draw.nodes, draw.edges, data)
+
+    def _topped_up(
+        self, edges: Pairs, size: int, nodes: Ints, new_sides: Ints, random: np.random.Generator
+    ) -> Pairs:
+        """Make up the edges with random pairs of the nodes present."""
+        series, short = self._series, size - len(edges)
+        sides = np.arange(nodes[-1] + 1) if series.sides is None else np.r_[series.sides, new_sides]
+        source, target = random.choice(nodes, (2, _TRIES * short))
+        pairs = union(series.pair(source, target)[sides[source] != sides[target]])
+        pairs = pairs[~contains(edges, pairs) & ~contains(self._barred, pairs)]
+        return union(edges, random.permutation(pairs)[:short])
 
     def _weights(self, edges: Pairs, total: float, random: np.random.Generator) -> Floats:
         """Draw each edge's weight, and scale what is not yet held to the total."""

@@ -65,7 +65,7 @@ def summarise_forecast(forecast: FluxForecast, graph: Summary) -> Summary:
 
 def _notes(fit: FluxFit) -> list[str]:
     notes = list(collapse_warning(fit.series))
-    if fit.timeline.history.growing and not fit.follows_netseer:
+    if fit.timeline.history.growing and fit.keeps_lasting_edges:
         notes.append("No edge has ever gone, so the graph is taken to be growing.")
     if (length := fit.timeline.season.length) > 1:
         index = fit.timeline.season.index

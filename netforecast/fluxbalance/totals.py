@@ -25,7 +25,7 @@ class Sizes:
 
     Attributes
     ----------
-    new_nodes : the arrivals; `side_shares` divides them between a bipartite series' sides.
+    new_nodes : the arrivals still present; `side_shares` divides them between the sides.
     attaching : the edges between a newcomer and a known node, by the newcomer's role.
     among_new : the edges between newcomers.
     active_share : the share of those who arrive by then that then has an edge.
@@ -77,7 +77,9 @@ class Totals:
         worth = _MEMORY ** (timeline.last - series.first_seen + 100.0 * (series.first_seen == 0))
         sides = np.zeros(series.n_nodes, int) if series.sides is None else series.sides
         side_shares = np.bincount(sides, worth + 1e-300, 2)
-        rates, active_share, edge_share = self._newcomers(h)
+        rates, active_share, edge_share, staying_share = self._newcomers(h)
+        if timeline.drops_nodes:
+            new_nodes = new_nodes.changed(staying_share).capped(self.nodes(h).mean)
         # The edges forecast must hold the newcomers' own, and leave known pairs theirs.
         room = edges.expected * (1 if timeline.history.growing else min(2 * edge_share, 1))
         if rates.sum() * new_nodes.mean > room + 1e-9:
@@ -108,6 +110,10 @@ class Totals:
             return model.level(timeline.steps(h), timeline.target(h))
         additions = model.total(timeline.steps(h), timeline.target(h))
         return replace(additions, certain=float(counts().sum()))
+
+    def nodes(self, h: int) -> Count:
+        """Forecast the nodes present, in a list of graphs that also loses nodes."""
+        return self.forecast("nodes", h, lambda: self.timeline.present_nodes, summed=False)
 
     def new_edges(self, h: int) -> Count:
         """Forecast the edges that the last snapshot lacks, in a graph that also loses edges."""
@@ -150,26 +156,30 @@ class Totals:
             self.models["new_nodes"] = min(models, key=lambda m: np.abs(m.residuals()).sum())
         return self.models["new_nodes"]
 
-    def _newcomers(self, h: int) -> tuple[Floats, float, float]:
+    def _newcomers(self, h: int) -> tuple[Floats, float, float, float]:
         """Compare past snapshots with those a horizon before, the recent ones counting most.
 
         Returns a newcomer's edges to known nodes in each role and then to other newcomers, the
-        share of newcomers that have any, and the share of all edges that are theirs.
+        share of newcomers that have any, the share of all edges that are theirs, and the share of
+        arrivals that are still present.
         """
         timeline, series, lead = self.timeline, self.timeline.series, self.timeline.lead(h)
-        edges, nodes, active = np.zeros(4), 0.0, 0.0
+        edges, nodes, active, came = np.zeros(4), 0.0, 0.0, 0.0
         known = np.cumsum(self._arrivals).astype(int)
         arrived = np.flatnonzero(known[lead:] > known[:-lead])
         for t in arrived[-8:] + lead:
             (source, target), old = ends(series, timeline.edges(t)), known[t - lead]
             kind = (source >= old) + 2 * (target >= old)
             edges = _MEMORY * edges + np.bincount(kind, minlength=4)
-            nodes = _MEMORY * nodes + known[t] - old
+            present = timeline.source.present_at(timeline.positions[t])
+            nodes = _MEMORY * nodes + int((present >= old).sum())
+            came = _MEMORY * came + known[t] - old
             active = _MEMORY * active + len(union(source[source >= old], target[target >= old]))
+        staying = nodes / came if came else 1.0
         if nodes == 0:
             # Nobody has arrived yet, so a scenario's newcomers are taken to be like known nodes.
             edges[1:3], nodes, active = len(timeline.last_edges), series.n_nodes, series.n_nodes
         rates = (
             edges[1:] if series.directed or series.bipartite else np.r_[edges[1:3].sum(), edges[3]]
         )
-        return rates / nodes, active / nodes, rates.sum() / (edges.sum() or 1)
+        return rates / nodes, active / nodes, rates.sum() / (edges.sum() or 1), staying

@@ -9,6 +9,7 @@ import pytest
 
 import netforecast as nf
 from netforecast.cli import main
+from netforecast.cli.console import reworded
 
 COLLEGE = "example:college --end 2004-04-26"
 
@@ -75,3 +76,11 @@ def test_a_file_is_written_even_if_nobody_reads_the_summary(monkeypatch, tmp_pat
         patch.setattr(sys, "stdout", Gone())
         run("citations example:citations --statistics links --expected 5 -o list.csv")
     assert len(pd.read_csv("list.csv")) == 300
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Preset(weights_opt=8, weights_param=0.001, level=2) fits.", "The row 'ann, size=3 , bob'."],
+)
+def test_models_and_quoted_data_keep_their_words(text):
+    assert reworded(f"{text} Give unit='s'.") == f"{text} Give --unit 's'."

@@ -303,3 +303,11 @@ def test_each_table_of_a_citation_history_finds_its_own_sheet(tmp_path):
     assert len(nf.CitationHistory.from_frames(*apart, sheet="Final").pairs) == 2
     with pytest.raises(OptionError, match="Final"):
         nf.CitationHistory.from_frames(*apart, sheet="Finl")
+
+
+def test_a_stray_quote_is_placed_by_its_line_in_any_block(tmp_path, monkeypatch):
+    monkeypatch.setattr("netforecast.data.tables.BLOCK_CHARACTERS", 200)
+    text = "source,target,time,note\n" + 'a,b,1,"two\nlines"\n' * 100
+    (tmp_path / "mail.csv").write_text(text + 'a,b,1,"x\na,b,1,"y\n')
+    with pytest.raises(DataError, match="Line 202 opens a quote that runs to line 203"):
+        nf.read_series(tmp_path / "mail.csv", period=1)

@@ -88,22 +88,40 @@ def test_nodes_that_leave_a_list_of_graphs_do_not_pile_up():
     assert 0 not in forecast.graph
 
 
-@pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph])
-@pytest.mark.parametrize("leaving", [20, 45])
-def test_under_fast_turnover_the_graphs_keep_to_the_node_count(kind, leaving):
-    rng, graph, graphs = np.random.default_rng(0), nx.empty_graph(60, kind), []
+def with_turnover(kind, leaving):
+    """Graphs of 60 nodes and 150 edges, in which so many nodes are replaced each period."""
+    rng, graphs = np.random.default_rng(0), []
+    graph = nx.empty_graph(60, nx.DiGraph if kind == "directed" else nx.Graph)
     for t in range(1, 13):
         graph.remove_nodes_from(rng.choice(list(graph), leaving, replace=False).tolist())
         graph.add_nodes_from(range(100 * t, 100 * t + leaving))
+        nx.set_node_attributes(graph, {node: node % 2 for node in graph}, "bipartite")
         while graph.size() < 150:
-            graph.add_edge(*rng.choice(list(graph), 2, replace=False).tolist())
+            a, b = rng.choice(list(graph), 2, replace=False).tolist()
+            if kind != "bipartite" or (a + b) % 2:
+                graph.add_edge(a, b)
         graphs.append(graph.copy())
-    fit = nf.FluxBalance().fit(nf.GraphSeries.from_graphs(graphs))
-    forecast = fit.forecast()
-    for graph in (forecast.graph, *forecast.simulate(10)):
-        assert len(graph) == 60
-        assert graph.size() == pytest.approx(150, rel=0.2)
-    gone = next(iter(graphs[0].edges))
+    return nf.GraphSeries.from_graphs(graphs, bipartite=kind == "bipartite")
+
+
+@pytest.mark.parametrize("kind", ["plain", "directed", "bipartite"])
+@pytest.mark.parametrize(("leaving", "h"), [(20, 1), (45, 1), (20, 3), (6, 8)])
+def test_under_turnover_the_graphs_keep_to_the_totals(kind, leaving, h):
+    forecast = nf.FluxBalance().fit(with_turnover(kind, leaving)).forecast(h)
+    still_there = 60 * (1 - (1 - leaving / 60) ** h)
+    assert forecast.intervals().at["new_nodes", "mean"] == pytest.approx(still_there, rel=0.15)
+    assert len(forecast.graph) == 60
+    assert forecast.graph.size() == pytest.approx(150, rel=0.1)
+    assert {(len(graph), graph.size()) for graph in forecast.simulate(10)} == {(60, 150)}
+
+
+def test_under_turnover_a_scenario_starts_from_the_usual_graph():
+    series = with_turnover("plain", 20)
+    fit = nf.FluxBalance().fit(series)
+    usual = fit.forecast().graph
+    first, *others = usual.edges
+    assert set(fit.forecast(scenario=nf.Scenario(forbid=[first])).graph.edges) == set(others)
+    gone = next(iter(series[0].edges))
     assert fit.forecast(scenario=nf.Scenario(require=[gone])).graph.has_edge(*gone)
 
 

@@ -64,7 +64,7 @@ class PresetFit(FluxFit):
     """netseer's time-series models of a series, and its candidates among the known nodes."""
 
     forecast_type = PresetForecast
-    follows_netseer = True
+    keeps_lasting_edges = False
 
     def __init__(self, preset: NetseerPreset, series: GraphSeries) -> None:
         if series.n_nodes * len(series) > MAX_PRESET_DEGREES:
