@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
 from netforecast.arrays import Floats, Ints
-from netforecast.embeddings.prefetch import AHEAD, CACHE_LINE, prefetch
 from netforecast.kernels import kernel
 from netforecast.threads import run_chunks
 
@@ -55,9 +54,6 @@ def add_product(starts: Ints, ends: Ints, weights: Floats, values: Floats, out: 
     for row in range(len(out)):
         total = out[row]
         for edge in range(starts[row], starts[row + 1]):
-            later = width * ends[min(edge + AHEAD, len(ends) - 1)]
-            for column in range(0, width, CACHE_LINE // values.itemsize):
-                prefetch(values, later + column)
             weight, value = weights[edge], values[ends[edge]]
             for column in range(width):
                 total[column] += weight * value[column]

@@ -7,7 +7,6 @@ from scipy.sparse import csr_array
 
 from netforecast.arrays import Floats, Ints
 from netforecast.embeddings.diffusion import add_product
-from netforecast.embeddings.prefetch import AHEAD, prefetch
 from netforecast.kernels import kernel
 from netforecast.threads import run_chunks
 
@@ -80,17 +79,9 @@ def _accumulate(starts: Ints, weights: Floats, guide: Ints) -> None:
 def _walk(
     starts: Ints, ends: Ints, cumulative: Floats, guide: Ints, draws: Floats, reached: Ints
 ) -> None:
-    # All walkers take a step before any takes the next, so their reads can be asked for early.
+    # All walkers take a step before any takes the next, so their reads of memory overlap.
     for step in range(draws.shape[0]):
         for walker in range(draws.shape[1]):
-            later = min(walker + AHEAD, draws.shape[1] - 1)
-            first, stop = starts[reached[step, later]], starts[reached[step, later] + 1]
-            slot = first + int(draws[step, later] * (stop - first))
-            prefetch(guide, slot)
-            prefetch(cumulative, slot)
-            prefetch(cumulative, stop - 1)
-            prefetch(ends, slot)
-
             node, draw = reached[step, walker], draws[step, walker]
             first, last = starts[node], starts[node + 1] - 1
             if first <= last and cumulative[last] > 0:
