@@ -9,7 +9,7 @@ import netforecast as nf
 from benchmarks.citations import PUBLISHED_SPLIT, load_history
 from benchmarks.markdown import print_table
 from benchmarks.tasks import argument_parser
-from benchmarks.timing import best_seconds, median_seconds, peak_gigabytes, seconds
+from benchmarks.timing import median_seconds, peak_gigabytes, seconds
 from netforecast.egocentric.design import Design
 
 PHREG_BUILD = 500
@@ -104,25 +104,6 @@ def whole_history(hepth: nf.CitationHistory):
     yield "hep-th", f"{len(fit.steps) - 1}", f"{took:.0f}", f"{peak_gigabytes():.2f}"
 
 
-def online_calls(papers: int) -> dict:
-    history = nf.CitationHistory.simulate(papers)
-    model = nf.Egocentric(statistics="links", online="coefficients")
-    earlier = history.until(history.event_times[-501])
-    fit = model.fit(earlier, build=earlier.n_events - 1000, train=1000)
-    return {
-        "`fit`, learning from every batch": partial(model.fit, history),
-        "`update` with 500 events": partial(fit.update, history),
-        "`evaluate` on 500 events": partial(model.evaluate, history, test=500),
-    }
-
-
-def online_growth(hepth: nf.CitationHistory):
-    small, large = online_calls(10_000), online_calls(100_000)
-    for name in small:
-        less, more = best_seconds(small[name], large[name], repeats=2)
-        yield name, f"{less:.3f}", f"{more:.2f}", f"{more / less:.1f}"
-
-
 TABLES = {
     whole_history: ["Learning in full", "Batches", "Seconds", "Peak GB"],
     online_forms: [
@@ -133,7 +114,6 @@ TABLES = {
         "Share of full",
     ],
     against_phreg: ["`PHReg`'s table", "Training events", "`PHReg`", "netforecast", "Ratio"],
-    online_growth: ["Call", "10,000 papers", "100,000 papers", "Growth"],
 }
 
 
