@@ -17,6 +17,7 @@ import networkx as nx
 import netforecast as nf
 from benchmarks import scale_calls as calls
 from benchmarks import scale_inputs as inputs
+from benchmarks.markdown import print_table
 from benchmarks.reading import PERIODS
 from benchmarks.tasks import argument_parser
 from benchmarks.timing import best_seconds, cost, median_seconds
@@ -45,19 +46,19 @@ def table(title: str, chosen: dict, make_sizes: Callable[[Path], list]) -> None:
     with tempfile.TemporaryDirectory() as folder:
         sizes = make_sizes(Path(folder))
         baseline = median_seconds(sizes[1].baseline, 3)
-        print(f"\n### {title}: {', '.join(f'{given.size:,}' for given in sizes)} rows\n")
-        print(f"| Call | {' | '.join(COLUMNS)} |\n{'|---' * (len(COLUMNS) + 1)}|")
+        print(f"\n### {title}: {', '.join(f'{given.size:,}' for given in sizes)} rows")
         for prepare in chosen.values():
             prepare(sizes[0])()  # Imports and compiles.
         smaller = [{name: least_cost(call, x) for name, call in chosen.items()} for x in sizes[:2]]
-        for name, prepare in chosen.items():
+
+        def row(name: str) -> list[str]:
             (small, _), (large, held) = (costs[name] for costs in smaller)
-            tenfold, most = least_cost(prepare, sizes[2])
-            print(
-                f"| {name} | {small:.3f} | {large:.3f} | {tenfold:.2f} | {tenfold / large:.1f} "
-                f"| {held:.1f} | {most:.0f} | {most / held:.1f} | {large / baseline:.1f} |",
-                flush=True,
-            )
+            tenfold, most = least_cost(chosen[name], sizes[2])
+            times = f"{small:.3f}", f"{large:.3f}", f"{tenfold:.2f}", f"{tenfold / large:.1f}"
+            memories = f"{held:.1f}", f"{most:.0f}", f"{most / held:.1f}"
+            return [name, *times, *memories, f"{large / baseline:.1f}"]
+
+        print_table(["Call", *COLUMNS], map(row, chosen))
 
 
 def start_up() -> None:

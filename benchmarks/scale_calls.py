@@ -67,8 +67,8 @@ def update_citations(given: Citations) -> Callable:
     return partial(fit.update, history)
 
 
-def plot(result, kind: str | None = None) -> None:
-    result.plot(kind)
+def plot(result) -> None:
+    result.plot()
     pyplot.gcf().canvas.draw()
     pyplot.close("all")
 

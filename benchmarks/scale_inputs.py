@@ -34,7 +34,7 @@ class Events:
 
 
 class Citations:
-    """Simulated papers with ten references each, as files and as a history without topics."""
+    """Simulated papers of about five references each, as files and a history without topics."""
 
     def __init__(self, papers: int, folder: Path) -> None:
         citations, table = nf.CitationHistory.simulate(papers).to_frames()

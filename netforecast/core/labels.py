@@ -36,12 +36,13 @@ def pairs_by_label(series: GraphSeries, pairs: LabelledPairs) -> Pairs:
     return series.pair(*map(series.codes, pair_ends(pairs)))
 
 
-def can_link(series: GraphSeries, pairs: Pairs) -> Mask:
-    """Tell which pairs of known nodes are neither loops nor within one side."""
+def can_link(series: GraphSeries, pairs: Pairs, new_sides: Ints | None = None) -> Mask:
+    """Tell which pairs are neither loops nor within one side."""
     source, target = unpack(pairs)
     if series.sides is None:
         return source != target
-    return series.sides[source] != series.sides[target]
+    sides = series.sides if new_sides is None else np.r_[series.sides, new_sides]
+    return sides[source] != sides[target]
 
 
 def labels_with_newcomers(series: GraphSeries, new_sides: Ints) -> pd.Index:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.data.columns import label_index, label_order
-from netforecast.data.keys import pack
+from netforecast.data.keys import pack_edges
 from netforecast.errors import DataError
 
 Texts: TypeAlias = dict[Hashable, str] | pd.DataFrame
@@ -55,7 +55,7 @@ def read_graph(graph: Any, with_text: Iterable[Hashable]) -> WeightedEdges:
     code = {label: position for position, label in enumerate(labels)}
     listed = [(code[u], code[v], w) for u, v, w in graph.edges(data="weight") if u != v]
     source, target = (np.array([edge[end] for edge in listed], np.int64) for end in (0, 1))
-    keys = pack(np.minimum(source, target), np.maximum(source, target))
+    keys = pack_edges(source, target, directed=False)
     pairs, which = np.unique(keys, return_inverse=True)
     weighted = any(edge[2] is not None for edge in listed)
     weights = _summed_weights(listed, which, labels) if weighted else np.ones(len(pairs))

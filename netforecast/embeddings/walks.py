@@ -1,5 +1,6 @@
 """Weighted random walks, through one graph or through several in turn."""
 
+import threading
 from collections.abc import Sequence
 
 import numpy as np
@@ -45,14 +46,17 @@ def mean_visited(
     n = len(values)
     walkers = [(Walker(graph), steps) for graph, steps in legs]
     means = np.empty((len(legs), *values.shape), np.float32) if out is None else out
+    scratch = threading.local()  # A fresh tally of all nodes for each chunk would cost n squared.
 
     def work(part: slice) -> None:
+        if not hasattr(scratch, "tally"):
+            scratch.tally = np.zeros(n, np.int32)
         rng = np.random.default_rng([seed, part.start])
         nodes = np.repeat(np.arange(part.start, part.stop, dtype=np.int32), walks)
         for mean, (walker, steps) in zip(means, walkers, strict=True):
             visited = np.vstack([nodes, walker.walk(nodes, steps, rng)])
             mean[part] = 0
-            add_product(*_count_visits(visited, walks, n), values, mean[part])
+            add_product(*_count_visits(visited, walks, scratch.tally), values, mean[part])
             mean[part] /= walks * len(visited)
             nodes = visited[-1]
 
@@ -97,9 +101,12 @@ def _walk(
 
 
 @kernel()
-def _count_visits(visited: Ints, walks: int, n: int) -> tuple[Ints, Ints, Floats]:
-    """Return the CSR arrays of how often each start node's walks visit each of the n nodes."""
-    starts, tally = np.zeros(visited.shape[1] // walks + 1, np.int32), np.zeros(n, np.int32)
+def _count_visits(visited: Ints, walks: int, tally: Ints) -> tuple[Ints, Ints, Floats]:
+    """Return the CSR arrays of how often each start node's walks visit each node.
+
+    `tally` has a zero for each node, and is left so.
+    """
+    starts = np.zeros(visited.shape[1] // walks + 1, np.int32)
     ends, counts, found = np.empty(visited.size, np.int32), np.empty(visited.size, np.float32), 0
     for row in range(len(starts) - 1):
         for step in range(len(visited)):

@@ -8,7 +8,6 @@ import pandas as pd
 from netforecast.arrays import Floats, Mask
 from netforecast.core.forecast import LinkForecast
 from netforecast.core.model import Model
-from netforecast.data.records import Records
 from netforecast.data.series import GraphSeries, check_is_series
 from netforecast.errors import DataError, OptionError, check_whole, warn
 from netforecast.evaluation.checks import check_model, collect_warnings, digest
@@ -171,9 +170,8 @@ class _Scan:
 def _hide(series: GraphSeries, hidden: Mask) -> GraphSeries:
     if not hidden.any():
         return series
-    rows = ~hidden[series.records.snapshot]
-    kept = (None if column is None else column[rows] for column in vars(series.records).values())
-    return replace(series, records=Records(*kept), missing=series.missing | hidden)  # type: ignore[arg-type]
+    records = series.records.select(~hidden[series.records.snapshot])
+    return replace(series, records=records, missing=series.missing | hidden)
 
 
 def _residuals(result: Surprise) -> list[float]:

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.core.forecast import Forecast
-from netforecast.data.keys import pack, union, unpack
+from netforecast.data.keys import pack, pack_edges, union, unpack
 from netforecast.data.series import GraphSeries
 from netforecast.pairs.history import node_sums
 from netforecast.pairs.sparse import row_dots
@@ -70,7 +70,7 @@ class Snapshot:
         """The number of triangles and of two-edge paths, with directions ignored."""
         pairs, degrees = self.pairs, self.degrees
         if self.directed:
-            pairs = union(pack(np.minimum(*unpack(pairs)), self.later_end))
+            pairs = union(pack_edges(*unpack(pairs), directed=False))
             degrees = node_sums(pairs, len(degrees))
         return count_triangles(pairs, degrees), float((degrees * (degrees - 1.0)).sum() / 2)
 

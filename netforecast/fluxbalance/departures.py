@@ -16,13 +16,15 @@ _LEAST_EDGES_KEPT = 0.9
 def among_staying(plan: Plan, count: int) -> Plan:
     """Narrow the candidates to the `count` known nodes whose edges score most, and the newcomers.
 
-    The plan stands if its graph touches no more nodes than that, or if so few cannot hold its
-    edges.
+    The plan stands if it has required edges, if its graph touches no more nodes than that, or if
+    so few cannot hold its edges.
     """
+    if plan.required.any():
+        return plan
     known, n = plan.series.n_nodes, plan.degree_bounds.shape[1]
     chosen = solve(plan.programme()).chosen
     worth = node_sums(plan.pairs[chosen], n, plan.scores[chosen])[:known]
-    if np.count_nonzero(worth) <= count or plan.required.any():
+    if np.count_nonzero(worth) <= count:
         return plan
     stays = np.arange(n) >= known
     stays[largest(worth, count)] = True

@@ -103,9 +103,11 @@ class Prospect:
 
     @cached_property
     def _staying(self) -> Ints:
-        """The nodes last present that no scenario removes, the likeliest to be active first."""
+        """The nodes last present that no scenario removes; if some may go, the busiest first."""
         source = self._timeline.source
         nodes = np.setdiff1d(source.present_at(source.last_recorded), self.outlook.removed, True)
+        if not self._timeline.drops_nodes:
+            return nodes
         return nodes[np.argsort(-self.active[nodes], kind="stable")]
 
     def _nodes(self) -> Count:

@@ -105,9 +105,8 @@ class Simulator:
     ) -> Pairs:
         """Make up the edges with random pairs of the nodes present."""
         series, short = self._series, size - len(edges)
-        sides = np.arange(nodes[-1] + 1) if series.sides is None else np.r_[series.sides, new_sides]
-        source, target = random.choice(nodes, (2, _TRIES * short))
-        pairs = union(series.pair(source, target)[sides[source] != sides[target]])
+        pairs = union(series.pair(*random.choice(nodes, (2, _TRIES * short))))
+        pairs = pairs[can_link(series, pairs, new_sides)]
         pairs = pairs[~contains(edges, pairs) & ~contains(self._barred, pairs)]
         return union(edges, random.permutation(pairs)[:short])
 

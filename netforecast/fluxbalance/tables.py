@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Floats
-from netforecast.data.keys import pack, unpack
+from netforecast.data.keys import pack_edges, unpack
 from netforecast.errors import DataError, check_choice, check_share
 from netforecast.fluxbalance.plan import EDGE_KINDS
 from netforecast.fluxbalance.scenario import Scenario
@@ -95,9 +95,8 @@ def flows(forecast: FluxForecast, by: Hashable, level: float, seed: int) -> pd.D
         draw = simulator.draw(number)
         nodes = ends(series, draw.edges, draw.new_sides)
         source, target = (groups[np.minimum(end, series.n_nodes)] for end in nodes)
-        if not (series.directed or series.bipartite):
-            source, target = np.minimum(source, target), np.maximum(source, target)
-        cells, cell = np.unique(pack(source, target), return_inverse=True)
+        between = pack_edges(source, target, series.directed or series.bipartite)
+        cells, cell = np.unique(between, return_inverse=True)
         weights = np.bincount(cell, draw.weights, len(cells))
         sums.append((cells, np.bincount(cell, minlength=len(cells)), weights))
 

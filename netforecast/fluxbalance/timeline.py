@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Floats, Ints, Pairs
-from netforecast.data.keys import union, unpack
+from netforecast.data.keys import order_of_arrival, union, unpack
 from netforecast.data.series import GraphSeries
 from netforecast.errors import OptionError
 from netforecast.pairs.history import History
@@ -96,10 +96,9 @@ class Timeline:
         if not history.growing:
             nodes = (union(*unpack(self.edges(t))) for t in range(times))
             return np.fromiter(map(len, nodes), float)
-        first = np.full(self.series.n_nodes, times)
-        for end in unpack(history.pairs):
-            np.minimum.at(first, end, history.first_linked)
-        return np.bincount(first, minlength=times + 1)[:-1].astype(float)
+        appearances = ((history.first_linked, end) for end in unpack(history.pairs))
+        *_, first = order_of_arrival(self.series.n_nodes, appearances)
+        return np.bincount(first, minlength=times).astype(float)
 
     @cached_property
     def present_nodes(self) -> Floats:
