@@ -1,15 +1,27 @@
 """How much of each period a table's events cover."""
 
+import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from netforecast.arrays import Floats, Ints
-from netforecast.data.periods import Clock
+from netforecast.data.periods import DAY, Clock, NumberClock
 from netforecast.data.records import Rows
 
 SILENCE = 0.1
 """The share of a period that may pass without events before it can count as partial."""
+NEGLIGIBLE = 0.05
+"""The share of a period's events whose loss leaves it as good as whole."""
+RECENT = 30
+"""How many non-empty periods tell what is usual."""
+DEVIATIONS = 6
+"""How many median absolute deviations above the median make a silence an outlier."""
+NO_ACCIDENT = 5
+"""So many expected events fail to come, by chance, less than once in a hundred times."""
+REPEATS = 8
+"""How often a cycle in plain numbers, which no calendar explains, must have come round."""
 
 
 class Cover:
@@ -46,8 +58,12 @@ class Cover:
                 max(closing, self.clock.covered_until(self.ticks, last_tick)) < self.edges[-1]
             )
         until = self.clock.covered_until(self.ticks, self.latest)
-        silence = ((self.edges[1:] - until) / self.lengths)[self.occupied]
-        return bool(silence[-1] > silence[:-1].max(initial=SILENCE))
+        silence = (self.edges[1:] - until) / self.lengths
+        if silence[-1] <= SILENCE:
+            return False
+        late = self._events_after_the_last()
+        peers = filter(len, self._peers(silence))
+        return all(self._is_unusual(silence, late, each) for each in peers)
 
     def first_is_partial(self, opening: Any) -> bool:
         """Tell whether the tick `opening`, or else a long silence, cuts the first period."""
@@ -57,3 +73,38 @@ class Cover:
         silence = ((self.earliest - self.edges[:-1]) / self.lengths)[:3][self.occupied[:3]]
         usual = silence[1:].max(initial=0)
         return bool(self.timed[:3].any() and silence[0] > usual + SILENCE)
+
+    def _events_after_the_last(self) -> Ints:
+        """Count the events that come later in their period than the very last does in its own."""
+        left = (self.edges[1:][self.snapshot] - self.ticks) / self.lengths[self.snapshot]
+        later = left < left[-self.events[-1] :].min()
+        return np.bincount(self.snapshot[later], minlength=len(self.events))
+
+    def _peers(self, silence: Floats) -> Iterator[Ints]:
+        """Yield the recent periods, then those of each cycle in which most resemble the last."""
+        last = len(self.events) - 1
+        yield np.flatnonzero(self.occupied[:last])[-RECENT:]
+        for lag in self._cycles():
+            same = np.arange(last % lag, last, lag)[-RECENT:]
+            as_busy = 2 * self.events[same] >= self.events[last]
+            if 2 * np.sum(as_busy & (silence[same] > silence[last] - SILENCE)) > len(same):
+                yield same[self.occupied[same]]
+
+    def _cycles(self) -> set[int]:
+        """Return the lengths, in periods, of the cycles that the events may follow."""
+        if isinstance(self.clock, NumberClock):
+            return set(range(2, min(len(self.events) // REPEATS, RECENT) + 1))
+        length = round(self.lengths.mean())
+        short = {cycle // math.gcd(cycle, length) for cycle in (DAY, 7 * DAY) if length < cycle}
+        return {*short, round(365.25 * DAY / length)} - {0, 1}
+
+    def _is_unusual(self, silence: Floats, late: Ints, peers: Ints) -> bool:
+        """Compare the last silence with its peers' by medians, which no quiet spell moves."""
+        usual = np.median(silence[peers])
+        excess = silence[-1] - usual
+        is_outlier = excess > DEVIATIONS * np.median(np.abs(silence[peers] - usual))
+        matters = np.median(late[peers] / self.events[peers]) > NEGLIGIBLE
+        is_unheard_of = late[peers].all() and excess > SILENCE
+        return bool(
+            is_outlier and matters and (np.median(late[peers]) >= NO_ACCIDENT or is_unheard_of)
+        )

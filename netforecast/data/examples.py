@@ -35,4 +35,6 @@ def example(name: str, **options: Any) -> GraphSeries:
     28
     """
     check_choice("example", name, EXAMPLES)
+    if name == "college" and options.get("period", "D") == "D":
+        options = {"end": "2004-10-26"} | options  # The published counts include its last morning.
     return read_series(FOLDER / f"{name}.csv.gz", **{**EXAMPLES[name], **options})
