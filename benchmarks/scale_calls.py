@@ -10,7 +10,7 @@ from matplotlib import pyplot
 import netforecast as nf
 from benchmarks.scale_inputs import Citations, Events, Texts
 from benchmarks.timing import Command
-from netforecast.data.writing import write_graph, write_table
+from netforecast.data.io.writing import write_graph, write_table
 
 EPOCHS = 3
 

@@ -1,4 +1,4 @@
-"""Make netforecast/data/bundled/flights*.csv.gz from the source archive of nycflights13 (CC0).
+"""Make netforecast/data/datasets/flights*.csv.gz from the source archive of nycflights13 (CC0).
 
 The data are the US Bureau of Transportation Statistics' records of the flights that left New York
 in 2013, as Hadley Wickham prepared them.
@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pandas as pd
 
-OUTPUT = Path(__file__).parents[1] / "netforecast" / "data" / "bundled"
+OUTPUT = Path(__file__).parents[1] / "netforecast" / "data" / "datasets"
 GZIP = {"method": "gzip", "mtime": 0}
 
 with tarfile.open(sys.argv[1]) as archive:

@@ -39,8 +39,8 @@ def forecast(
     by
         A node attribute; the flows between its groups are printed too.
     """
-    from netforecast.data.tables import kind_of
-    from netforecast.data.writing import GRAPH_SUFFIXES, write_graph
+    from netforecast.data.io.tables import kind_of
+    from netforecast.data.io.writing import GRAPH_SUFFIXES, write_graph
     from netforecast.presentation import Summary
 
     check_horizon(horizon)

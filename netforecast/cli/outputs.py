@@ -12,7 +12,7 @@ def check_outputs(
     fit: Path | None = None,
 ) -> None:
     """Refuse, before the work, an output that cannot be written, or is an input or another."""
-    from netforecast.data.writing import GRAPH_SUFFIXES, TABLE_SUFFIXES, check_output
+    from netforecast.data.io.writing import GRAPH_SUFFIXES, TABLE_SUFFIXES, check_output
 
     taken = list(inputs)
     for path, suffixes in [
@@ -26,7 +26,7 @@ def check_outputs(
 
 def write_table(table: Any, path: Path | None) -> None:
     """Write a table, if a file was asked for."""
-    from netforecast.data import writing
+    from netforecast.data.io import writing
 
     if path is not None:
         writing.write_table(table, path)

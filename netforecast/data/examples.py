@@ -1,13 +1,13 @@
-"""The data sets that come with the package. bundled/README.md gives their credits."""
+"""The data sets that come with the package. datasets/README.md gives their credits."""
 
 from pathlib import Path
 from typing import Any
 
-from netforecast.data.reading import read_series
+from netforecast.data.io.reading import read_series
 from netforecast.data.series import GraphSeries
 from netforecast.errors import check_choice
 
-FOLDER = Path(__file__).with_name("bundled")
+FOLDER = Path(__file__).with_name("datasets")
 EXAMPLES: dict[str, dict[str, Any]] = {
     "college": {"period": "D", "cumulative": True},
     "flights": {

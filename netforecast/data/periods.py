@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Ints
-from netforecast.data.times import DATES, MICROSECONDS, date_span, parse_times
+from netforecast.data.io.times import DATES, MICROSECONDS, date_span, parse_times
 from netforecast.errors import DataError, OptionError, check_choice
 
 DAY = 86_400 * 10**6

@@ -11,10 +11,10 @@ import pandas as pd
 
 from netforecast.arrays import Ints, Mask, Pairs
 from netforecast.data.graph_maker import GraphMaker
+from netforecast.data.io.archive import Saveable
 from netforecast.data.keys import pack, pack_edges, unpack
 from netforecast.data.records import Records
 from netforecast.data.slicing import ByTime, by_position
-from netforecast.data.storage import Saveable
 from netforecast.errors import DataError, check_choice
 from netforecast.presentation import Presentable, Summary
 
@@ -87,8 +87,8 @@ class GraphSeries(Presentable, Saveable):
         >>> [list(graph.edges) for graph in GraphSeries.from_events(events, period=1)]
         [[('a', 'b')], [], [('b', 'c')]]
         """
-        from netforecast.data.event_options import EventOptions
-        from netforecast.data.events import series_from_events
+        from netforecast.data.build.events import series_from_events
+        from netforecast.data.build.options import EventOptions
 
         return series_from_events(events, EventOptions.checked(options))
 
@@ -122,7 +122,7 @@ class GraphSeries(Presentable, Saveable):
         >>> series.time_after(1), series.n_nodes
         (np.int64(2000), 3)
         """
-        from netforecast.data.graphs import series_from_graphs
+        from netforecast.data.build.graphs import series_from_graphs
 
         for name in unknown:
             check_choice("option", name, GRAPH_OPTIONS)

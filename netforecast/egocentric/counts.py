@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit
 
 from netforecast.arrays import Ints, Mask
-from netforecast.data.citations import CitationHistory
+from netforecast.data.citations.history import CitationHistory
 from netforecast.kernels import kernel
 
 LINK_STATISTICS = (

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from netforecast.data.citations import DAY
+from netforecast.data.citations.history import DAY
 from netforecast.egocentric.newton import caveats
 from netforecast.presentation import Summary
 

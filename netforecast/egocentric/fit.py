@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Ints
-from netforecast.data.citations import CitationHistory
-from netforecast.data.storage import Saveable
+from netforecast.data.citations.history import CitationHistory
+from netforecast.data.io.archive import Saveable
 from netforecast.egocentric import prediction
 from netforecast.egocentric.description import describe
 from netforecast.egocentric.design import Design

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from netforecast.core.model import Model
-from netforecast.data.citations import CitationHistory
+from netforecast.data.citations.history import CitationHistory
 from netforecast.egocentric.design import Design
 from netforecast.egocentric.fit import EgocentricFit
 from netforecast.egocentric.newton import estimate

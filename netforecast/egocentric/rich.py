@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from netforecast.arrays import Floats, Ints
-from netforecast.data.citations import CitationHistory
+from netforecast.data.citations.history import CitationHistory
 from netforecast.egocentric.sums import combine
 from netforecast.kernels import kernel
 

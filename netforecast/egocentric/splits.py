@@ -5,7 +5,7 @@ No cut falls between two events of one time: it moves on to the next time.
 
 from typing import Any, TypeAlias
 
-from netforecast.data.citations import CitationHistory
+from netforecast.data.citations.history import CitationHistory
 from netforecast.errors import DataError, OptionError, check_whole
 
 Span: TypeAlias = int | tuple[Any, Any] | None

@@ -10,8 +10,8 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from netforecast.arrays import Floats, Ints
-from netforecast.data.citations import DAY, CitationHistory
-from netforecast.data.columns import numbers_or_nan
+from netforecast.data.citations.history import DAY, CitationHistory
+from netforecast.data.io.columns import numbers_or_nan
 from netforecast.egocentric.counts import LINK_STATISTICS
 from netforecast.egocentric.text import TopicModel, WordVectors
 from netforecast.errors import DataError, OptionError, check_choice

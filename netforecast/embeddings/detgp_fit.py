@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from netforecast.arrays import Floats, Ints
 from netforecast.core.labels import pair_ends
-from netforecast.data.columns import label_index
+from netforecast.data.labels import label_index
 from netforecast.embeddings import detgp_equations as equations
 from netforecast.embeddings.numerics import Params, one_blas_thread, softmax
 from netforecast.embeddings.result import Embedding, positions, vector_table

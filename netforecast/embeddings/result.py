@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Floats, Ints
-from netforecast.data.columns import label_index
-from netforecast.data.storage import Saveable
+from netforecast.data.io.archive import Saveable
+from netforecast.data.labels import label_index
 from netforecast.embeddings.numerics import unit_rows
 from netforecast.errors import DataError, check_whole
 from netforecast.presentation import Presentable

@@ -6,10 +6,10 @@ from typing import Any
 import networkx as nx
 import pandas as pd
 
-from netforecast.data.attributes import node_column
-from netforecast.data.columns import encode_ids, find_column, parse_numbers, refuse_rows
+from netforecast.data.build.attributes import node_column
 from netforecast.data.description import doubtful_ids
-from netforecast.data.tables import read_table, reading
+from netforecast.data.io.columns import encode_ids, find_column, parse_numbers, refuse_rows
+from netforecast.data.io.tables import read_table, reading
 from netforecast.errors import DataError, warn
 
 

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Floats, Ints, Pairs
-from netforecast.data.columns import label_index, label_order
 from netforecast.data.keys import pack_edges
+from netforecast.data.labels import label_index, label_order
 from netforecast.errors import DataError
 
 Texts: TypeAlias = dict[Hashable, str] | pd.DataFrame

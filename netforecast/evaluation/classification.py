@@ -11,7 +11,7 @@ from sklearn.svm import LinearSVC
 from threadpoolctl import threadpool_limits
 
 from netforecast.arrays import Floats, Ints, Mask
-from netforecast.data.columns import label_index, label_order
+from netforecast.data.labels import label_index, label_order
 from netforecast.embeddings.result import Embedding
 from netforecast.errors import DataError, OptionError, check_choice, check_share, check_whole
 from netforecast.progress import track

@@ -27,7 +27,7 @@ def labelled(name: str, source: GraphSource, series: GraphSeries, time_limit: fl
     """Return the graph under the series' own labels, which a file may have turned into text."""
     import networkx as nx
 
-    from netforecast.data.folders import read_graph
+    from netforecast.data.io.folders import read_graph
 
     graph: Any = source.graph if isinstance(source, Forecast) else source
     from_file = isinstance(graph, str | PathLike)

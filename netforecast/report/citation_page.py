@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from netforecast.data.citations import CitationHistory
+from netforecast.data.citations.history import CitationHistory
 from netforecast.egocentric.fit import EgocentricFit
 from netforecast.egocentric.model import Egocentric
 from netforecast.errors import NetforecastError

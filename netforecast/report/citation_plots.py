@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from netforecast.data.citations import CitationHistory
+from netforecast.data.citations.history import CitationHistory
 from netforecast.egocentric.fit import EgocentricFit
 from netforecast.errors import OptionError, check_choice, check_whole
 from netforecast.report import style

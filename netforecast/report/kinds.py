@@ -8,7 +8,7 @@ import numpy as np
 
 from netforecast.core.forecast import Forecast, LinkForecast
 from netforecast.core.links import LinkFit
-from netforecast.data.citations import CitationHistory
+from netforecast.data.citations.history import CitationHistory
 from netforecast.data.series import GraphSeries
 from netforecast.egocentric.fit import EgocentricFit
 from netforecast.embeddings.result import Embedding

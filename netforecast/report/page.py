@@ -17,9 +17,9 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from pandas.api.types import is_bool, is_float, is_scalar
 
-from netforecast.data.columns import is_sided
-from netforecast.data.tables import FilePath, as_path
-from netforecast.data.writing import atomic_path, check_output
+from netforecast.data.io.tables import FilePath, as_path
+from netforecast.data.io.writing import atomic_path, check_output
+from netforecast.data.labels import is_sided
 from netforecast.errors import OptionError
 from netforecast.presentation import format_number
 from netforecast.report import style

@@ -14,7 +14,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from netforecast.data.columns import is_sided
+from netforecast.data.labels import is_sided
 from netforecast.errors import OptionError
 
 # After Okabe and Ito. No plot relies on colour alone: markers, dashes or widths differ too.

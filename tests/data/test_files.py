@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 import netforecast as nf
-from netforecast.data import tables
-from netforecast.data.tables import read_table
+from netforecast.data.io import tables
+from netforecast.data.io.tables import read_table
 from netforecast.errors import DataError, OptionError
 
 CLEAN = "source,target,time,amount\n1,2,2020-01-13,1.5\n2,10,2020-01-14,2000\n10,1,2020-01-16,3\n"
@@ -306,7 +306,7 @@ def test_each_table_of_a_citation_history_finds_its_own_sheet(tmp_path):
 
 
 def test_a_stray_quote_is_placed_by_its_line_in_any_block(tmp_path, monkeypatch):
-    monkeypatch.setattr("netforecast.data.tables.BLOCK_CHARACTERS", 200)
+    monkeypatch.setattr("netforecast.data.io.tables.BLOCK_CHARACTERS", 200)
     text = "source,target,time,note\n" + 'a,b,1,"two\nlines"\n' * 100
     (tmp_path / "mail.csv").write_text(text + 'a,b,1,"x\na,b,1,"y\n')
     with pytest.raises(DataError, match="Line 202 opens a quote that runs to line 203"):

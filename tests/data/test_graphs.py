@@ -196,7 +196,7 @@ def test_unknown_options_are_refused(tmp_path):
 
 def test_too_many_absent_nodes_are_refused(monkeypatch):
     graphs = [nx.path_graph(5), None, nx.path_graph(2)]
-    monkeypatch.setattr("netforecast.data.graphs.MAX_ABSENCES", 2)
+    monkeypatch.setattr("netforecast.data.build.graphs.MAX_ABSENCES", 2)
     with pytest.raises(nf.errors.LimitError, match=r"3 times.*table of events"):
         nf.GraphSeries.from_graphs(graphs)
     assert gc.isenabled()

@@ -11,10 +11,10 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import netforecast as nf
+from netforecast.data.io.tables import read_table
+from netforecast.data.io.writing import write_table
 from netforecast.data.keys import pack, stable_order
 from netforecast.data.records import Records
-from netforecast.data.tables import read_table
-from netforecast.data.writing import write_table
 
 quick = settings(max_examples=40, deadline=None, derandomize=True, database=None)
 POOLS = [[2, 10, -1, 7], ["7", "07", "NA", "=1+1"], [1, "1", (1, "a"), 2.5]]

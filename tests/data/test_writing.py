@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import netforecast as nf
-from netforecast.data.writing import atomic_path, check_output, write_graph, write_table
+from netforecast.data.io.writing import atomic_path, check_output, write_graph, write_table
 from netforecast.errors import DataError, OptionError
 
 LABELS = ["<b>", "$x$", 'say "hi"', "a&amp;b", "=1+1", "'t", "東京", "07", "7", "# x", " padded "]

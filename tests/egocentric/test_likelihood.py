@@ -11,7 +11,7 @@ from statsmodels.base.model import LikelihoodModel
 from statsmodels.duration.hazard_regression import PHReg
 
 import netforecast as nf
-from netforecast.data.citations import DAY
+from netforecast.data.citations.history import DAY
 from netforecast.data.keys import pack, union
 from netforecast.egocentric import running
 from netforecast.egocentric.counts import LinkCounts, move

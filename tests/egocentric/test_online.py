@@ -9,7 +9,7 @@ from scipy.special import log_softmax
 from scipy.stats import rankdata
 
 import netforecast as nf
-from netforecast.data.citations import DAY
+from netforecast.data.citations.history import DAY
 from netforecast.egocentric.design import Design
 from netforecast.egocentric.drift import Window
 from netforecast.errors import DataError, LimitError, OptionError

@@ -10,8 +10,8 @@ from scipy.special import softmax
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 import netforecast as nf
-from netforecast.data.citation_simulator import FIELDS
-from netforecast.data.citations import DAY
+from netforecast.data.citations.history import DAY
+from netforecast.data.citations.simulator import FIELDS
 from netforecast.egocentric.design import Design
 from netforecast.errors import DataError, OptionError
 

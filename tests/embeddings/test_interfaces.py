@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 import netforecast as nf
 from netforecast.cli import main
-from netforecast.data.tables import read_table
+from netforecast.data.io.tables import read_table
 from netforecast.errors import DataError, DependencyError
 from netforecast.report.embedding_plots import plot_embedding, plot_outliers, plot_training
 

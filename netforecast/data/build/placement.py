@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Ints, Mask
-from netforecast.data.columns import row_name
-from netforecast.data.cover import Cover
+from netforecast.data.build.cover import Cover
+from netforecast.data.io.columns import row_name
 from netforecast.data.periods import Clock, last_moment
 from netforecast.data.records import Rows, period_order
 from netforecast.errors import DataError, LimitError, OptionError, warn

@@ -17,8 +17,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from netforecast.data.tables import PARQUET, WORKBOOKS, FilePath, as_path, kind_of, reading
-from netforecast.data.writing import GRAPH_SUFFIXES, TABLE_SUFFIXES, atomic_path
+from netforecast.data.io.tables import PARQUET, WORKBOOKS, FilePath, as_path, kind_of, reading
+from netforecast.data.io.writing import GRAPH_SUFFIXES, TABLE_SUFFIXES, atomic_path
 from netforecast.errors import DataError, OptionError
 
 VERSION = 1
@@ -27,7 +27,7 @@ DATA_SUFFIXES = (".txt", *TABLE_SUFFIXES, *GRAPH_SUFFIXES, *WORKBOOKS, *PARQUET)
 KINDS = {
     "GraphSeries": "netforecast.data.series",
     "Records": "netforecast.data.records",
-    "CitationHistory": "netforecast.data.citations",
+    "CitationHistory": "netforecast.data.citations.history",
     "Egocentric": "netforecast.egocentric.model",
     "EgocentricFit": "netforecast.egocentric.fit",
     "Estimate": "netforecast.egocentric.newton",

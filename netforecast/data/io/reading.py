@@ -5,12 +5,11 @@ from typing import Any
 
 import pandas as pd
 
-from netforecast.data.attributes import with_node_table
-from netforecast.data.event_options import EVENT_OPTIONS, EventOptions
-from netforecast.data.events import series_from_events
-from netforecast.data.series import GraphSeries
-from netforecast.data.storage import load
-from netforecast.data.tables import (
+from netforecast.data.build.attributes import with_node_table
+from netforecast.data.build.events import series_from_events
+from netforecast.data.build.options import EVENT_OPTIONS, EventOptions
+from netforecast.data.io.archive import load
+from netforecast.data.io.tables import (
     GRAPH_FILES,
     TABLE_OPTIONS,
     FilePath,
@@ -19,6 +18,7 @@ from netforecast.data.tables import (
     read_table,
     reading,
 )
+from netforecast.data.series import GraphSeries
 from netforecast.errors import DataError, OptionError, check_choice
 
 
@@ -51,7 +51,7 @@ def read_series(path: FilePath, **options: Any) -> GraphSeries:
     if node_file is not None:
         nodes = read_table(node_file, encoding=options.get("encoding", "utf-8"), header=True)
     if path.is_dir():
-        from netforecast.data.folders import read_folder  # This loads NetworkX.
+        from netforecast.data.io.folders import read_folder  # This loads NetworkX.
 
         series = read_folder(path, options, node_file)
         spelling = EventOptions(decimal=options.get("decimal"))

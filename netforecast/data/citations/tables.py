@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Ints, Pairs
-from netforecast.data.attributes import node_column, typed_values
-from netforecast.data.citations import CitationHistory, Table, on_clock
-from netforecast.data.columns import (
+from netforecast.data.build.attributes import node_column, typed_values
+from netforecast.data.citations.history import CitationHistory, Table, on_clock
+from netforecast.data.io.columns import (
     encode_ids,
     find_column,
     match_ids,
@@ -21,9 +21,9 @@ from netforecast.data.columns import (
     plain_name,
     refuse_rows,
 )
+from netforecast.data.io.tables import TABLE_OPTIONS, as_path, read_table, reading, sheet_names
+from netforecast.data.io.times import parse_times
 from netforecast.data.keys import pack, union
-from netforecast.data.tables import TABLE_OPTIONS, as_path, read_table, reading, sheet_names
-from netforecast.data.times import parse_times
 from netforecast.errors import DataError, check_choice, warn
 
 COLUMN_OPTIONS = ("source", "target", "node", "time", "text")

@@ -17,10 +17,10 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from netforecast.data.cells import GUARDED
-from netforecast.data.columns import SIDES, is_sided
 from netforecast.data.garbage import collection_paused
-from netforecast.data.tables import COMPRESSIONS, FilePath, as_path, kind_of
+from netforecast.data.io.cells import GUARDED
+from netforecast.data.io.tables import COMPRESSIONS, FilePath, as_path, kind_of
+from netforecast.data.labels import SIDES, is_sided
 from netforecast.errors import DataError, OptionError
 
 if TYPE_CHECKING:

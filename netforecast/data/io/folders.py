@@ -12,19 +12,10 @@ import networkx as nx
 import pandas as pd
 import pyarrow as pa
 
-from netforecast.data.cells import TEXT, as_integers
-from netforecast.data.columns import (
-    SIDES,
-    encode_ids,
-    find_column,
-    is_sided,
-    matching_columns,
-    parse_numbers,
-)
 from netforecast.data.garbage import collection_paused
-from netforecast.data.periods import regular_times
-from netforecast.data.series import GRAPH_OPTIONS, GraphSeries
-from netforecast.data.tables import (
+from netforecast.data.io.cells import TEXT, as_integers
+from netforecast.data.io.columns import encode_ids, find_column, matching_columns, parse_numbers
+from netforecast.data.io.tables import (
     GRAPH_FILES,
     PARQUET,
     TABLE_OPTIONS,
@@ -34,6 +25,9 @@ from netforecast.data.tables import (
     read_text,
     reading,
 )
+from netforecast.data.labels import SIDES, is_sided
+from netforecast.data.periods import regular_times
+from netforecast.data.series import GRAPH_OPTIONS, GraphSeries
 from netforecast.errors import DataError, check_choice, warn
 from netforecast.progress import track
 

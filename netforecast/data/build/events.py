@@ -7,21 +7,16 @@ import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Ints
-from netforecast.data.attributes import with_node_table
-from netforecast.data.columns import (
-    SIDES,
-    encode_ids,
-    find_column,
-    label_index,
-    matching_columns,
-)
+from netforecast.data.build.attributes import with_node_table
+from netforecast.data.build.options import EventOptions
+from netforecast.data.build.placed_events import PlacedEvents
+from netforecast.data.build.placement import place_events
 from netforecast.data.description import doubtful_ids
-from netforecast.data.event_options import EventOptions
+from netforecast.data.io.columns import encode_ids, find_column, matching_columns
+from netforecast.data.io.times import ZONE, refuse_packed_dates
+from netforecast.data.labels import SIDES, label_index
 from netforecast.data.periods import Clock, make_clock
-from netforecast.data.placed_events import PlacedEvents
-from netforecast.data.placement import place_events
 from netforecast.data.series import GraphSeries
-from netforecast.data.times import ZONE, refuse_packed_dates
 from netforecast.errors import DataError, OptionError
 
 

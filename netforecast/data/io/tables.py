@@ -16,8 +16,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from netforecast.data.delimited import parse_rows
-from netforecast.data.layout import find_layout, without_preamble
+from netforecast.data.io.delimited import parse_rows
+from netforecast.data.io.layout import find_layout, without_preamble
 from netforecast.errors import DataError, NetforecastError, OptionError, check_choice
 
 FilePath: TypeAlias = str | os.PathLike[str]
@@ -43,7 +43,7 @@ def read_table(
 
     Titles, comments and empty rows are skipped, and the index holds the rows' line numbers. A
     column of nothing but plain integers is int64; every other stays text, with "" for a blank, so
-    that 007 and NA survive. `netforecast.data.columns` reads ids and numbers from either.
+    that 007 and NA survive. `netforecast.data.io.columns` reads ids and numbers from either.
 
     Parameters
     ----------

@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from netforecast.arrays import Mask
-from netforecast.data.cells import GUARDED, TEXT, as_integers, joined_text, trimmed, typed_column
-from netforecast.data.layout import COMMENT, Layout, join_dates
+from netforecast.data.io.cells import GUARDED, TEXT, as_integers, joined_text, trimmed, typed_column
+from netforecast.data.io.layout import COMMENT, Layout, join_dates
 from netforecast.errors import DataError
 from netforecast.threads import threaded_map
 

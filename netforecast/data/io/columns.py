@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Hashable, Iterable
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import numpy as np
 import pandas as pd
@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 from pandas.api.types import infer_dtype, is_bool_dtype, is_integer_dtype, is_numeric_dtype
 
 from netforecast.arrays import Floats, Ints, Mask
+from netforecast.data.labels import label_index, label_order
 from netforecast.errors import DataError
 
-SIDES = ("source", "target")
 SYNONYMS = {
     "source": "source from sender src sourceid fromid fromnodeid senderid citing origin exporter "
     "citingpaper citingid citer u i",
@@ -82,31 +82,6 @@ def as_text(column: pd.Series) -> pa.Array:
     """Return a column as trimmed Arrow strings, where the parsers work on it whole."""
     text = pa.array(column.astype("string[pyarrow]"))
     return text if column.index.name == "line" else pc.utf8_trim_whitespace(text)
-
-
-def label_index(labels: Iterable[Hashable]) -> pd.Index:
-    """Hold labels in an index that changes the type of none."""
-    index = pd.Index(list(labels), dtype=object, tupleize_cols=False)
-    return index.infer_objects() if infer_dtype(index) == "integer" else index
-
-
-def is_sided(label: Any) -> bool:
-    """Tell whether a label is a bipartite one, such as ("source", 7)."""
-    return isinstance(label, tuple) and len(label) == 2 and label[0] in SIDES
-
-
-def label_order(label: Any) -> tuple[int, Any]:
-    """Give a sort key under which numbers, strings and tuples can be compared."""
-    if isinstance(label, tuple):
-        return 2, tuple(map(label_order, label))
-    if isinstance(label, str):
-        return 1, label
-    if isinstance(label, int | float | np.integer | np.floating):
-        return 0, label
-    raise DataError(
-        f"The node {label!r} is a {type(label).__name__}. "
-        "Labels must be strings, numbers or tuples of them."
-    )
 
 
 def encode_ids(*columns: pd.Series) -> tuple[list[Ints], pd.Index]:

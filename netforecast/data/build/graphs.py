@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Floats, Ints
-from netforecast.data.attributes import attribute_table
-from netforecast.data.columns import SIDES, is_sided, label_index, label_order, parse_numbers
+from netforecast.data.build.attributes import attribute_table
+from netforecast.data.build.placement import check_length
 from netforecast.data.garbage import collection_paused
+from netforecast.data.io.columns import parse_numbers
 from netforecast.data.keys import locate, order_of_arrival, pack, pack_edges
+from netforecast.data.labels import SIDES, is_sided, label_index, label_order
 from netforecast.data.periods import regular_times
-from netforecast.data.placement import check_length
 from netforecast.data.records import Records
 from netforecast.data.series import GraphSeries
 from netforecast.errors import DataError, LimitError, check_choice

@@ -12,12 +12,13 @@ import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Floats, Ints, Pairs
-from netforecast.data.columns import label_index, match_ids
+from netforecast.data.io.archive import Saveable
+from netforecast.data.io.columns import match_ids
+from netforecast.data.io.tables import FilePath
+from netforecast.data.io.times import date_span
 from netforecast.data.keys import unpack
+from netforecast.data.labels import label_index
 from netforecast.data.periods import as_number
-from netforecast.data.storage import Saveable
-from netforecast.data.tables import FilePath
-from netforecast.data.times import date_span
 from netforecast.errors import DataError
 from netforecast.presentation import Presentable, Summary
 
@@ -83,7 +84,7 @@ class CitationHistory(Presentable, Saveable):
         >>> history.n_papers, history.n_events, len(history.pairs)
         (3, 2, 3)
         """
-        from netforecast.data.citation_tables import read_history
+        from netforecast.data.citations.tables import read_history
 
         return read_history(citations, papers, topics, None, options)
 
@@ -94,7 +95,7 @@ class CitationHistory(Presentable, Saveable):
         >>> CitationHistory.simulate(100).n_papers
         100
         """
-        from netforecast.data.citation_simulator import simulate_frames
+        from netforecast.data.citations.simulator import simulate_frames
 
         return cls.from_frames(*simulate_frames(papers, seed))
 
@@ -102,7 +103,7 @@ class CitationHistory(Presentable, Saveable):
         self, citations: Table, papers: Table, topics: Table | None = None, **options: Any
     ) -> CitationHistory:
         """Return this history with later papers added, given as in `from_frames`."""
-        from netforecast.data.citation_tables import read_history
+        from netforecast.data.citations.tables import read_history
 
         return read_history(citations, papers, topics, self, options)
 

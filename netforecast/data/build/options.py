@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from netforecast.data.times import parse_times
+from netforecast.data.io.times import parse_times
 from netforecast.errors import check_choice
 
 

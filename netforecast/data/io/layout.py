@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
-from netforecast.data.columns import SYNONYMS, matching_columns, plain_name
+from netforecast.data.io.columns import SYNONYMS, matching_columns, plain_name
 
 SEPARATORS = ("\t", ";", ",", "|", " ")
 SAMPLE_ROWS = 40

@@ -7,19 +7,19 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from netforecast.arrays import Ints
-from netforecast.data.columns import (
+from netforecast.data.build.options import EventOptions
+from netforecast.data.io.columns import (
     find_column,
-    label_index,
     match_ids,
     matching_columns,
     parse_numbers,
     plain_name,
     refuse_rows,
 )
-from netforecast.data.event_options import EventOptions
+from netforecast.data.io.times import NUMBER
+from netforecast.data.labels import label_index
 from netforecast.data.periods import period_edges
 from netforecast.data.series import GraphSeries
-from netforecast.data.times import NUMBER
 from netforecast.errors import DataError, warn
 
 NO_NUMBER = r"(?:-|\.|#?n/?a|nan|null|none)?"

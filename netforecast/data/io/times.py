@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
 from pandas.tseries.api import guess_datetime_format
 
-from netforecast.data.columns import as_text, parse_numbers, refuse_rows
+from netforecast.data.io.columns import as_text, parse_numbers, refuse_rows
 from netforecast.errors import DataError, OptionError, check_choice
 from netforecast.threads import threaded_map
 

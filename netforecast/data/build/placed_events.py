@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Floats, Ints, Mask
-from netforecast.data.columns import parse_numbers
-from netforecast.data.event_options import EventOptions
+from netforecast.data.build.options import EventOptions
+from netforecast.data.build.placement import Placement
+from netforecast.data.io.columns import parse_numbers
 from netforecast.data.keys import order_of_arrival, pack, pack_edges
-from netforecast.data.placement import Placement
 from netforecast.data.records import Records, Rows, period_blocks
 from netforecast.threads import threaded_map
 

@@ -1,0 +1,1 @@
+"""From events, graphs, matrices and groups in memory to a series."""

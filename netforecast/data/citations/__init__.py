@@ -1,0 +1,1 @@
+"""Citation histories, their reader and their simulator."""

@@ -1,0 +1,1 @@
+"""The bundled networks' files, and simulated networks."""

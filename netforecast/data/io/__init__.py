@@ -1,0 +1,1 @@
+"""Files: tables, times, graph formats, writing and the archive."""
