@@ -1,0 +1,50 @@
+"""The pairs at risk in a period: those that models learn from and that scores count."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from netforecast.arrays import Mask, Pairs
+from netforecast.data.keys import unpack
+from netforecast.data.series import GraphSeries
+
+
+@dataclass(frozen=True, eq=False)
+class RiskSet:
+    """The pairs of the first `known` nodes whose tie could have been seen in snapshot t.
+
+    Both nodes must be present, and the period recorded.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> series = GraphSeries.from_graphs([nx.path_graph(4), None, nx.path_graph(3)])
+    >>> [RiskSet(series, t, known=4).size for t in range(3)]
+    [6, 0, 3]
+    """
+
+    series: GraphSeries
+    t: int
+    known: int
+
+    @cached_property
+    def nodes(self) -> Mask:
+        """Which of the known nodes are at risk of a tie."""
+        at_risk = np.zeros(max(self.known, self.series.known_at(self.t)), bool)
+        at_risk[self.series.present_at(self.t)] = not self.series.missing[self.t]
+        return at_risk[: self.known]
+
+    @property
+    def size(self) -> int:
+        """The number of pairs."""
+        series, n = self.series, int(self.nodes.sum())
+        if series.sides is None:
+            return series.count_pairs(n)
+        targets = int(series.sides[: self.known][self.nodes].sum())
+        return targets * (n - targets)
+
+    def contains(self, pairs: Pairs) -> Mask:
+        """Tell which of some pairs of known nodes are at risk; loops are not looked for."""
+        source, target = unpack(pairs)
+        return self.nodes[source] & self.nodes[target]
