@@ -14,7 +14,17 @@ from netforecast.errors import DataError, OptionError
 if TYPE_CHECKING:
     from netforecast.presentation import Summary
 
-_FOR_TEXT_NETWORKS = ("source", "target", "weight", "decimal", "encoding", "sep", "header", "sheet")
+_FOR_TEXT_NETWORKS = (
+    "source",
+    "target",
+    "weight",
+    "decimal",
+    "encoding",
+    "sep",
+    "header",
+    "skip",
+    "sheet",
+)
 
 
 def embed(

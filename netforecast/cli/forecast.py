@@ -39,7 +39,7 @@ def forecast(
     by
         A node attribute; the flows between its groups are printed too.
     """
-    from netforecast.data.io.tables import kind_of
+    from netforecast.data.io.files import kind_of
     from netforecast.data.io.writing import GRAPH_SUFFIXES, write_graph
     from netforecast.presentation import Summary
 

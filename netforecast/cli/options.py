@@ -19,9 +19,7 @@ Flag = Annotated[bool | None, Parameter(negative="")]
 Output = Annotated[Path | None, Parameter(alias="-o")]
 Input = Annotated[
     str,
-    Parameter(
-        help="A table of events, a folder of graph files, a saved series, or example:college."
-    ),
+    Parameter(help="A table of events, a folder of snapshots, a saved series, or example:college."),
 ]
 Horizon = Annotated[int, Parameter(help="How many periods after the last snapshot to forecast.")]
 
@@ -46,6 +44,8 @@ class SpellingOptions:
         The separator of the columns: one character, "tab" or "space".
     header
         Whether the table has a header.
+    skip
+        The number of lines to pass over at the top.
     sheet
         The sheet of a workbook.
     """
@@ -57,6 +57,7 @@ class SpellingOptions:
     encoding: Annotated[str | None, SPELLING] = None
     sep: Annotated[str | None, SPELLING] = None
     header: Annotated[bool | None, SPELLING] = None
+    skip: Annotated[int | None, SPELLING] = None
     sheet: Annotated[str | None, SPELLING] = None
 
 
@@ -76,6 +77,18 @@ class ReadOptions(SpellingOptions):
         The column of targets.
     time
         The column of times.
+    until
+        The column of ends, which makes each row a spell.
+    members
+        A column of lists, such as authors. They are linked to each other, or from --source.
+    member_sep
+        What separates the members; by default a semicolon.
+    max_size
+        The most members of a group that is kept; by default 100.
+    matrix
+        Whether a folder holds adjacency matrices, where its files leave that in doubt.
+    impossible
+        The code in a matrix for a tie that cannot exist, such as 10.
     cumulative
         Let each snapshot hold every edge so far.
     directed
@@ -92,6 +105,8 @@ class ReadOptions(SpellingOptions):
         A time that was not recorded, or a range FROM..THROUGH. Repeat it for several.
     duplicates
         What to do with exactly repeated rows; by default they are kept.
+    unusable
+        What to do with rows that lack an id, a time or an amount; by default they are refused.
     nodes
         A table of node attributes, with a column "node".
     """
@@ -100,6 +115,12 @@ class ReadOptions(SpellingOptions):
     source: str | None = None
     target: str | None = None
     time: str | None = None
+    until: str | None = None
+    members: str | None = None
+    member_sep: str | None = None
+    max_size: int | None = None
+    matrix: bool | None = None
+    impossible: float | None = None
     cumulative: bool | None = None
     directed: bool | None = None
     bipartite: Flag = None
@@ -108,6 +129,7 @@ class ReadOptions(SpellingOptions):
     end: str | None = None
     missing: list[str] | None = None
     duplicates: Literal["keep", "drop"] | None = None
+    unusable: Literal["refuse", "drop"] | None = None
     nodes: Path | None = None
 
     def series(self, input: str) -> "GraphSeries":

@@ -33,6 +33,11 @@ def describe(series: GraphSeries) -> Summary:
             f"No events in {_listed(series.times[empty])}. If nothing was recorded then, "
             "say so with missing=."
         )
+    if (ties := series.unobserved) is not None:
+        sentences.append(
+            f"Over all snapshots, {np.sum(~ties.impossible):,} ties were not observed and "
+            f"{ties.impossible.sum():,} were impossible."
+        )
     if series.partial_first:
         sentences.append(f"The first period, {series.times[0]}, is covered only in part.")
     title = f"Series of {len(series):,} snapshots, from {series.times[0]} to {series.times[-1]}"
@@ -53,7 +58,9 @@ def collapse_warning(series: GraphSeries) -> list[str]:
         before, highest = sizes[max(start - 12, 0) : start], sizes[start:].max()
         usual = np.median(before)
         if highest < min(COLLAPSE * usual, before.min()) and usual >= 10:
-            end = last_moment(series.times[recorded[start - 1]], series.step)
+            end = last_moment(
+                series.times[recorded[start - 1]], series.step, _has_whole_times(series)
+            )
             return [
                 f"The network collapses from {series.times[recorded[start]]} on: at most "
                 f"{highest:,} pairs a period have events, after about {usual:,.0f}. If the records "
@@ -78,9 +85,18 @@ def doubtful_ids(labels: pd.Index) -> list[str]:
         notes.append(
             f"Most ids are numbers, but {words[0]!r} is not. It is a node, and all ids are text."
         )
+    if (lists := np.flatnonzero(pc.match_substring_regex(text, "[^;];[^;]"))).size:
+        notes.append(f"The id {labels[lists[0]]!r} is one node. If it is a list, give members=.")
     for note in notes:
         warn(note)
     return notes
+
+
+def _has_whole_times(series: GraphSeries) -> bool:
+    if not isinstance(series.step, int):
+        return False
+    offsets = series.records.lateness[series.records.lateness != 0.5] * series.step
+    return bool(np.allclose(offsets, offsets.round(), rtol=0))
 
 
 def _linked_pairs(series: GraphSeries) -> np.ndarray:

@@ -15,7 +15,8 @@ SIDES = ("source", "target")
 def label_index(labels: Iterable[Hashable]) -> pd.Index:
     """Hold labels in an index that changes the type of none."""
     index = pd.Index(list(labels), dtype=object, tupleize_cols=False)
-    return index.infer_objects() if infer_dtype(index) == "integer" else index
+    integers = index.infer_objects() if infer_dtype(index) == "integer" else index
+    return integers if integers.dtype == np.int64 else index  # uint64 and int64 join as floats.
 
 
 def is_sided(label: Any) -> bool:

@@ -63,7 +63,7 @@ class NumberClock:
 
     def covered_until(self, ticks: np.ndarray, tick: Any) -> Any:
         """Return where a tick's cover ends in data of this grain: a whole 1999 lasts until 2000."""
-        return np.floor(tick) + 1 if (ticks % 1 == 0).all() else tick
+        return np.floor(tick) + 1 if are_whole(ticks) else tick
 
 
 @dataclass(frozen=True)
@@ -128,6 +128,17 @@ class CalendarClock(DurationClock):
 
 
 Clock = NumberClock | DurationClock
+
+
+def are_whole(ticks: np.ndarray) -> bool:
+    """Tell whether no tick has a fraction."""
+    return ticks.dtype.kind == "i" or bool((ticks % 1 == 0).all())
+
+
+def bins_before(clock: Clock, ticks: np.ndarray) -> Ints:
+    """Return the period of the last moment before each tick."""
+    bins = clock.bins(ticks)
+    return bins - (clock.starts(bins) >= ticks)
 
 
 def as_number(value: Any) -> int | float | None:
@@ -203,13 +214,15 @@ def period_edges(times: pd.Index, step: Any) -> np.ndarray:
     return times.to_numpy(DATES).view(np.int64) if dated else times.to_numpy()
 
 
-def last_moment(time: Any, step: Any) -> Any:
-    """Return the `end` that keeps the whole of the period at this time."""
+def last_moment(time: Any, step: Any, whole: bool = False) -> Any:
+    """Return the `end` that keeps all of the period at this time, among `whole` numbers or any."""
     if isinstance(time, pd.Period):
         return time if time.freqstr[0] in "DMY" else time.end_time.date()
-    return (
-        time + step - (pd.Timedelta(seconds=1) if isinstance(time, pd.Timestamp) else min(1, step))
-    )
+    if isinstance(time, pd.Timestamp):
+        return time + step - pd.Timedelta(1, "us" if step % pd.Timedelta(1, "s") else "s")
+    clock = NumberClock(step)
+    following = clock.starts(clock.bins(np.array([time])) + 1)[0]
+    return following - 1 if whole and isinstance(step, int) else np.nextafter(following, -np.inf)
 
 
 def positions_between(times: pd.Index, step: Any, first: Any, last: Any) -> slice:

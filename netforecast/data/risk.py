@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from netforecast.arrays import Mask, Pairs
-from netforecast.data.keys import unpack
+from netforecast.data.keys import contains, unpack
 from netforecast.data.series import GraphSeries
 
 
@@ -14,7 +14,7 @@ from netforecast.data.series import GraphSeries
 class RiskSet:
     """The pairs of the first `known` nodes whose tie could have been seen in snapshot t.
 
-    Both nodes must be present, and the period recorded.
+    Both nodes must be present, the period recorded, and their tie observed and possible.
 
     Examples
     --------
@@ -39,12 +39,15 @@ class RiskSet:
     def size(self) -> int:
         """The number of pairs."""
         series, n = self.series, int(self.nodes.sum())
+        source, target = unpack(series.unobserved_at(self.t))
+        unobserved = int(np.sum(np.maximum(source, target) < self.known))
         if series.sides is None:
-            return series.count_pairs(n)
+            return series.count_pairs(n) - unobserved
         targets = int(series.sides[: self.known][self.nodes].sum())
-        return targets * (n - targets)
+        return targets * (n - targets) - unobserved
 
     def contains(self, pairs: Pairs) -> Mask:
         """Tell which of some pairs of known nodes are at risk; loops are not looked for."""
         source, target = unpack(pairs)
-        return self.nodes[source] & self.nodes[target]
+        observed = ~contains(self.series.unobserved_at(self.t), pairs)
+        return self.nodes[source] & self.nodes[target] & observed

@@ -15,6 +15,7 @@ from netforecast.data.io.archive import Saveable
 from netforecast.data.keys import pack, pack_edges, unpack
 from netforecast.data.records import Records
 from netforecast.data.slicing import ByTime, by_position
+from netforecast.data.unobserved import UnobservedTies
 from netforecast.errors import DataError, check_choice
 from netforecast.presentation import Presentable, Summary
 
@@ -43,6 +44,7 @@ class GraphSeries(Presentable, Saveable):
     attributes : node attributes, indexed by the snapshot from which they hold and by code.
     partial_first : whether the data cover the first period only in part.
     notes : what the reader set aside, a sentence each.
+    unobserved : the ties that adjacency matrices mark as not observed or impossible.
     """
 
     times: pd.Index
@@ -58,6 +60,7 @@ class GraphSeries(Presentable, Saveable):
     attributes: pd.DataFrame | None = None
     partial_first: bool = False
     notes: tuple[str, ...] = ()
+    unobserved: UnobservedTies | None = None
 
     @classmethod
     def from_events(cls, events: pd.DataFrame, **options: Any) -> GraphSeries:
@@ -65,8 +68,10 @@ class GraphSeries(Presentable, Saveable):
 
         Parameters
         ----------
-        events : the table.
+        events : the table. In place of times it may have a column of amounts for each period.
         source, target, time : its columns; by default those with these names or usual synonyms.
+        until : a column of ends, which makes each row a spell: an event in every period from
+            `time` on. It ends before a number or a time of day, with a date, and never if blank.
         period : a calendar period ("D", "W", "M", "Q", "Y"), a duration ("4h") or, where times
             are plain numbers, a number in their unit.
         cumulative : whether a snapshot holds every edge so far, not only its own period's.
@@ -77,7 +82,8 @@ class GraphSeries(Presentable, Saveable):
         start, end : the first and last time that the data cover. "2002-02" is the whole month.
         missing : what was not recorded: a time, a (from, through) tuple, or a list of these.
         duplicates : "keep" counts exactly repeated rows as events; "drop" drops them.
-        nodes : a table of attributes, with a column "node" and, if they change, "time".
+        unusable : "drop" leaves out and counts the rows that lack an id, a time or an amount.
+        nodes : a table of attributes or its path, with a column "node" and, if they change, "time".
         unit : "s", "ms" or "us", to read numbers as Unix times.
         dayfirst, time_format, decimal : how dates and numbers are spelled, where that is in doubt.
 
@@ -87,10 +93,35 @@ class GraphSeries(Presentable, Saveable):
         >>> [list(graph.edges) for graph in GraphSeries.from_events(events, period=1)]
         [[('a', 'b')], [], [('b', 'c')]]
         """
+        from netforecast.data.build.attributes import with_node_table
         from netforecast.data.build.events import series_from_events
         from netforecast.data.build.options import EventOptions
 
-        return series_from_events(events, EventOptions.checked(options))
+        checked = EventOptions.checked(options)
+        return with_node_table(series_from_events(events, checked), checked.nodes, checked)
+
+    @classmethod
+    def from_groups(
+        cls, groups: pd.DataFrame, *, members: Hashable = "members", sep: str = ";", **options: Any
+    ) -> GraphSeries:
+        """Link the members of each group, such as the authors of a paper.
+
+        Parameters
+        ----------
+        groups : a table with a row for each group.
+        members : its column of lists, or of text with `sep` between the ids.
+        source : a column, such as the sender of a mail, to link to each member instead.
+        max_size : groups with more members, by default 100, are left out with a warning.
+        **options : those of `from_events`.
+
+        Examples
+        --------
+        >>> papers = pd.DataFrame({"authors": ["Ng; Li; Wu", "Ng; Li"], "year": [2020, 2021]})
+        >>> series = GraphSeries.from_groups(papers, members="authors", period=1)
+        >>> [graph.number_of_edges() for graph in series]
+        [3, 1]
+        """
+        return cls.from_events(groups, **{"members": members, "member_sep": sep, **options})
 
     @classmethod
     def from_graphs(
@@ -102,6 +133,7 @@ class GraphSeries(Presentable, Saveable):
         directed: bool | None = None,
         bipartite: bool = False,
         weight: str | None = None,
+        nodes: Any = None,
         **unknown: Any,
     ) -> GraphSeries:
         """Make a series of NetworkX or igraph graphs, with their nodes' attributes.
@@ -114,6 +146,7 @@ class GraphSeries(Presentable, Saveable):
         directed : by default as the graphs are; False sets their directions aside.
         bipartite : takes sides from the node attribute "bipartite" ("type" in igraph).
         weight : the edge attribute that holds amounts, or "count" to count parallel edges.
+        nodes : a table of further attributes, as in `from_events`.
 
         Examples
         --------
@@ -122,11 +155,12 @@ class GraphSeries(Presentable, Saveable):
         >>> series.time_after(1), series.n_nodes
         (np.int64(2000), 3)
         """
+        from netforecast.data.build.attributes import with_node_table
         from netforecast.data.build.graphs import series_from_graphs
 
         for name in unknown:
-            check_choice("option", name, GRAPH_OPTIONS)
-        return series_from_graphs(
+            check_choice("option", name, (*GRAPH_OPTIONS, "nodes"))
+        series = series_from_graphs(
             graphs,
             times=times,
             cumulative=cumulative,
@@ -134,6 +168,36 @@ class GraphSeries(Presentable, Saveable):
             bipartite=bipartite,
             weight=weight,
         )
+        return with_node_table(series, nodes)
+
+    @classmethod
+    def from_matrices(cls, waves: Iterable[Any], **options: Any) -> GraphSeries:
+        """Make a series of adjacency matrices, in which NaN is a tie that was not observed.
+
+        Parameters
+        ----------
+        waves : arrays, sparse matrices or labelled DataFrames, oldest first; None for one that
+            was not recorded. Rows are sources. Loops are dropped and counted.
+        directed : by default, whether any matrix is asymmetric.
+        bipartite : whether rows and columns are separate sets.
+        weight : any name, such as "weight", keeps the cells as amounts.
+        impossible : the code of a tie that cannot exist, such as RSiena's 10.
+        nodes : a table of attributes, as in `from_events`. It gives its ids to unlabelled rows,
+            and its times to the waves if it has one for each.
+        times, cumulative : as in `from_graphs`.
+
+        Examples
+        --------
+        >>> wave = np.array([[0, 1, np.nan], [0, 0, 1], [10, 0, 0]])
+        >>> series = GraphSeries.from_matrices([wave], impossible=10)
+        >>> list(series[0].edges), len(series.unobserved_at(0))
+        ([(0, 1), (1, 2)], 2)
+        """
+        from netforecast.data.build.matrices import series_from_matrices
+
+        for name in options:
+            check_choice("option", name, (*GRAPH_OPTIONS, "nodes", "impossible"))
+        return series_from_matrices(waves, **options)
 
     def summary(self) -> Summary:
         """Tell the series' kind and sizes, what its reader set aside, and what would keep that."""
@@ -214,6 +278,10 @@ class GraphSeries(Presentable, Saveable):
         if self.cumulative:
             return self.records.between(0, t + 1).merged_through(t)
         return self.records.between(t, t + 1)
+
+    def unobserved_at(self, t: int) -> Pairs:
+        """Return the sorted pairs whose tie in snapshot t was not observed, or was impossible."""
+        return np.zeros(0, np.int64) if self.unobserved is None else self.unobserved.at(t)
 
     def attributes_at(self, t: int) -> pd.DataFrame:
         """Return the attributes last recorded up to snapshot t, a row for every code."""

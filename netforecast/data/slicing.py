@@ -47,6 +47,7 @@ def by_position(series: GraphSeries, positions: range) -> GraphSeries:
         sides=None if series.sides is None else series.sides[:n],
         absences=absences,
         attributes=attributes,
+        unobserved=None if series.unobserved is None else series.unobserved.between(start, stop),
         partial_first=series.partial_first and start == 0,
         notes=series.notes if stop - start == len(series) else tuple(map(_of_whole, series.notes)),
     )

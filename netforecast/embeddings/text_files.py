@@ -9,7 +9,9 @@ import pandas as pd
 from netforecast.data.build.attributes import node_column
 from netforecast.data.description import doubtful_ids
 from netforecast.data.io.columns import encode_ids, find_column, parse_numbers, refuse_rows
-from netforecast.data.io.tables import read_table, reading
+from netforecast.data.io.files import reading
+from netforecast.data.io.roles import as_edges, as_nodes
+from netforecast.data.io.tables import read_table
 from netforecast.errors import DataError, warn
 
 
@@ -26,8 +28,10 @@ def read_text_network(
     **layout: Any,
 ) -> tuple[nx.Graph, pd.Series]:
     """Return the undirected graph and each node's text. The options are those of `read_series`."""
-    edges = read_table(edge_file, names=("source", "target"), encoding=encoding, **layout)
+    options = {"source": source, "target": target, "decimal": decimal, **layout}
+    table = read_table(edge_file, encoding=encoding, **options)
     with reading(edge_file):
+        edges = as_edges(table, options).frame
         if edges.empty:
             raise DataError("There are no edges. Give a row for each, with its source and target.")
         ends = find_column(edges, "source", source), find_column(edges, "target", target)
@@ -38,15 +42,16 @@ def read_text_network(
             weights = [1.0] * len(edges)
         elif weight is not None:
             column = find_column(edges, "weight", weight)
-            weights = parse_numbers(column, decimal).tolist()
+            weights = parse_numbers(column, table.decimal).tolist()
             used.append(column.name)
     if unused := [repr(name) for name in edges.columns if name not in used]:
         warn(f"Columns of the edges not used: {', '.join(unused)}; weight= reads one as amounts.")
 
-    nodes = read_table(node_file, encoding=encoding, header=True)
+    table = read_table(node_file, ("node",), encoding=encoding, header=True, decimal=decimal)
     with reading(node_file):
+        nodes, key = as_nodes(table, {"text": text}, papers=True)
         ids, texts = (
-            node_column(nodes),
+            node_column(nodes, key),
             find_column(nodes, "text", text).astype("string").fillna(""),
         )
         (sources, targets, codes), labels = encode_ids(*ends, ids)

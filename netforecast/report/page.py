@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from pandas.api.types import is_bool, is_float, is_scalar
 
-from netforecast.data.io.tables import FilePath, as_path
+from netforecast.data.io.files import FilePath, as_path
 from netforecast.data.io.writing import atomic_path, check_output
 from netforecast.data.labels import is_sided
 from netforecast.errors import OptionError

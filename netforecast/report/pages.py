@@ -9,7 +9,7 @@ from typing import Any
 from netforecast.core.forecast import Forecast
 from netforecast.core.links import LinkFit
 from netforecast.data.citations.history import CitationHistory
-from netforecast.data.io.tables import FilePath
+from netforecast.data.io.files import FilePath
 from netforecast.data.series import GraphSeries
 from netforecast.egocentric.fit import EgocentricFit
 from netforecast.embeddings.result import Embedding

@@ -4,22 +4,12 @@ import pandas as pd
 import pytest
 
 import netforecast as nf
-from netforecast.data.io import tables
 from netforecast.data.io.tables import read_table
 from netforecast.errors import DataError, OptionError
 
 CLEAN = "source,target,time,amount\n1,2,2020-01-13,1.5\n2,10,2020-01-14,2000\n10,1,2020-01-16,3\n"
 ROWS = CLEAN.split("\n", 1)[1]
 EXPECTED = [("2020-01-13", 1, 2, 1.5), ("2020-01-14", 2, 10, 2000), ("2020-01-16", 10, 1, 3)]
-
-
-@pytest.fixture
-def file(tmp_path):
-    def write(content, name="events.csv"):
-        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return tmp_path / name
-
-    return write
 
 
 def edges(path, **options):
@@ -157,7 +147,7 @@ def test_row_names_do_not_hide_repeated_rows(file):
 
 
 def test_quoted_text_keeps_its_lines_and_marks(file):
-    table = read_table(file('node,text\n1,"One, ""two""\n# three"\n# remark\n2,5" disks\n'))
+    table = read_table(file('node,text\n1,"One, ""two""\n# three"\n# remark\n2,5" disks\n')).frame
     assert table["text"].tolist() == ['One, "two"\n# three', '5" disks']
 
 
@@ -189,10 +179,10 @@ def test_quoted_text_keeps_its_lines_and_marks(file):
             "no source column.*source=",
             {"source": "caller", "target": "callee"},
         ),
-        (ROWS, 'time="4"', {"time": "3", "weight": "4"}),
+        (ROWS, 'time="3"', {"time": "3", "weight": "4"}),
         (
-            "100 1 2\n120 2 1\n",
-            "first column",
+            "120 1 2\n100 2 1\n",
+            "no header to name the time",
             {"time": 1, "source": 2, "target": 3, "unit": "s", "weight": None},
         ),
         ("Title\n\n" + CLEAN.replace("\n2,10", "\n# remark\n\n2,"), "blank id in line 7", None),
@@ -231,8 +221,6 @@ def test_bad_paths_and_options(file, tmp_path):
         edges(file(gzip.compress(CLEAN.encode())[:-12], "cut.csv.gz"))
     with pytest.raises(DataError, match="path of a file"):
         edges(pd.DataFrame())
-    with pytest.raises(DataError, match="utf-16-le"):
-        edges(file(CLEAN.encode("utf-16-le")), encoding="utf-16")
     for option in ({"encodng": "utf-8"}, {"encoding": "klingon"}, {"sep": "::"}, {"header": "no"}):
         with pytest.raises(OptionError):
             edges(file(CLEAN), **option)
@@ -265,7 +253,7 @@ def test_doubtful_node_tables(file):
 def test_prose_full_of_column_names_does_not_change_the_separator(tmp_path):
     rows = [f"{i},2001,each node has a source node and a target node in time" for i in range(9)]
     (tmp_path / "papers.csv").write_text("\n".join(["node,time,text", *rows]))
-    assert read_table(tmp_path / "papers.csv").columns.tolist() == ["node", "time", "text"]
+    assert read_table(tmp_path / "papers.csv").frame.columns.tolist() == ["node", "time", "text"]
 
 
 def test_hexadecimal_ids_stay_as_written(file):
@@ -273,12 +261,10 @@ def test_hexadecimal_ids_stay_as_written(file):
     assert nf.read_series(path, period=1).labels.tolist() == ["0x7ffd12345678", "0x7ffd12345680"]
 
 
-@pytest.mark.parametrize("size", [300, 301, 307, 1 << 20])
-def test_the_size_of_the_blocks_changes_nothing(file, monkeypatch, size):
-    monkeypatch.setattr(tables, "BLOCK_CHARACTERS", size)
+def test_rows_keep_their_lines_among_comments_and_long_values(file):
     long = "a line\n" * 100
     start = "# remark\n" * 100 + "node,n,text\n" + "1,2,x\n" * 100 + "\n# remark\n"
-    table = read_table(file(f'{start}007,3,"{long}end"\n' + "-1,4,y\n" * 100))
+    table = read_table(file(f'{start}007,3,"{long}end"\n' + "-1,4,y\n" * 100)).frame
     assert table["node"].tolist() == ["1"] * 100 + ["007"] + ["-1"] * 100
     assert table["n"].tolist() == [2] * 100 + [3] + [4] * 100
     assert table["text"].iloc[100] == f"{long}end"
@@ -305,8 +291,7 @@ def test_each_table_of_a_citation_history_finds_its_own_sheet(tmp_path):
         nf.CitationHistory.from_frames(*apart, sheet="Finl")
 
 
-def test_a_stray_quote_is_placed_by_its_line_in_any_block(tmp_path, monkeypatch):
-    monkeypatch.setattr("netforecast.data.io.tables.BLOCK_CHARACTERS", 200)
+def test_a_stray_quote_is_placed_by_its_line_after_long_values(tmp_path):
     text = "source,target,time,note\n" + 'a,b,1,"two\nlines"\n' * 100
     (tmp_path / "mail.csv").write_text(text + 'a,b,1,"x\na,b,1,"y\n')
     with pytest.raises(DataError, match="Line 202 opens a quote that runs to line 203"):

@@ -166,8 +166,8 @@ def test_pajek_as_pajek_writes_it(tmp_path):
             },
             "in 2.gml some share or lack one",
         ),
-        ({"1.gml": "graph [ node ["}, "1.gml is damaged"),
-        ({"1.graphml": "<graphml"}, "1.graphml is damaged"),
+        ({"1.gml": "graph [ node ["}, "1.gml: This cannot be read as"),
+        ({"1.graphml": "<graphml"}, "1.graphml: This cannot be read as"),
         ({"1.net": "*Vertices 1\n*Edges\n1 5"}, "1.net: Line 3"),
         ({"1.csv": "source,target,time\n1,2,0\n1,2,1"}, "one table of events"),
     ],
@@ -196,7 +196,7 @@ def test_unknown_options_are_refused(tmp_path):
 
 def test_too_many_absent_nodes_are_refused(monkeypatch):
     graphs = [nx.path_graph(5), None, nx.path_graph(2)]
-    monkeypatch.setattr("netforecast.data.build.graphs.MAX_ABSENCES", 2)
+    monkeypatch.setattr("netforecast.data.build.snapshots.MAX_ABSENCES", 2)
     with pytest.raises(nf.errors.LimitError, match=r"3 times.*table of events"):
         nf.GraphSeries.from_graphs(graphs)
     assert gc.isenabled()

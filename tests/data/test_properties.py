@@ -107,12 +107,14 @@ def test_a_series_survives_as_its_graphs(tmp_path_factory, case):
 
 @settings(quick, max_examples=100)
 @given(
-    st.lists(st.text("ab07 \t\n,;|\"'=+-@#%.é東", min_size=1, max_size=5), min_size=1, max_size=4),
+    st.lists(
+        st.text("ab07 \t\r\n\u00a0,;|\"'=+-@#%.é東", min_size=1, max_size=5), min_size=1, max_size=4
+    ),
     st.sampled_from([".csv", ".tsv"]),
 )
 def test_written_labels_are_read_back_unchanged(tmp_path_factory, labels, suffix):
     table = pd.DataFrame({"source": [*labels, "x"], "target": ["x", *labels], "probability": 0.5})
-    result = read_table(write_table(table, tmp_path_factory.getbasetemp() / f"t{suffix}"))
+    result = read_table(write_table(table, tmp_path_factory.getbasetemp() / f"t{suffix}")).frame
     assert (
         result[["source", "target"]].to_numpy().tolist()
         == table[["source", "target"]].to_numpy().tolist()

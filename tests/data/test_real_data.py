@@ -1,3 +1,6 @@
+from itertools import combinations
+
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -38,3 +41,25 @@ def test_eu_cores_gap_can_be_marked(data_dir):
     series = nf.read_series(path, period=7 * day, end=805 * day - 1, missing=(525 * day, 797 * day))
     assert series.missing.nonzero()[0].tolist() == list(range(75, 114))
     assert "No events in" not in str(series)
+
+
+@pytest.mark.parametrize("name", ["knecht", "s50"])
+def test_waves_of_matrices_are_read_as_they_lie(data_dir, name):
+    waves, nodes = data_dir / name / "waves", data_dir / name / "nodes.csv"
+    series = nf.read_series(waves, nodes=nodes, impossible=10)
+    for t, path in enumerate(sorted(waves.iterdir())):
+        cells = np.genfromtxt(path)
+        np.fill_diagonal(cells, 0)
+        assert set(series[t].edges) == set(map(tuple, np.argwhere(cells == 1) + 1))
+        assert len(series.unobserved_at(t)) == np.sum(np.isnan(cells) | (cells == 10))
+    if name == "s50":
+        alcohol = [graph.nodes[node]["alcohol"] for graph in series for node in range(1, 51)]
+        assert alcohol == pd.read_csv(nodes).sort_values(["time", "node"])["alcohol"].tolist()
+
+
+def test_an_export_gives_its_coauthors_in_one_call(data_dir):
+    path = data_dir / "management" / "export.csv.gz"
+    series = nf.read_series(path, members="AU", time="PY", period=1, cumulative=True)
+    groups = pd.read_csv(path)["AU"].str.split(";")
+    pairs = {frozenset(pair) for group in groups for pair in combinations(set(group), 2)}
+    assert set(map(frozenset, series[-1].edges)) == pairs

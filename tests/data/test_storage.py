@@ -35,8 +35,8 @@ def test_version_1_is_still_read():
 
 
 def test_a_newer_version_is_refused(tmp_path):
-    path = rewritten(tmp_path, "netforecast.json", lambda _: json.dumps({"version": 2}))
-    with pytest.raises(DataError, match=r"version 2.*Upgrade"):
+    path = rewritten(tmp_path, "netforecast.json", lambda _: json.dumps({"version": 3}))
+    with pytest.raises(DataError, match=r"version 3.*Upgrade"):
         nf.load(path)
 
 

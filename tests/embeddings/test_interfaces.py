@@ -38,7 +38,7 @@ def embed(arguments):
 
 
 def written(path):
-    return read_table(path).set_index("node").astype(float)
+    return read_table(path, ("node",)).frame.set_index("node").astype(float)
 
 
 def test_the_command_writes_what_python_gives_and_updates_a_saved_fit(folder):

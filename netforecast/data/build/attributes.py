@@ -1,6 +1,10 @@
 """Node attributes, fixed or by time, from a table."""
 
-from dataclasses import replace
+from collections.abc import Hashable, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from os import PathLike
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,31 +14,67 @@ from netforecast.arrays import Ints
 from netforecast.data.build.options import EventOptions
 from netforecast.data.io.columns import (
     find_column,
+    id_column,
     match_ids,
     matching_columns,
-    parse_numbers,
     plain_name,
     refuse_rows,
 )
-from netforecast.data.io.times import NUMBER
+from netforecast.data.io.files import File, locate, reading
+from netforecast.data.io.roles import as_nodes
+from netforecast.data.io.tables import read_table
 from netforecast.data.labels import label_index
 from netforecast.data.periods import period_edges
 from netforecast.data.series import GraphSeries
 from netforecast.errors import DataError, warn
 
-NO_NUMBER = r"(?:-|\.|#?n/?a|nan|null|none)?"
+PLAIN = EventOptions()
 
 
-def with_node_table(series: GraphSeries, table: pd.DataFrame, options: EventOptions) -> GraphSeries:
+@dataclass(frozen=True)
+class NodeTable:
+    """A table of attributes, with the name of its column of ids and its file if it had one."""
+
+    frame: pd.DataFrame
+    key: Hashable | None = None
+    file: File | None = None
+
+    @classmethod
+    def of(cls, nodes: Any, options: Mapping[str, Any]) -> "NodeTable | None":
+        """Take what `nodes=` was given, reading a file with these options' encoding and decimal."""
+        if nodes is None or isinstance(nodes, cls):
+            return nodes
+        if isinstance(nodes, pd.DataFrame):
+            return cls(nodes)
+        if not isinstance(nodes, str | PathLike):
+            raise DataError(f"nodes= takes a table or its path, not a {type(nodes).__name__}.")
+        spelling = {name: options[name] for name in ("encoding", "decimal") if name in options}
+        table = read_table(nodes, ("node",), header=True, **spelling)
+        with reading(locate(nodes)):
+            return cls(*as_nodes(table, {}), locate(nodes))
+
+    def named(self) -> AbstractContextManager[None]:
+        """Name the table in what goes wrong with it."""
+        return reading(self.file or "nodes")
+
+    def ids_and_times(self) -> tuple[pd.Series, pd.Series | None]:
+        """Return the column of ids and, if the attributes change, that of times."""
+        if self.frame.empty:
+            raise DataError("The node table is empty. It needs a row of attributes for each node.")
+        ids = node_column(self.frame, self.key)
+        return ids, find_column(self.frame, "time") if _is_dated(self.frame, ids) else None
+
+
+def with_node_table(series: GraphSeries, nodes: Any, options: EventOptions = PLAIN) -> GraphSeries:
     """Give a series the attributes in a table with a row for each node, or each node and time."""
-    if not isinstance(table, pd.DataFrame):
-        raise DataError(f"nodes= takes a table of attributes, not a {type(table).__name__}.")
-    if table.empty:
-        raise DataError(
-            "The node table is empty. It needs ids and attributes, a row for each node."
-        )
-    ids = node_column(table)
-    times = find_column(table, "time") if _is_dated(table, ids) else None
+    if (table := NodeTable.of(nodes, {"decimal": options.decimal})) is None:
+        return series
+    with table.named():
+        return _with_attributes(series, table, options)
+
+
+def _with_attributes(series: GraphSeries, nodes: NodeTable, options: EventOptions) -> GraphSeries:
+    table, (ids, times) = nodes.frame, nodes.ids_and_times()
     side = next((table[c] for c in table if plain_name(c) == "side" and series.bipartite), None)
     codes = _node_codes(series, ids, side)
     if (codes < 0).all():
@@ -44,13 +84,13 @@ def with_node_table(series: GraphSeries, table: pd.DataFrame, options: EventOpti
         )
     if (
         not matching_columns([ids.name], "node")
-        and table.index.name == "line"
+        and nodes.key is not None
         and match_ids(pd.Series([ids.name]), series.labels)[0] >= 0
     ):
         raise DataError("The node table has no header. Add one, such as: node,title")
     keys = [column.name for column in (ids, times, side) if column is not None]
     values = pd.DataFrame(
-        {name: typed_values(table[name], options.decimal) for name in table if name not in keys},
+        {name: blank_as_missing(table[name]) for name in table if name not in keys},
         index=table.index,
     ).reset_index(drop=True)
     parsed = None if times is None else options.parse_times(times)
@@ -64,9 +104,13 @@ def with_node_table(series: GraphSeries, table: pd.DataFrame, options: EventOpti
     rows = np.lexsort((ticks, codes, since))
     rows = rows[(codes[rows] >= 0) & (since[rows] < len(series))]
     attributes = attribute_table(since[rows], codes[rows], values.iloc[rows])
+    if series.attributes is not None:
+        attributes = _joined(
+            series.attributes.drop(columns=values.columns, errors="ignore"), attributes
+        )
     notes = []
     if unknown := ids[codes < 0].nunique():
-        notes.append(f"{unknown:,} nodes of the node table have no event, and were left out.")
+        notes.append(f"{unknown:,} nodes of the node table are in no snapshot, and were left out.")
         warn(notes[-1])
     if bare := series.n_nodes - len(np.unique(codes[rows])):
         notes.append(f"{bare:,} nodes have no row in the node table.")
@@ -79,35 +123,30 @@ def attribute_table(since: Ints, codes: Ints, values: pd.DataFrame) -> pd.DataFr
     return table[~table.index.duplicated(keep="last")]
 
 
-def node_column(table: pd.DataFrame) -> pd.Series:
-    """Return a table's ids: a column "node" or "id", else the index or a file's first column."""
-    if table.columns.has_duplicates:
-        raise DataError("Two columns of the node table have the same name. Rename one.")
+def _joined(own: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
+    """Put two tables of attributes side by side, each row holding until its node's next."""
+    index = own.index.union(added.index)
+
+    def held(table: pd.DataFrame) -> pd.DataFrame:
+        row = pd.Series(np.arange(len(table)), table.index).reindex(index).groupby("code").ffill()
+        return table.reset_index(drop=True).reindex(row).set_axis(index)
+
+    return pd.concat([held(own), held(added)], axis=1)
+
+
+def node_column(table: pd.DataFrame, key: Hashable | None = None) -> pd.Series:
+    """Return a table's ids: the column `key`, else one called "node" or "id", else the index."""
+    if (name := id_column(table) if key is None else key) is not None:
+        return find_column(table, "node", name)
     matches = matching_columns(table.columns, "node")
-    if proper := [name for name in matches if plain_name(name) != "name"]:
-        return find_column(table[proper], "node")
-    if table.index.name == "line":
-        return table.iloc[:, 0]
     if matches and isinstance(table.index, pd.RangeIndex) and table.index.name is None:
         return table[matches[0]]
     return pd.Series(label_index(table.index), table.index.to_flat_index(), name="index")
 
 
-def typed_values(column: pd.Series, decimal: str | None = None) -> pd.Series:
-    """Read blank text as missing, and a file's column of nothing but numbers as numbers."""
-    if infer_dtype(column) != "string":
-        return column
-    if column.index.name == "line":
-        given = ~column.str.fullmatch(NO_NUMBER, case=False)
-        # Codes such as 007 are categories.
-        numeric = column.str.fullmatch(NUMBER.pattern) & ~column.str.match(r"0\d")
-        if given.any() and numeric[given].all():
-            numbers = pd.Series(parse_numbers(column[given], decimal), column.index[given])
-            return numbers.reindex(column.index)
-        if 2 * numeric.sum() > given.sum():
-            value = column[given & ~numeric].iloc[0]
-            warn(f"The attribute {column.name!r} is read as categories, as {value!r} is no number.")
-    return column.astype(object).where(column != "")
+def blank_as_missing(column: pd.Series) -> pd.Series:
+    """Read an attribute's blank text as missing."""
+    return column.astype(object).where(column != "") if infer_dtype(column) == "string" else column
 
 
 def _is_dated(table: pd.DataFrame, ids: pd.Series) -> bool:

@@ -7,24 +7,74 @@ import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Ints
-from netforecast.data.build.attributes import with_node_table
+from netforecast.data.build.groups import events_of_groups
 from netforecast.data.build.options import EventOptions
-from netforecast.data.build.placed_events import PlacedEvents
+from netforecast.data.build.placed_events import PlacedEvents, repeated_rows
 from netforecast.data.build.placement import place_events
+from netforecast.data.build.spells import events_of_spells
+from netforecast.data.build.wide import events_of_periods, period_columns
 from netforecast.data.description import doubtful_ids
-from netforecast.data.io.columns import encode_ids, find_column, matching_columns
+from netforecast.data.io.columns import (
+    UnusableRows,
+    convention_of,
+    encode_ids,
+    find_column,
+    matching_columns,
+    unused_columns,
+)
 from netforecast.data.io.times import ZONE, refuse_packed_dates
 from netforecast.data.labels import SIDES, label_index
 from netforecast.data.periods import Clock, make_clock
 from netforecast.data.series import GraphSeries
-from netforecast.errors import DataError, OptionError
+from netforecast.errors import DataError, OptionError, warn
 
 
 def series_from_events(table: pd.DataFrame, options: EventOptions) -> GraphSeries:
-    """Cut a table of events into snapshots."""
-    columns = _find_columns(table, options)
+    """Cut a table of events, spells or groups, or one with a column a period, into snapshots."""
+    if not isinstance(table, pd.DataFrame):
+        raise DataError(
+            f"Events come as a pandas DataFrame, not a {type(table).__name__}. "
+            "For a file use read_series, and for graphs GraphSeries.from_graphs."
+        )
+    if options.unusable == "drop" and not table.index.is_unique:
+        table = table.reset_index(drop=True)
+    notes: list[str] = []
+    while True:
+        try:
+            return _cut(table, options, notes)
+        except UnusableRows as error:
+            usable = ~table.index.isin(error.rows)
+            if not usable.any():
+                raise
+            if options.unusable != "drop":
+                raise DataError(f'{error} Give unusable="drop" to leave such rows out.') from error
+            notes.append(f"{(~usable).sum():,} unusable rows were left out: {error.cause}.")
+            warn(notes[-1])
+            table = table[usable]
+
+
+def _cut(table: pd.DataFrame, options: EventOptions, dropped: list[str]) -> GraphSeries:
+    if table.empty:
+        raise DataError("The table has no rows. It needs one for each event.")
+    periods = period_columns(table, options)
+    columns = _find_columns(table, options, bool(periods))
     table = _without_row_names(table, columns)
+    notes = [*dropped, *unused_columns(table, [*columns.values(), *periods])]
+    # The events of one row are alike, so rows that give several are compared beforehand.
+    repeats = 0
+    if is_spread := bool(periods or {"members", "until"} & columns.keys()):
+        repeated = repeated_rows(table)
+        repeats = int(repeated.sum())
+        if repeats and options.duplicates == "drop":
+            columns = {role: column[~repeated] for role, column in columns.items()}
+            periods = [column[~repeated] for column in periods]
+    if periods:
+        columns, options = events_of_periods(columns, periods, options, notes)
+    if "members" in columns:
+        columns = events_of_groups(columns, options, notes)
     ticks, clock = _read_times(columns["time"], options)
+    if "until" in columns:
+        columns, ticks, options = events_of_spells(columns, ticks, clock, options, notes)
     source, target, ids, sources = _encode_nodes(columns, options.bipartite)
     placement = place_events(
         columns["time"], ticks, clock, options.start, options.end, options.missing
@@ -39,14 +89,14 @@ def series_from_events(table: pd.DataFrame, options: EventOptions) -> GraphSerie
     directed = bool(options.directed and not options.bipartite)
     records = events.records(code, directed, weights)
     # Only events that share a record can repeat each other.
-    merged = len(records.pairs) < np.count_nonzero(events.kept)
-    repeats = events.repeats() if merged else np.zeros(0, np.int64)
-    if len(repeats) and options.duplicates == "drop":
-        events.kept[repeats] = False
-        records = events.records(code, directed, weights)
+    if not is_spread and len(records.pairs) < np.count_nonzero(events.kept):
+        repeats = len(rows := events.repeats())
+        if repeats and options.duplicates == "drop":
+            events.kept[rows] = False
+            records = events.records(code, directed, weights)
 
     sides = (order >= sources).astype(np.int64) if options.bipartite else None
-    series = GraphSeries(
+    return GraphSeries(
         times=placement.times,
         step=clock.step,
         labels=ids[order] if sides is None else _sided(ids[order], sides),
@@ -58,23 +108,22 @@ def series_from_events(table: pd.DataFrame, options: EventOptions) -> GraphSerie
         sides=sides,
         partial_first=placement.partial_first,
         notes=(
-            *_set_aside(table, columns, options, loops, len(repeats)),
+            *_set_aside(columns, options, loops, repeats),
+            *notes,
             *([] if options.bipartite else doubtful_ids(ids)),
             *placement.notes,
         ),
     )
-    return series if options.nodes is None else with_node_table(series, options.nodes, options)
 
 
-def _find_columns(table: pd.DataFrame, options: EventOptions) -> dict[str, pd.Series]:
-    if not isinstance(table, pd.DataFrame):
-        raise DataError(
-            f"Events come as a pandas DataFrame, not a {type(table).__name__}. "
-            "For a file use read_series, and for graphs GraphSeries.from_graphs."
-        )
-    if table.empty:
-        raise DataError("The table has no rows. It needs one for each event.")
-    roles = [*SIDES, "time"] + ["weight"] * (options.weight not in (None, "count"))
+def _find_columns(table: pd.DataFrame, options: EventOptions, wide: bool) -> dict[str, pd.Series]:
+    roles = list(SIDES)
+    if options.members is not None:
+        roles = ["source"] * (options.source is not None) + ["members"]
+    if not wide:
+        roles += ["time"] + ["weight"] * (options.weight not in (None, "count"))
+    if options.until is not None or "until" in convention_of(table.columns):
+        roles.append("until")
     columns = {role: find_column(table, role, getattr(options, role)) for role in roles}
     if options.weight == "count" and (counts := matching_columns(table.columns, "count")):
         raise DataError(
@@ -90,7 +139,7 @@ def _find_columns(table: pd.DataFrame, options: EventOptions) -> dict[str, pd.Se
 def _without_row_names(table: pd.DataFrame, columns: Mapping[str, pd.Series]) -> pd.DataFrame:
     """Drop the nameless first column that R and pandas write, which would hide repeated rows."""
     name = table.columns[0]
-    nameless = name == "Unnamed: 0" or (name == "1" and table.attrs.get("header"))
+    nameless = name == "Unnamed: 0" or (name == "1" and "2" not in table)
     unused = all(column.name != name for column in columns.values())
     return table.iloc[:, 1:] if nameless and unused else table
 
@@ -121,21 +170,18 @@ def _sided(ids: pd.Index, sides: Ints) -> pd.Index:
 
 
 def _set_aside(
-    table: pd.DataFrame,
     columns: Mapping[str, pd.Series],
     options: EventOptions,
     loops: int,
     repeats: int,
 ) -> list[str]:
     notes = []
-    if not options.directed and not options.bipartite:
+    has_directions = "members" not in columns or options.source is not None
+    if has_directions and not options.directed and not options.bipartite:
         notes.append("Directions were set aside; directed=True keeps them.")
-    used = [column.name for column in columns.values()]
-    if unused := [repr(name) for name in table.columns if name not in used]:
-        notes.append(
-            f"Columns not used: {', '.join(unused)}; weight= sums one as the edges' amounts."
-        )
-    if loops:
+    if loops and "members" in columns and options.source is None:
+        notes.append(f"{loops:,} groups have one member, and so no pair.")
+    elif loops:
         notes.append(
             f"{loops:,} loops, rows from a node to itself, were dropped. If sources and targets "
             "are separate sets, bipartite=True keeps them."

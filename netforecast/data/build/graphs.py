@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
-from itertools import chain, islice, pairwise
+from itertools import chain, islice
 from typing import Any
 
 import networkx as nx
@@ -11,16 +11,12 @@ import pandas as pd
 
 from netforecast.arrays import Floats, Ints
 from netforecast.data.build.attributes import attribute_table
-from netforecast.data.build.placement import check_length
+from netforecast.data.build.snapshots import Snapshot, series_from_snapshots
 from netforecast.data.garbage import collection_paused
 from netforecast.data.io.columns import parse_numbers
-from netforecast.data.keys import locate, order_of_arrival, pack, pack_edges
-from netforecast.data.labels import SIDES, is_sided, label_index, label_order
-from netforecast.data.periods import regular_times
-from netforecast.data.records import Records
+from netforecast.data.labels import SIDES, is_sided
 from netforecast.data.series import GraphSeries
-from netforecast.errors import DataError, LimitError, check_choice
-from netforecast.limits import MAX_ABSENCES
+from netforecast.errors import DataError, check_choice
 from netforecast.progress import track
 
 
@@ -35,36 +31,25 @@ def series_from_graphs(
     weight: str | None,
 ) -> GraphSeries:
     """Code the nodes and edges of each graph; None stands for a snapshot that was not recorded."""
-    check_choice("value of cumulative", cumulative, (False, True))
     check_choice("value of bipartite", bipartite, (False, True))
     listed = _as_networkx(graphs)
-    snapshots = [nx.Graph() if graph is None else graph for graph in listed]
-    has_directions = _has_directions(snapshots, directed) and not bipartite
+    filled = [nx.Graph() if graph is None else graph for graph in listed]
+    has_directions = _has_directions(filled, directed) and not bipartite
     directed = has_directions and (directed is None or bool(directed))
     if bipartite:
-        snapshots = [nx.relabel_nodes(graph, _sided_labels(graph)) for graph in snapshots]
-    labels, first_seen, members, ends = _encode(snapshots)
-    snapshot, (source, target) = _positions(ends), np.concatenate(ends).T
-    kept = source != target
-    pairs, counts = pack_edges(source, target, directed)[kept], np.ones(kept.sum())
-    weights = None if weight is None else _weights(snapshots, weight)[kept]
-    index, step = regular_times(times, len(snapshots))
-    missing = np.array([graph is None for graph in listed])
-    series = GraphSeries(
-        times=index,
-        step=step,
-        labels=labels,
-        first_seen=first_seen,
-        records=Records.gather(snapshot[kept], pairs, counts, counts / 2, weights),
-        missing=missing,
-        cumulative=bool(cumulative),
-        directed=directed,
-        sides=np.array([SIDES.index(side) for side, _ in labels], int) if bipartite else None,
-        absences=None if cumulative else _absences(members, first_seen, missing),
-        attributes=_attributes(snapshots, members, skip="bipartite" if bipartite else None),
-        notes=_set_aside(snapshots, has_directions and not directed, weight, (~kept).sum()),
+        filled = [nx.relabel_nodes(graph, _sided_labels(graph)) for graph in filled]
+    snapshots = [
+        None if listed[t] is None else _snapshot(t, graph, weight)
+        for t, graph in enumerate(track(filled, "Reading graphs"))
+    ]
+    series, members = series_from_snapshots(
+        snapshots, times=times, cumulative=cumulative, directed=directed, bipartite=bipartite
     )
-    return _as_increments(series) if cumulative else series
+    return replace(
+        series,
+        attributes=_attributes(filled, members, skip="bipartite" if bipartite else None),
+        notes=(*_set_aside(filled, has_directions and not directed, weight), *series.notes),
+    )
 
 
 def _has_directions(graphs: list[nx.Graph], directed: bool | None) -> bool:
@@ -77,30 +62,17 @@ def _has_directions(graphs: list[nx.Graph], directed: bool | None) -> bool:
     return True in kinds
 
 
-def _encode(graphs: list[nx.Graph]) -> tuple[pd.Index, Ints, list[Ints], list[Ints]]:
-    """Return the labels, their first snapshots, and the codes of each graph's nodes and edges."""
-    labels = label_index(sorted(set(chain.from_iterable(graphs)), key=label_order))
-    rank = {label: position for position, label in enumerate(labels)}
-
-    def ranks(nodes: Iterable[Hashable]) -> Ints:
-        return np.fromiter(map(rank.get, nodes), np.int64)
-
-    members = [ranks(graph) for graph in graphs]
-    ends = [ranks(chain.from_iterable(graph.edges())) for graph in track(graphs, "Reading graphs")]
-    order, code, first_seen = order_of_arrival(len(labels), enumerate(members))
-    return (
-        labels[order],
-        first_seen,
-        [code[m] for m in members],
-        [code[e].reshape(-1, 2) for e in ends],
-    )
+def _snapshot(t: int, graph: nx.Graph, weight: str | None) -> Snapshot:
+    position = {node: i for i, node in enumerate(graph)}
+    ends = np.fromiter(map(position.get, chain.from_iterable(graph.edges())), np.int64)
+    weights = None if weight is None else _weights(t, graph, weight)
+    return Snapshot(list(graph), ends.reshape(-1, 2), weights)
 
 
 def _as_networkx(graphs: Iterable[Any]) -> list[nx.Graph | None]:
     if isinstance(graphs, nx.Graph | str | pd.DataFrame) or not isinstance(graphs, Iterable):
         raise DataError("Give a list of NetworkX or igraph graphs, oldest first.")
     listed = [_from_igraph(graph) if hasattr(graph, "get_edgelist") else graph for graph in graphs]
-    check_length(len(listed))
     for position, graph in enumerate(listed):
         if graph is not None and not isinstance(graph, nx.Graph):
             raise DataError(
@@ -123,21 +95,17 @@ def _from_igraph(graph: Any) -> nx.Graph:
     return result
 
 
-def _positions(groups: list[Ints]) -> Ints:
-    return np.repeat(np.arange(len(groups)), [len(group) for group in groups])
-
-
-def _weights(graphs: list[nx.Graph], weight: str) -> Floats:
-    edges = [(t, *edge) for t, graph in enumerate(graphs) for edge in graph.edges(data=weight)]
+def _weights(t: int, graph: nx.Graph, weight: str) -> Floats:
+    edges = list(graph.edges(data=weight))
     if weight == "count":
         return np.ones(len(edges))
-    for t, source, target, value in edges:
+    for source, target, value in edges:
         if value is None:
             raise DataError(
                 f"The edge {(source, target)!r} of graph {t} has no attribute {weight!r}. "
                 "Give every edge one, or leave weight= out."
             )
-    return parse_numbers(pd.Series([edge[3] for edge in edges], name=weight)).astype(np.float64)
+    return parse_numbers(pd.Series([edge[2] for edge in edges], name=weight)).astype(np.float64)
 
 
 def _sided_labels(graph: nx.Graph) -> dict[Hashable, Hashable]:
@@ -161,22 +129,6 @@ def _sided_labels(graph: nx.Graph) -> dict[Hashable, Hashable]:
     return labels
 
 
-def _absences(members: list[Ints], first_seen: Ints, missing: np.ndarray) -> Ints | None:
-    recorded = np.flatnonzero(~missing)
-    known = np.searchsorted(first_seen, recorded, "right")
-    total = known.sum() - sum(map(len, members))
-    if total > MAX_ABSENCES:
-        raise LimitError(
-            f"The graphs leave out earlier nodes {total:,} times, past the limit of "
-            f"{MAX_ABSENCES:,}. Give the edges as one table of events, in which nodes stay."
-        )
-    absent = [
-        pack(t, np.delete(np.arange(n), members[t]))
-        for t, n in zip(recorded.tolist(), known, strict=True)
-    ]
-    return np.concatenate(absent) if total else None
-
-
 def _attributes(
     graphs: list[nx.Graph], members: list[Ints], skip: str | None
 ) -> pd.DataFrame | None:
@@ -196,31 +148,7 @@ def _attributes(
     return attribute_table(np.array(since), np.array(codes), pd.DataFrame(rows)).sort_index()
 
 
-def _as_increments(series: GraphSeries) -> GraphSeries:
-    """Keep of each growing graph only what it adds to the one before."""
-    records = series.records
-    recorded = np.flatnonzero(~series.missing).tolist()
-    added = np.ones(len(records.pairs), bool)
-    weights = None if records.weights is None else records.weights.copy()
-    for before, t in pairwise(recorded):
-        old, new = records.rows(before, before + 1), records.rows(t, t + 1)
-        position, found = locate(records.pairs[old], records.pairs[new])
-        if not found.all():
-            raise DataError(
-                f"With cumulative=True each graph must hold the edges of the one before, and that "
-                f"of {series.times[t]} lacks {(~found).sum():,}. Leave the option out."
-            )
-        rows = new.start + position
-        added[rows] = False
-        if weights is not None and records.weights is not None:
-            weights[rows] -= records.weights[old]
-            added[rows] = weights[rows] != 0
-    return replace(series, records=replace(records, weights=weights).select(added))
-
-
-def _set_aside(
-    graphs: list[nx.Graph], directions: bool, weight: str | None, loops: int
-) -> tuple[str, ...]:
+def _set_aside(graphs: list[nx.Graph], directions: bool, weight: str | None) -> tuple[str, ...]:
     notes = ["Directions were set aside; directed=True keeps them."] * directions
     names = {
         name for graph in graphs for *_, data in islice(graph.edges(data=True), 1) for name in data
@@ -229,6 +157,4 @@ def _set_aside(
         notes.append(
             f"Edge attributes not used: {', '.join(unused)}; weight= reads one as amounts."
         )
-    if loops:
-        notes.append(f"{loops:,} loops, edges from a node to itself, were dropped.")
     return tuple(notes)

@@ -8,16 +8,20 @@ import numpy as np
 import pandas as pd
 
 from netforecast.data.io.times import parse_times
-from netforecast.errors import check_choice
+from netforecast.errors import check_choice, check_whole
 
 
 @dataclass(frozen=True, kw_only=True)
 class EventOptions:
-    """The options that `GraphSeries.from_events` documents."""
+    """The options that `GraphSeries.from_events` and `from_groups` document."""
 
     source: Hashable | None = None
     target: Hashable | None = None
     time: Hashable | None = None
+    until: Hashable | None = None
+    members: Hashable | None = None
+    member_sep: str | None = None
+    max_size: int = 100
     period: Any = None
     cumulative: bool = False
     directed: bool = False
@@ -27,7 +31,8 @@ class EventOptions:
     end: Any = None
     missing: Any = None
     duplicates: str = "keep"
-    nodes: pd.DataFrame | None = None
+    unusable: str = "refuse"
+    nodes: Any = None
     unit: str | None = None
     dayfirst: bool | None = None
     time_format: str | None = None
@@ -43,6 +48,8 @@ class EventOptions:
             check_choice(f"value of {name}", getattr(self, name), (False, True))
         check_choice("value of dayfirst", self.dayfirst, (None, False, True))
         check_choice("value of duplicates", self.duplicates, ("keep", "drop"))
+        check_choice("value of unusable", self.unusable, ("refuse", "drop"))
+        check_whole("max_size", self.max_size)
         check_choice("decimal mark", self.decimal, (None, ".", ","))
         return self
 

@@ -17,6 +17,14 @@ from netforecast.threads import threaded_map
 MIXER = 0x1E3779B97F4A7C15
 
 
+def repeated_rows(table: pd.DataFrame) -> Mask:
+    """Mark the rows that repeat an earlier one in every column."""
+    try:
+        return table.duplicated().to_numpy()
+    except TypeError:  # Cells such as lists cannot be hashed.
+        return table.astype(str).duplicated().to_numpy()
+
+
 @dataclass
 class PlacedEvents:
     """The placement's rows, with their nodes' codes and whether they count.
@@ -38,11 +46,7 @@ class PlacedEvents:
         chosen[positions] = True
         # To take rows by position, Arrow would first join all the blocks of a column of text.
         rows = pd.DataFrame(dict(enumerate(c.array[chosen] for _, c in self.table.items())))
-        suspects = suspects[positions.argsort()]
-        try:
-            return suspects[rows.duplicated()]
-        except TypeError:  # Cells such as lists cannot be hashed.
-            return suspects[rows.astype(str).duplicated()]
+        return suspects[positions.argsort()][repeated_rows(rows)]
 
     def weights(self, column: pd.Series | None, options: EventOptions) -> Floats | None:
         """Return each event's amount; those that do not count need none."""

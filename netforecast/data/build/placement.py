@@ -10,10 +10,10 @@ import pandas as pd
 from netforecast.arrays import Ints, Mask
 from netforecast.data.build.cover import Cover
 from netforecast.data.io.columns import row_name
-from netforecast.data.periods import Clock, last_moment
+from netforecast.data.periods import Clock, are_whole, bins_before, last_moment
 from netforecast.data.records import Rows, period_order
 from netforecast.errors import DataError, LimitError, OptionError, warn
-from netforecast.limits import MAX_SNAPSHOTS
+from netforecast.limits import MAX_SNAPSHOTS, MAX_SPREAD_EVENTS
 
 STRAY_RULES = ((4, 5.0), (20, 1.0), (1000, 0.25))
 """One row in so many is stray when it lies this many times the other rows' span away from them."""
@@ -63,7 +63,7 @@ def place_events(
     ordered = bins[order]
     for option, edge in _strays(ordered):
         if {"start": start, "end": end}[option] is None:
-            raise _stray_error(column, bins, clock, option, edge)
+            raise _stray_error(column, ticks, clock, option, edge)
     first = int(ordered[0]) if opening is None else _bin_at(clock, opening)
     last = int(ordered[-1]) if closing is None else _bin_before(clock, closing)
     check_length(last - first + 1)
@@ -76,7 +76,7 @@ def place_events(
         notes.append(
             f"The last period, {times[-1]}, is covered only in part, and was left out with its "
             f"{cover.events[-1]:,} rows. "
-            f'If it is whole, give end="{last_moment(times[-1], clock.step)}".'
+            f'If it is whole, give end="{last_moment(times[-1], clock.step, are_whole(ticks))}".'
         )
         warn(notes[-1])
         times, kept[-1] = times[:-1], False
@@ -98,6 +98,17 @@ def check_length(snapshots: int) -> None:
             f"That period gives {snapshots:,} snapshots, past the limit of {MAX_SNAPSHOTS:,}. "
             "Use a longer period, or narrow start= and end=."
         )
+
+
+def spread(counts: Ints) -> tuple[Ints, Ints]:
+    """Return, where each row gives so many events, each event's row and its number in that row."""
+    if (total := int(counts.sum())) > MAX_SPREAD_EVENTS:
+        raise LimitError(
+            f"The rows would give {total:,} events, past the limit of {MAX_SPREAD_EVENTS:,}. "
+            "For spells use a longer period, and for groups a smaller max_size=."
+        )
+    rows = np.repeat(np.arange(len(counts)), counts)
+    return rows, np.arange(total) - (counts.cumsum() - counts)[rows]
 
 
 def mark_missing(missing: Any, clock: Clock, first: int, length: int) -> Mask:
@@ -128,8 +139,7 @@ def _bin_at(clock: Clock, tick: Any) -> int:
 
 
 def _bin_before(clock: Clock, tick: Any) -> int:
-    following = _bin_at(clock, tick)
-    return following - int(clock.starts(np.array([following]))[0] >= tick)
+    return int(bins_before(clock, np.array([tick]))[0])
 
 
 def _strays(bins: Ints) -> Iterator[tuple[str, int]]:
@@ -146,12 +156,15 @@ def _strays(bins: Ints) -> Iterator[tuple[str, int]]:
             yield "end", bins[after[0]]
 
 
-def _stray_error(column: pd.Series, bins: Ints, clock: Clock, option: str, edge: int) -> DataError:
+def _stray_error(
+    column: pd.Series, ticks: np.ndarray, clock: Clock, option: str, edge: int
+) -> DataError:
+    bins = clock.bins(ticks)
     rows = np.flatnonzero(bins < edge if option == "start" else bins > edge)
     shown = ", ".join(f"{row_name(column, row)} ({column.iloc[row]})" for row in rows[:3])
     time = clock.times(np.array([edge]))[0]
     if option == "end":
-        time = last_moment(time, clock.step)
+        time = last_moment(time, clock.step, are_whole(ticks))
     elif isinstance(time, pd.Period):
         time = time.start_time.date()
     return DataError(

@@ -14,7 +14,7 @@ import pandas as pd
 from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.data.io.archive import Saveable
 from netforecast.data.io.columns import match_ids
-from netforecast.data.io.tables import FilePath
+from netforecast.data.io.files import FilePath
 from netforecast.data.io.times import date_span
 from netforecast.data.keys import unpack
 from netforecast.data.labels import label_index

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Ints, Pairs
-from netforecast.data.build.attributes import node_column, typed_values
+from netforecast.data.build.attributes import blank_as_missing, node_column
 from netforecast.data.citations.history import CitationHistory, Table, on_clock
 from netforecast.data.io.columns import (
     encode_ids,
@@ -21,14 +21,16 @@ from netforecast.data.io.columns import (
     plain_name,
     refuse_rows,
 )
-from netforecast.data.io.tables import TABLE_OPTIONS, as_path, read_table, reading, sheet_names
+from netforecast.data.io.files import FilePath, as_path, reading
+from netforecast.data.io.roles import as_edges, as_nodes
+from netforecast.data.io.tables import TABLE_OPTIONS, read_table, sheet_names
 from netforecast.data.io.times import parse_times
 from netforecast.data.keys import pack, union
+from netforecast.data.labels import SIDES
 from netforecast.errors import DataError, check_choice, warn
 
 COLUMN_OPTIONS = ("source", "target", "node", "time", "text")
 TIME_OPTIONS = ("unit", "dayfirst", "time_format", "decimal")
-FIRST_COLUMNS = {"citations": ("source", "target"), "papers": ("node", "time"), "topics": ("node",)}
 
 
 def read_history(
@@ -43,14 +45,14 @@ def read_history(
         check_choice("option", name, COLUMN_OPTIONS + TIME_OPTIONS + TABLE_OPTIONS)
     given = {"citations": citations, "papers": papers, "topics": topics}
     layouts = _layouts(given, options)
-    with _opened("papers", papers, layouts) as table:
-        labels, times, attributes = _read_papers(table, earlier, options)
-    with _opened("citations", citations, layouts, may_be_empty=earlier is not None) as table:
+    with _opened("papers", papers, layouts) as (table, key):
+        labels, times, attributes = _read_papers(table, key, earlier, options)
+    with _opened("citations", citations, layouts, may_be_empty=earlier is not None) as (table, _):
         pairs, notes = _read_citations(table, labels, times, earlier, options)
     shares = None
     if topics is not None:
-        with _opened("topics", topics, layouts) as table:
-            shares = _read_topics(table, labels[len(labels) - len(attributes) :], options)
+        with _opened("topics", topics, layouts) as (table, key):
+            shares = _read_topics(table, key, labels[len(labels) - len(attributes) :], options)
         if bare := int((shares.sum(axis=1) == 0).sum()):
             notes.append(f"Papers without topics, which match no other: {bare:,}.")
     if earlier is not None:
@@ -70,23 +72,23 @@ def _layouts(tables: Mapping[str, Table | None], options: Mapping[str, Any]) -> 
     wanted = options.get("sheet")
     if wanted is not None and any(sheets.values()):
         check_choice("sheet", wanted, dict.fromkeys(chain(*sheets.values())))
-    shared = {name: options[name] for name in TABLE_OPTIONS if name in options}
     layouts = {}
     for role, names in sheets.items():
         own = next((name for name in names if plain_name(name) == role), None)
-        layouts[role] = shared | {"sheet": wanted if wanted in names else own}
+        layouts[role] = {**options, "sheet": wanted if wanted in names else own}
     return layouts
 
 
 @contextmanager
 def _opened(
     role: str, table: Table, layouts: Mapping[str, Any], may_be_empty: bool = False
-) -> Iterator[pd.DataFrame]:
-    """Yield a table, given as it is or by its path; errors then name the file."""
+) -> Iterator[tuple[pd.DataFrame, Hashable | None]]:
+    """Yield a table, given as it is or by its path, and a file's column of papers."""
     naming: AbstractContextManager[None] = nullcontext()
+    key = None
     if isinstance(table, str | PathLike):
         naming = reading(as_path(table))
-        table = read_table(table, names=FIRST_COLUMNS[role], **layouts[role])
+        table, key = _read_file(role, table, layouts[role])
     with naming:
         if not isinstance(table, pd.DataFrame):
             raise DataError(f"The {role} must be a table or a path, not a {type(table).__name__}.")
@@ -94,18 +96,29 @@ def _opened(
             raise DataError(f"The table of {role} has no rows.")
         if table.columns.has_duplicates:
             raise DataError(f"Two columns of the {role} have the same name. Rename one.")
-        yield table
+        yield table, key
 
 
-def _ids(table: pd.DataFrame, name: Hashable | None) -> pd.Series:
-    return node_column(table) if name is None else find_column(table, "node", name)
+def _read_file(role: str, path: FilePath, options: dict[str, Any]) -> tuple[pd.DataFrame, Any]:
+    table = read_table(path, SIDES if role == "citations" else ("node",), **options)
+    with reading(as_path(path)):
+        if role == "citations":
+            return as_edges(table, options).frame, None
+        if role == "papers":
+            return as_nodes(table, options, papers=True)
+        return as_nodes(
+            table, {"node": options["node"]} if options.get("node") in table.frame else {}
+        )
 
 
 def _read_papers(
-    table: pd.DataFrame, earlier: CitationHistory | None, options: Mapping[str, Any]
+    table: pd.DataFrame,
+    key: Hashable | None,
+    earlier: CitationHistory | None,
+    options: Mapping[str, Any],
 ) -> tuple[pd.Index, np.ndarray, pd.DataFrame]:
     """Return all papers' labels and times, and the other columns of the table's own."""
-    ids = _ids(table, options.get("node"))
+    ids = node_column(table, options.get("node") or key)
     when = find_column(table, "time", options.get("time"))
     times = parse_times(when, **{name: options.get(name) for name in TIME_OPTIONS})
     attributes = _other_columns(table.drop(columns=[ids.name, when.name], errors="ignore"), options)
@@ -143,7 +156,7 @@ def _other_columns(table: pd.DataFrame, options: Mapping[str, Any]) -> pd.DataFr
     if options.get("text") is not None or matching_columns(table.columns, "text"):
         words[find_column(table, "text", options.get("text")).name] = "text"
     columns = {
-        str(name).strip(): typed_values(table[name], options.get("decimal"))
+        str(name).strip(): blank_as_missing(table[name])
         for name in table
         if name not in words and str(name).strip() not in ("title", "text")
     }
@@ -186,9 +199,11 @@ def _read_citations(
     return pairs, [left_out] if listed else []
 
 
-def _read_topics(table: pd.DataFrame, labels: pd.Index, options: Mapping[str, Any]) -> pd.DataFrame:
+def _read_topics(
+    table: pd.DataFrame, key: Hashable | None, labels: pd.Index, options: Mapping[str, Any]
+) -> pd.DataFrame:
     """Return proportions for each label, in rows that add up to 1, or to 0 if none is given."""
-    ids = _ids(table, options.get("node") if options.get("node") in table else None)
+    ids = node_column(table, options.get("node") if options.get("node") in table else key)
     values = {}
     for name in table.columns.drop(ids.name, errors="ignore"):
         values[str(name).strip()] = weights = parse_numbers(table[name], options.get("decimal"))

@@ -17,16 +17,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from netforecast.data.io.tables import PARQUET, WORKBOOKS, FilePath, as_path, kind_of, reading
+from netforecast.data.io.files import FilePath, as_path, kind_of, reading
+from netforecast.data.io.tables import PARQUET, WORKBOOKS
 from netforecast.data.io.writing import GRAPH_SUFFIXES, TABLE_SUFFIXES, atomic_path
 from netforecast.errors import DataError, OptionError
 
-VERSION = 1
+VERSION = 2
 CONTENTS = "netforecast.json"
-DATA_SUFFIXES = (".txt", *TABLE_SUFFIXES, *GRAPH_SUFFIXES, *WORKBOOKS, *PARQUET)
+DATA_SUFFIXES = (
+    ".txt",
+    ".dat",
+    ".zip",
+    ".gexf",
+    *TABLE_SUFFIXES,
+    *GRAPH_SUFFIXES,
+    *WORKBOOKS,
+    *PARQUET,
+)
 KINDS = {
     "GraphSeries": "netforecast.data.series",
     "Records": "netforecast.data.records",
+    "UnobservedTies": "netforecast.data.unobserved",
     "CitationHistory": "netforecast.data.citations.history",
     "Egocentric": "netforecast.egocentric.model",
     "EgocentricFit": "netforecast.egocentric.fit",

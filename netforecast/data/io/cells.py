@@ -1,18 +1,33 @@
-"""Giving a file's cells their type: integers where that loses nothing, and text otherwise."""
+"""Giving a file's cells their types: integers where that loses nothing, and text otherwise."""
 
-from itertools import takewhile
-from typing import Any
+import re
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from netforecast.arrays import Ints
+from netforecast.arrays import Ints, Mask
+from netforecast.data.io.columns import NO_NUMBER, NUMBER, parse_numbers, refuse_rows
+from netforecast.data.io.header import Layout
+from netforecast.errors import warn
+from netforecast.threads import threaded_map
 
 TEXT = pa.large_string()
-GUARDED = r"[=+\-@'\s]"
-"""What the cells start with that `write_table` puts an apostrophe before."""
+SPOILT = r"#(?:N/A|DIV/0!|REF!|VALUE!|NAME\?|NUM!|NULL!)|\d(?:\.\d+)?E\+\d\d"
+"""What a spreadsheet leaves of an id that it took for a formula or a number."""
+GUARDED = re.compile(rf"[=+\-@'\s]|.*\s\Z|(?:{SPOILT}|\d+\.0)\Z", re.DOTALL)
+"""The text that `write_table` puts an apostrophe before, and that the reader takes it off."""
+
+
+class Cells(NamedTuple):
+    """The columns of text below a header, and each row's line. A workbook has no `sep`."""
+
+    columns: list[pa.ChunkedArray]
+    lines: pd.Index
+    layout: Layout
+    sep: str | None
 
 
 def as_integers(cells: pa.Array) -> pa.Array:
@@ -31,30 +46,60 @@ def as_integers(cells: pa.Array) -> pa.Array:
     return numbers
 
 
-def joined_text(blocks: list[pa.Array]) -> pa.ChunkedArray:
-    """Return a column as it was written, whichever of its blocks `as_integers` has changed."""
-    return pa.chunked_array([block.cast(TEXT) for block in blocks], TEXT)
+def typed_column(cells: pa.ChunkedArray) -> tuple[Any, bool]:
+    """Return int64 or trimmed text, and whether that is final, as text with guards is."""
+    blocks = list(threaded_map(lambda block: as_integers(_trimmed(block)), cells.chunks))
+    if blocks and all(block.type != TEXT for block in blocks):
+        return np.concatenate(blocks), True
+    text = pd.arrays.ArrowStringArray(pa.chunked_array([b.cast(TEXT) for b in blocks], TEXT))
+    if not any((_characters(block)[0] == ord("'")).any() for block in cells.chunks):
+        return text, False
+    marked = pc.starts_with(cells, "'")
+    rows, written = np.flatnonzero(marked), cells.filter(marked).to_pylist()
+    guarded = {
+        row: cell[1:] for row, cell in zip(rows, written, strict=True) if GUARDED.match(cell, 1)
+    }
+    if guarded:
+        text[list(guarded)] = list(guarded.values())
+    return text, bool(guarded)
 
 
-def typed_column(blocks: list[pa.Array]) -> Any:
-    """Return int64 if every cell is a plain integer, or each is one with ".0"; or else text."""
-    if all(block.type != TEXT for block in blocks):
-        return np.concatenate(blocks)
-    cells = joined_text(blocks)
-    text = pa.chunked_array(map(trimmed, cells.chunks), TEXT)
-    pointed = all(pc.all(pc.ends_with(part, ".0")).as_py() for part in (text[:1], text))
-    digits = pc.utf8_slice_codeunits(text, 0, -2) if pointed else text
-    numbers = [*takewhile(lambda block: block.type != TEXT, map(as_integers, digits.chunks))]
-    if len(numbers) == digits.num_chunks:
-        return np.concatenate(numbers)
-    if any((_characters(block)[0] == ord("'")).any() for block in cells.chunks):
-        guarded = pc.match_substring_regex(cells, rf"(?s)^'(?:{GUARDED}|.*\s$)")
-        text = pc.if_else(guarded, pc.utf8_slice_codeunits(cells, 1), text)
-    return pd.arrays.ArrowStringArray(text)
+def is_filled(cells: pa.ChunkedArray) -> Mask:
+    """Tell which cells hold more than spaces."""
+    text = pa.chunked_array(map(_trimmed, cells.chunks), TEXT)
+    return np.asarray(pc.not_equal(text, ""))
 
 
-def trimmed(cells: pa.Array) -> pa.Array:
-    """Take the spaces off both ends of each cell of text."""
+def typed_ids(columns: list[pd.Series]) -> list[pd.Series]:
+    """Read columns of text as integers if each has only plain ones, or only ones such as 7.0."""
+    texts, integers = [], []
+    for column in columns:
+        codes, ids = pd.factorize(column.mask(column == ""))
+        if (spoilt := np.append(np.asarray(ids.str.fullmatch(SPOILT), bool), False)).any():
+            remedy = "Restore the id, and keep the column as text."
+            refuse_rows(column, spoilt[codes], "an id that a spreadsheet has spoilt", remedy)
+        texts.append(pd.Series(pd.Categorical.from_codes(codes, ids), column.index))
+        digits = ids.str[:-2] if ids.str.endswith(".0").all() else ids
+        if (numbers := as_integers(pa.array(digits.to_numpy(object), TEXT))).type != TEXT:
+            values = pd.array(numbers.to_numpy(), "Int64").take(codes, allow_fill=True)
+            integers.append(pd.Series(values, column.index))
+    return integers if len(integers) == len(columns) else texts
+
+
+def typed_attribute(column: pd.Series, decimal: str | None) -> pd.Series:
+    """Read a column of text as numbers if it holds nothing else. Codes such as 007 stay text."""
+    given = ~column.str.fullmatch(NO_NUMBER, case=False)
+    numeric = column.str.fullmatch(NUMBER.pattern) & ~column.str.match(r"0\d")
+    if given.any() and numeric[given].all():
+        numbers = pd.Series(parse_numbers(column[given], decimal), column.index[given])
+        return numbers.reindex(column.index)
+    if 2 * numeric.sum() > given.sum():
+        value = column[given & ~numeric].iloc[0]
+        warn(f"The attribute {column.name!r} is read as categories, as {value!r} is no number.")
+    return column
+
+
+def _trimmed(cells: pa.Array) -> pa.Array:
     # As int8, the bytes of characters beyond ASCII are negative.
     may_have_spaces = _characters(cells)[0].min(initial=127) <= ord(" ")
     return pc.utf8_trim_whitespace(cells) if may_have_spaces else cells

@@ -24,7 +24,22 @@ SYNONYMS = {
     "node": "node id nodeid vertex paper paperid doi name",
     "text": "text abstract document",
 }
-SPOILT_BY_SPREADSHEET = r"(?:#(?:N/A|DIV/0!|REF!|VALUE!|NAME\?|NUM!|NULL!)|\d(?:\.\d+)?E\+\d\d)"
+CONVENTIONS = (
+    {"source": "u", "target": "i", "time": "ts"},
+    {"source": "tail", "target": "head", "time": "onset", "until": "terminus"},
+)
+"""Headers that mean something only together: DyGLib's, and those of R's networkDynamic."""
+NUMBER = re.compile(r"\s*[+-]?\d+([., ]\d{3})*([.,]\d+)?([eE][+-]?\d+)?\s*")
+NO_NUMBER = r"(?:-|\.\.?|#?n/?a|nan|null|none)?"
+VALUE = re.compile(r"[+-]?\.?\d[\d.,:/ QTWZeE+-]*(?:[AP]M|UTC)?|NA|NaN|.*\b\d\d?\b.*\b\d{4}\b.*")
+"""A number or a date, as opposed to a name."""
+
+
+class UnusableRows(DataError):
+    """Some rows, with these index labels, lack an id, a time or an amount."""
+
+    rows: pd.Index
+    cause: str
 
 
 def plain_name(name: Hashable) -> str:
@@ -32,9 +47,16 @@ def plain_name(name: Hashable) -> str:
     return re.sub(r"[\W_]", "", str(name)).casefold()
 
 
+def convention_of(names: Iterable[Hashable]) -> dict[str, str]:
+    """Return the name of each role if the headers follow one of the conventions."""
+    plain = set(map(plain_name, names))
+    return next((roles for roles in CONVENTIONS if plain.issuperset(roles.values())), {})
+
+
 def matching_columns(names: Iterable[Hashable], role: str) -> list[Hashable]:
     """Return the headers that could play a role, such as "time"."""
-    wanted = SYNONYMS.get(role, role).split()
+    names = list(names)
+    wanted = (convention_of(names).get(role) or SYNONYMS.get(role, role)).split()
     matches = [name for name in names if plain_name(name) in wanted]
     own = [name for name in matches if plain_name(name) == role]
     # "time" beside "date" may be the time of day, so there the role's own name settles nothing.
@@ -56,32 +78,56 @@ def find_column(table: pd.DataFrame, role: str, name: Hashable | None = None) ->
             return table.iloc[:, int(str(name)) - 1]
     if len(matches) == 1:
         return table[matches[0]]
-    listed = ", ".join(map(repr, matches or table.columns[:12]))
     if matches:
-        raise DataError(f"The columns {listed} could each be the {role}: choose one with {role}=.")
+        number = table.columns.tolist().index(matches[0]) + 1
+        raise DataError(
+            f"The columns {', '.join(map(repr, matches))} could each be the {role}: choose one, "
+            f'as with {role}="{matches[0] if table.columns.is_unique else number}".'
+        )
     absent = f"{role} column" if name is None else f"column {name!r}"
+    listed = ", ".join(map(repr, table.columns[:12]))
     raise DataError(f"There is no {absent}; the columns are {listed}. Name one with {role}=.")
 
 
-def refuse_rows(column: pd.Series, bad: Mask, problem: str, remedy: str) -> NoReturn:
+def unused_columns(table: pd.DataFrame, used: Iterable[pd.Series]) -> list[str]:
+    """Return a note that names a table's other columns, or none."""
+    names = [column.name for column in used]
+    unused = ", ".join(repr(name) for name in table.columns if name not in names)
+    return [f"Columns not used: {unused}; weight= sums one as the edges' amounts."] * bool(unused)
+
+
+def id_column(table: pd.DataFrame) -> Hashable | None:
+    """Return the name of the column that calls itself the nodes' ids, as "name" does not."""
+    if table.columns.has_duplicates:
+        raise DataError("Two columns of the node table have the same name. Rename one.")
+    names = [name for name in matching_columns(table.columns, "node") if plain_name(name) != "name"]
+    return find_column(table[names], "node").name if names else None
+
+
+def refuse_rows(
+    column: pd.Series, bad: Mask, problem: str, remedy: str, *, unusable: bool = False
+) -> NoReturn:
     """Raise a `DataError` that names the first bad row of a column, and counts the others."""
     rows = np.flatnonzero(bad)
     value = column.iloc[rows[:1]].tolist()[0]
     shown = "" if pd.isna(value) is True or value == "" else f" ({value!r})"
     others = f", as in {len(rows) - 1:,} more" if len(rows) > 1 else ""
     place = f"{row_name(column, rows[0])}{others}"
-    raise DataError(f"Column {column.name!r} has {problem}{shown} in {place}. {remedy}")
+    cause = f"{column.name!r} has {problem}{shown} in {place}"
+    error = (UnusableRows if unusable else DataError)(f"Column {cause}. {remedy}")
+    if isinstance(error, UnusableRows):
+        error.rows, error.cause = column.index[rows], f"column {cause}"
+    raise error
 
 
 def row_name(table: pd.Series | pd.DataFrame, position: int) -> str:
-    """Name a row by its line, if it was read from a file, or else by its index."""
-    return f"{'line' if table.index.name == 'line' else 'row'} {table.index[position]}"
+    """Name a row by its index, such as "line 7" in a file."""
+    return f"{table.index.name or 'row'} {table.index[position]}"
 
 
 def as_text(column: pd.Series) -> pa.Array:
     """Return a column as trimmed Arrow strings, where the parsers work on it whole."""
-    text = pa.array(column.astype("string[pyarrow]"))
-    return text if column.index.name == "line" else pc.utf8_trim_whitespace(text)
+    return pc.utf8_trim_whitespace(pa.array(column.astype("string[pyarrow]")))
 
 
 def encode_ids(*columns: pd.Series) -> tuple[list[Ints], pd.Index]:
@@ -125,14 +171,14 @@ def _distinct_ids(column: pd.Series) -> tuple[Ints, pd.Index]:
         codes, distinct = pd.factorize(column)
     except TypeError as error:
         raise DataError(
-            f"Column {column.name!r} holds lists or the like. Give one id a row, as explode() does."
+            f'Column {column.name!r} holds lists. Read them with members="{column.name}".'
         ) from error
-    if distinct.dtype == np.int64:
+    if isinstance(distinct, pd.CategoricalIndex):
+        distinct = distinct.categories[distinct.codes]
+    if distinct.dtype == np.int64 and codes.min(initial=0) >= 0:
         return codes, distinct
     if infer_dtype(distinct) == "string":
         blank = distinct.str.strip() == ""
-        if column.index.name == "line":
-            _refuse_spoilt(column, codes, distinct)
     else:
         labels = distinct.tolist()
         blank = [isinstance(label, str) and not label.strip() for label in labels]
@@ -142,23 +188,20 @@ def _distinct_ids(column: pd.Series) -> tuple[Ints, pd.Index]:
         )
     # Missing values have the code -1, hence the last item.
     if (blanks := np.append(np.asarray(blank, bool), True)[codes]).any():
-        refuse_rows(column, blanks, "a blank id", "Fill it in, or delete the row.")
+        refuse_rows(column, blanks, "a blank id", "Fill it in, or delete the row.", unusable=True)
     return codes, distinct
 
 
-def _refuse_spoilt(column: pd.Series, codes: Ints, distinct: pd.Index) -> None:
-    spoilt = np.asarray(distinct.str.fullmatch(SPOILT_BY_SPREADSHEET), bool)
-    if spoilt.any():
-        remedy = "Restore the id, and keep the column as text."
-        refuse_rows(column, spoilt[codes], "an id that a spreadsheet has spoilt", remedy)
-
-
 def parse_numbers(column: pd.Series, decimal: str | None = None) -> Floats:
-    """Read a column as finite numbers, written with decimal points or decimal commas."""
+    """Read a column as finite numbers.
+
+    `decimal` is "." or ","; or ".," if either is likely, so that 1.234 is in doubt; or None if it
+    is a point unless the column has commas.
+    """
     numbers = numbers_or_nan(column, decimal)
     if not np.isfinite(numbers).all():
         remedy = "Write a plain number there, or delete the row."
-        refuse_rows(column, ~np.isfinite(numbers), "no readable number", remedy)
+        refuse_rows(column, ~np.isfinite(numbers), "no readable number", remedy, unusable=True)
     return numbers
 
 
@@ -169,7 +212,7 @@ def numbers_or_nan(column: pd.Series, decimal: str | None = None) -> Floats:
     if is_numeric_dtype(column) or is_bool_dtype(column):
         return column.to_numpy(np.float64, na_value=np.nan)
     text = pc.replace_substring(as_text(column), "\u2212", "-")
-    mark = decimal or _decimal_mark(column, text)
+    mark = decimal if decimal in (".", ",") else _decimal_mark(column, text, bool(decimal))
     readable = pc.match_substring_regex(text, _number_pattern(mark))
     text = pc.if_else(readable, text, None)
     text = pc.replace_substring_regex(text, f"[^0-9eE+{mark}-]", "")
@@ -182,9 +225,8 @@ def _number_pattern(mark: str) -> str:
     return rf"^[+-]?({whole}([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+)?$"
 
 
-def _decimal_mark(column: pd.Series, text: pa.Array) -> str:
-    has_comma = pc.match_substring(text, ",")
-    if not pc.any(has_comma).as_py() and column.attrs.get("sep") != ";":
+def _decimal_mark(column: pd.Series, text: pa.Array, either: bool) -> str:
+    if not either and not pc.any(pc.match_substring(text, ",")).as_py():
         return "."
     point, comma = (pc.match_substring_regex(text, _number_pattern(mark)) for mark in ".,")
     only_point, only_comma = (

@@ -1,214 +1,206 @@
-"""Splitting delimited text into columns of integers and of text, with Arrow's CSV parser."""
+"""Splitting delimited text into columns of text, with Arrow's CSV parser.
 
+The text stays UTF-8 bytes, since each copy of a large file costs a tenth of the whole read.
+"""
+
+import csv
+import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice, takewhile
+from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from netforecast.arrays import Mask
-from netforecast.data.io.cells import GUARDED, TEXT, as_integers, joined_text, trimmed, typed_column
-from netforecast.data.io.layout import COMMENT, Layout, join_dates
+from netforecast.data.io.cells import TEXT, Cells
+from netforecast.data.io.header import SAMPLE_ROWS, HeaderRule, Layout, Rows, commented_names
 from netforecast.errors import DataError
-from netforecast.threads import threaded_map
+
+SEPARATORS = "\t;,| "
+SPACED = (".ncol", ".edges", ".edgelist", ".el")
+"""The suffixes under which a space is a likelier separator than a comma."""
+LONGEST_LINE = 100_000
+"""How much of a line the csv module is shown."""
 
 
-@dataclass(frozen=True)
-class _Block:
-    """Some rows, split. `skipped` and `ragged` are those that have the wrong width."""
-
-    text: str
-    columns: list[pa.Array]
-    skipped: list[int]
-    ragged: pyarrow.csv.InvalidRow | None = None
-
-
-def parse_rows(texts: Iterable[str], layout: Layout, names: Sequence[str]) -> pd.DataFrame:
-    """Make the table that `read_table` describes, from blocks of the lines below the header."""
-    parts, numbers, first_line, marked = [], [], layout.skip + 1, False
-    first_in_file = first_line  # Unlike `first_line`, it counts each line of a quoted value.
-    for block in threaded_map(partial(_split, layout), _whole_rows(texts, layout.sep)):
-        lines = _checked_lines(block, layout, first_line, first_in_file)
-        rows = len(lines) + len(block.skipped)
-        first_line += rows
-        first_in_file += block.text.count("\n") if '"' in block.text else rows
-        cells, lines = _without_empty_rows(block.columns, lines)
-        parts.append(cells)
-        numbers.append(lines)
-        marked = marked or _has_marked_line(block.text)
-    columns = [list(column) for column in zip(*parts, strict=True)]
-    lines = numbers[0].append(numbers[1:]).rename("line")
-    if marked:
-        _refuse_doubtful_comments([*map(joined_text, columns[:2])], lines)
-    table = _named(columns, layout, names)
-    table.index = lines
-    table.attrs.update(sep=layout.sep, header=layout.header is not None)
-    return table
+def split_text(text: bytes, sep: str | None, skip: int, rule: HeaderRule, suffix: str) -> Cells:
+    """Split text below its header, and refuse it if a row is ragged or a quote is out of place."""
+    if re.match(rb".*\r", text):  # The first line tells the line ends: a later CR may be a label's.
+        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    text = b"\n" * skip + text[_start_of(text, skip) :] + b"\n" * (text[-1:] != b"\n")
+    sep = sep or _sniffed(text, rule, suffix)
+    preamble = list(takewhile(lambda line: line[0] in "#%\n", _lines(text)))
+    text = _tidied(text, sep.encode())
+    layout = rule.layout(_first_rows(text, sep))
+    if layout.names is None:
+        names = commented_names([*filter(str.strip, preamble)], layout.width, rule)
+        layout = layout._replace(names=names, skip=len([*takewhile(str.isspace, _lines(text))]))
+    columns, lines = _columns(text, sep, layout)
+    if _has_marked_line(text):
+        _refuse_doubtful_comments(columns[:2], lines)
+    return Cells(columns, lines, layout, sep)
 
 
-def _named(columns: list[list[pa.Array]], layout: Layout, names: Sequence[str]) -> pd.DataFrame:
-    """Make a table of the columns that have a name or a value."""
-    headers = [re.sub(f"^'(?={GUARDED})", "", name) for name in layout.header or names]
-    headers += [""] * (layout.width - len(headers))
-    used = [
-        i
-        for i, column in enumerate(columns)
-        if headers[i] or any(_filled(cells).any() for cells in column)
-    ]
-    if layout.header and used[-1] >= len(layout.header):
-        raise DataError(
-            f"The header has {len(layout.header)} names and the rows have {layout.width} fields. "
-            f"Name every column, and put quotes around values that hold {layout.sep!r}."
-        )
-    table = pd.DataFrame({i: typed_column(columns[i]) for i in used}, copy=False)
-    table.columns = pd.Index([headers[i] or str(i + 1) for i in used])
-    return table
+def _lines(text: bytes) -> Iterator[str]:
+    return (line[:LONGEST_LINE].decode(errors="ignore") for line in io.BytesIO(text))
 
 
-def _whole_rows(blocks: Iterable[str], sep: str) -> Iterator[str]:
-    """Join each block that may end within quotes to the next."""
-    waiting, may_be_quoted = [], False
-    for block in blocks:
-        waiting.append(block)
-        if (last := block.rfind('"')) >= 0:  # After any other character, no quote opens a value.
-            may_be_quoted = block[last - 1 : last] in f'\n\t "{sep}'
-        if not may_be_quoted:
-            yield "".join(waiting)
-            waiting.clear()
-    if waiting:
-        yield "".join(waiting)
+def _start_of(text: bytes, lines: int) -> int:
+    return sum(map(len, islice(io.BytesIO(text), lines)))
 
 
-def _has_marked_line(body: str) -> bool:
+def _sniffed(text: bytes, rule: HeaderRule, suffix: str) -> str:
+    """Ask the sniffer about the header or, if no line names the columns, about the later rows."""
+    head = "".join(islice(filter(re.compile(r"(?![#%]\s)\s*\S").match, _lines(text)), SAMPLE_ROWS))
+    named = (
+        line
+        for split in (r"[\t;,|]", " ")
+        for line in head.split("\n")
+        if rule.is_named([cell.strip(' "') for cell in re.split(split, line)])
+    )
+    sample = re.sub(r'"[^"]*"|\{.*\}|\'', "x", next(named, head))  # Prose would outvote the rest.
+    lines = re.sub(r" *([\t;,|]) *| +", lambda match: match[1] or " ", sample).strip().split("\n")
+    if " " in lines[-1] and re.fullmatch(r"\d+\s\d+\s[\d\s.,+-]*", lines[-1]):
+        return " "  # Numbers among spaces, and perhaps tabs or decimal commas.
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list("\t ;,|" if suffix in SPACED else SEPARATORS)
+    with suppress(csv.Error):
+        return sniffer.sniff("\n".join(lines[(len(lines) - 1) // 2 :]), SEPARATORS).delimiter
+    return {".csv": ",", ".tsv": "\t"}.get(suffix, " ")
+
+
+def _has_marked_line(text: bytes) -> bool:
     # A search for one character is many times faster than one for two.
-    return any(mark in body and (body[0] == mark or f"\n{mark}" in body) for mark in "#%")
+    return any(mark in text and (text[:1] == mark or b"\n" + mark in text) for mark in (b"#", b"%"))
 
 
-def _tidy(body: str, sep: str) -> str:
-    """Make comments empty lines, and separators single."""
-
-    def outside_quotes(pattern: str, replacement: str) -> str:
-        if '"' not in body:
-            return re.sub(f"(?m){pattern}", replacement, body)
-        quoted = rf'(?<![^\n {re.escape(sep)}])"[^"]*(?:""[^"]*)*"'
-        return re.sub(f"(?m)({quoted})|{pattern}", lambda match: match[1] or replacement, body)
-
-    if _has_marked_line(body):
-        body = outside_quotes(f"^{COMMENT}", "")
-    if sep == " ":
-        if "\t" in body or "  " in body:
-            body = outside_quotes(r"[ \t]{2,}|\t", " ")
-        body = body.replace(" \n", "\n").replace("\n ", "\n").strip(" ")
-        return join_dates(body) if ":" in body else body
-    if '"' in body and " " in body and f"{sep} " in body:
-        return outside_quotes(f'(?<={re.escape(sep)}) +(?=")', "")
-    return body
+def _quoted(separators: bytes) -> bytes:
+    return rb'"(?<![^\n%s]")[^"]*(?:""[^"]*)*"' % re.escape(separators)
 
 
-def _split(layout: Layout, text: str) -> _Block:
-    text = _tidy(text, layout.sep)
-    data = (text if text.endswith("\n") else text + "\n").encode()
-    names = [str(i) for i in range(layout.width)]
-    skipped: list[int] = []
-    ragged: list[pyarrow.csv.InvalidRow] = []
+def _tidied(text: bytes, sep: bytes) -> bytes:
+    """Outside quotes, make comments empty lines, and line ends and separators plain."""
 
-    def wrong_width(row: pyarrow.csv.InvalidRow) -> str:
-        if row.text[:1] in "#%" or not row.text.replace(layout.sep, "").strip():
-            skipped.append(row.number - 1)
-            return "skip"
-        ragged.append(row)
-        return "error"
+    def replaced(text: bytes, pattern: bytes, by: bytes) -> bytes:
+        if b'"' not in text:
+            return re.sub(pattern, by, text)
+        return re.sub(b"(%s)|%s" % (_quoted(sep + b" \t"), pattern), lambda m: m[1] or by, text)
 
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(data),
-            # Only on one thread does Arrow know the numbers of the rows that it cannot split.
-            pyarrow.csv.ReadOptions(
-                column_names=names, use_threads=False, block_size=min(len(data) + 1, 1 << 30)
-            ),
+    if b"\r" in text:
+        text = replaced(text, rb"\r\n?", b"\n")
+    if _has_marked_line(text):  # "#python,#java,2020" is a row.
+        comment = rb"\n[#%%](?:[ \t#%%].*|[^%s\n]*)(?=\n)" % re.escape(sep)
+        text = replaced(b"\n" + text, comment, b"\n")[1:]
+    if sep == b" ":
+        if b"\t" in text or b"  " in text:
+            text = replaced(text, rb"[ \t]{2,}|\t", b" ")
+        text = text.replace(b" \n", b"\n").replace(b"\n ", b"\n").lstrip(b" ")
+        if b":" in text:  # A date and its time of day are one value.
+            text = re.sub(rb" (?<=\d{4}-\d\d-\d\d )(?=\d\d:\d\d)", b"T", text)
+    elif b'"' in text and sep + b" " in text and b' "' in text:
+        text = replaced(text, rb'(?<=%s) +(?=")' % re.escape(sep), b"")
+    return text
+
+
+def _first_rows(text: bytes, sep: str) -> Rows:
+    reader = csv.reader(_lines(text), delimiter=sep)
+    stripped = ((reader.line_num, [cell.strip() for cell in cells]) for cells in reader)
+    rows: Rows = {}
+    with suppress(csv.Error):  # An open quote makes one endless cell, which is refused later.
+        rows.update(islice((row for row in stripped if any(row[1])), SAMPLE_ROWS))
+    return rows
+
+
+def _columns(text: bytes, sep: str, layout: Layout) -> tuple[list[pa.ChunkedArray], pd.Index]:
+    """Return the columns, and the line of each row."""
+    names, start = [str(i) for i in range(layout.width)], _start_of(text, layout.skip)
+    has_quotes = text.find(b'"', start) >= 0
+    misfits: list[pyarrow.csv.InvalidRow] = []
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        misfits.append(row)
+        return "skip"
+
+    def parsed(handler: Any = None, **reading: Any) -> pa.Table:
+        return pyarrow.csv.read_csv(
+            pa.py_buffer(memoryview(text)[start:] or b"\n"),
+            pyarrow.csv.ReadOptions(column_names=names, **reading),
             pyarrow.csv.ParseOptions(
-                delimiter=layout.sep,
-                newlines_in_values='"' in text,
+                delimiter=sep,
+                newlines_in_values=has_quotes,
                 ignore_empty_lines=False,
-                invalid_row_handler=wrong_width,
+                invalid_row_handler=handler,
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT), check_utf8=False),
         )
-    except pa.ArrowInvalid:
-        if ragged:
-            return _Block(text, [], skipped, ragged[0])
-        raise
-    columns = (c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns)
-    return _Block(text, [*map(as_integers, columns)], skipped)
+
+    try:
+        table = parsed()
+    except pa.ArrowInvalid:  # Only on one thread does Arrow number the rows that it cannot split.
+        table = parsed(set_aside, use_threads=False, block_size=min(len(text) + 1, 1 << 30))
+    count = len(table) + len(misfits)
+    last = text.count(b"\n") if has_quotes else layout.skip + count
+    lines: pd.Index = pd.RangeIndex(layout.skip + 1, last + 1)
+    if has_quotes and (len(lines) > count or b'""' in text or text.count(b'"') % 2):
+        lines = lines.drop(_continuations(text, start, sep.encode(), layout.width))
+    for row in misfits:
+        if row.text.replace(sep, "").strip():
+            raise _ragged(row, lines[row.number - 1], sep, layout)
+    lines = lines.delete([row.number - 1 for row in misfits]) if misfits else lines
+    return table[: len(lines)].columns, lines
 
 
-def _checked_lines(block: _Block, layout: Layout, first_line: int, first_in_file: int) -> pd.Index:
-    """Number a block's rows, and refuse it if a row is ragged or a quote is out of place."""
-    if block.ragged is not None:
-        raise _ragged_error(block.ragged, layout, first_line)
-    rows = len(block.columns[0]) + len(block.skipped)
-    lines = pd.RangeIndex(first_line, first_line + rows)
-    lines = lines.delete(block.skipped) if block.skipped else lines
-    if '"' in block.text:
-        runs_to_end = len(lines) and str(block.columns[-1][-1]).endswith("\n")
-        if runs_to_end and block.text.count('"') % 2:
-            raise DataError(
-                f"Line {lines[-1]} opens a quote that is never closed. Close or delete it."
-            )
-        if block.text.count("\n", 0, -1) >= rows:
-            _refuse_stray_quotes(block.text, layout, first_in_file)
-    return lines
+def _continuations(text: bytes, start: int, sep: bytes, width: int) -> list[int]:
+    """Return the lines that go on with a quoted value, unless its quotes have swallowed rows."""
+    continued: list[int] = []
+    like_rows, line, position = {}, 1, 0
+    values = re.compile(rb"(%s?)([^\n%s]*)" % (_quoted(sep), re.escape(sep)))
+    for value in values.finditer(text, start):
+        quoted, rest = value.groups()
+        if b"\n" not in quoted and not (rest[:1].isalnum() or rest.count(b'"') % 2):
+            continue
+        line, position = line + text.count(b"\n", position, value.start()), value.start()
+        if (last := line + quoted.count(b"\n")) == line or not quoted.endswith(b'"'):
+            raise DataError(f"Line {line} opens a quote that is never closed. Close or delete it.")
+        continued += range(line + 1, last + 1)
+        record = text[text.rfind(b"\n", 0, position) + 1 : text.find(b"\n", value.end())]
+        fits = [x.count(sep) + 1 == width for x in record.split(b"\n") if x.strip(sep + b" ")]
+        like_rows[line, last] = record.count(b'"') == 2 and 2 * sum(fits) > len(fits)
+        if rest.strip() or (like_rows[line, last] and sum(fits) > 3):
+            raise _stray_quotes(line, last)
+    if like_rows and all(like_rows.values()):
+        raise _stray_quotes(*min(like_rows))
+    return continued
 
 
-def _refuse_stray_quotes(body: str, layout: Layout, first_line: int) -> None:
-    """Refuse two stray quotes, which would make one value of all the rows between them."""
-    sep = re.escape(layout.sep)
-    row = rf"(?:[^{sep}\n]+{sep}){{{layout.width - 1}}}[^{sep}\n]+"
-    # Text that really runs over lines leaves the file ragged if the quotes are ignored.
-    regular = layout.width > 2 and all(re.fullmatch(row, x) for x in body.split("\n") if x)
-    for quoted in re.finditer(rf'(?<![^\n{sep}])"[^"]*(?:""[^"]*)*"([^\n{sep}]*)', body):
-        if "\n" in quoted[0] and (regular or quoted[1].strip()):
-            first, last = (first_line + body.count("\n", 0, at) for at in quoted.span())
-            raise DataError(
-                f"Line {first} opens a quote that runs to line {last}, over what look like rows. "
-                "Close or delete it."
-            )
-
-
-def _ragged_error(row: pyarrow.csv.InvalidRow, layout: Layout, first_line: int) -> DataError:
+def _stray_quotes(first: int, last: int) -> DataError:
     return DataError(
-        f"Line {first_line + row.number - 1} has {row.actual_columns} fields where others have "
-        f"{layout.width}: {row.text[:80]!r}. Complete or delete it, and put quotes around "
-        f"values that hold {layout.sep!r}. If that is not the separator, give sep=."
+        f"Line {first} opens a quote that runs to line {last}, over what look like rows. Close or "
+        "delete it or, if that is one value, put quotes around the row's other values too."
     )
 
 
-def _filled(cells: pa.Array) -> Mask:
-    return pc.binary_length(trimmed(cells.cast(TEXT))).to_numpy() > 0
+def _ragged(row: pyarrow.csv.InvalidRow, line: int, sep: str, layout: Layout) -> DataError:
+    may_be_title = layout.names is None and row.number == 1
+    return DataError(
+        f"Line {line} has {row.actual_columns} fields where others have {layout.width}: "
+        f"{row.text[:80]!r}. Complete or delete it, and put quotes around values that hold "
+        f"{sep!r}. If that is not the separator, give sep=."
+        + f" If the line is a title, give skip={line}."
+        * may_be_title
+    )
 
 
-def _without_empty_rows(
-    columns: list[pa.Array], lines: pd.Index
-) -> tuple[list[pa.Array], pd.Index]:
-    if any(cells.type != TEXT for cells in columns) or (filled := _filled(columns[0])).all():
-        return columns, lines
-    filled = np.any([filled, *map(_filled, columns[1:])], axis=0)
-    return [as_integers(cells.filter(filled)) for cells in columns], lines[filled]
-
-
-def _refuse_doubtful_comments(columns: list[pa.ChunkedArray], lines: pd.Index) -> None:
+def _refuse_doubtful_comments(ends: list[pa.ChunkedArray], lines: pd.Index) -> None:
     """Refuse rows such as "#7,8,2020" where 7 is an id and nothing else suggests hashtags."""
-    first, *second = (pc.match_substring_regex(c, "^[#%]").to_numpy() for c in columns)
-    if not first.any() or np.any(second):
-        return
-    bare = pc.utf8_slice_codeunits(columns[0].filter(first), 1)
-    ids = pa.chunked_array([chunk for column in columns for chunk in column.chunks])
-    if pc.all(pc.is_in(bare, ids)).as_py():
+    first, *second = (pc.match_substring_regex(end, "^[#%]").to_numpy() for end in ends)
+    bare = pc.utf8_slice_codeunits(ends[0].filter(first), 1)
+    ids = pa.chunked_array([chunk for end in ends for chunk in end.chunks])
+    if first.any() and not any(map(any, second)) and pc.all(pc.is_in(bare, ids)).as_py():
         raise DataError(
             f"Line {lines[first][0]} could be a comment or a row. Put a space after its first "
             "character if it is a comment, or quotes around the id if it is a row."

@@ -1,10 +1,7 @@
-"""Reading a folder with a graph file for each snapshot."""
+"""Reading a folder with a file for each snapshot."""
 
-import io
 import re
-import shlex
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,53 +9,89 @@ import networkx as nx
 import pandas as pd
 import pyarrow as pa
 
+from netforecast.data.build.attributes import NodeTable
 from netforecast.data.garbage import collection_paused
 from netforecast.data.io.cells import TEXT, as_integers
-from netforecast.data.io.columns import encode_ids, find_column, matching_columns, parse_numbers
+from netforecast.data.io.columns import (
+    encode_ids,
+    find_column,
+    matching_columns,
+    parse_numbers,
+    unused_columns,
+)
+from netforecast.data.io.files import File, data_files, kind_of, reading
+from netforecast.data.io.graph_files import NAMED_BY, read_graph_file
+from netforecast.data.io.matrices import are_matrices, as_matrix
+from netforecast.data.io.roles import as_edges
 from netforecast.data.io.tables import (
+    BARE_LISTS,
     GRAPH_FILES,
     PARQUET,
     TABLE_OPTIONS,
     WORKBOOKS,
-    kind_of,
+    Table,
     read_table,
-    read_text,
-    reading,
 )
 from netforecast.data.labels import SIDES, is_sided
 from netforecast.data.periods import regular_times
 from netforecast.data.series import GRAPH_OPTIONS, GraphSeries
-from netforecast.errors import DataError, check_choice, warn
+from netforecast.errors import DataError, OptionError, check_choice, warn
 from netforecast.progress import track
 
-BARE_LISTS = (".ncol", ".edges", ".edgelist", ".el", ".txt")
-"""Edge lists whose first row is an edge, unless it holds the usual names of columns."""
 EDGE_LISTS = (*BARE_LISTS, ".csv", ".tsv", *WORKBOOKS, *PARQUET)
-FOLDER_OPTIONS = (*GRAPH_OPTIONS, *TABLE_OPTIONS, "source", "target", "decimal", "nodes")
-NAMED_BY = "netforecast: named by"
+FOLDER_OPTIONS = (*GRAPH_OPTIONS, *TABLE_OPTIONS, *SIDES, "decimal", "matrix", "impossible")
 YEAR = r"(?:1[89]|20)\d\d"
 MONTH = re.compile(r"(?i)(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)")
 
 
 @collection_paused()
-def read_folder(folder: Path, options: dict[str, Any], ignore: Path | None = None) -> GraphSeries:
-    """Read a folder's graph files, but for `ignore`, in natural order: g1, g2, ..., g10."""
+def read_folder(folder: File, options: dict[str, Any], nodes: NodeTable | None) -> GraphSeries:
+    """Read a folder's files, but for the node table, in natural order: g1, g2, ..., g10."""
+    if "period" in options:
+        raise OptionError(
+            f"{folder} holds a file for each snapshot, so leave out period=. "
+            "For a table of events, give that file itself, unzipped."
+        )
     for name in options:
         check_choice("option for a folder of graphs", name, FOLDER_OPTIONS)
     with reading(folder):
-        files, others = _list_files(folder, ignore)
-    graphs = [read_graph(file, options) for file in track(files, "Reading")]
-    _refuse_mixed_naming(files, graphs)
-    graphs = _with_typed_labels(graphs, bool(options.get("bipartite")))
-    chosen: dict[str, Any] = {"times": _times_in_names(files)} | {
-        k: options[k] for k in GRAPH_OPTIONS if k in options
-    }
-    if kind_of(files[0]) in EDGE_LISTS:  # These do not say whether they are directed.
-        chosen["directed"] = bool(chosen.get("directed"))
-    series = GraphSeries.from_graphs(graphs, **chosen)
+        files, others = _list_files(folder, None if nodes is None else nodes.file)
+    chosen = {"times": _times_in_names(files), "nodes": nodes}
+    chosen |= {name: options[name] for name in GRAPH_OPTIONS if name in options}
     notes = [f"The snapshots are the files {_listed(files)}, in that order."]
     notes += [f"Files not read: {_listed(others)}."] if others else []
+    if kind_of(files[0]) in GRAPH_FILES:
+        graphs = [read_graph(file, options) for file in track(files, "Reading")]
+        _refuse_mixed_naming(files, graphs)
+        series = _from_graphs(graphs, chosen)
+    else:
+        series = _from_tables(files, options, chosen)
     return replace(series, notes=(*series.notes, *notes))
+
+
+def read_graph(path: File, options: dict[str, Any]) -> nx.Graph:
+    """Read one graph file or edge list, by its suffix."""
+    if kind_of(path) in EDGE_LISTS:
+        return _from_edge_list(path, read_table(path, **options), options)[0]
+    return read_graph_file(path, options.get("encoding", "utf-8"), options.get("directed"))
+
+
+def _from_tables(files: list[File], options: dict[str, Any], chosen: dict[str, Any]) -> GraphSeries:
+    tables = {file: read_table(file, **options) for file in track(files, "Reading")}
+    with reading(files[0]):
+        matrices = are_matrices(list(tables.values()), options)
+    if matrices:
+        waves = [as_matrix(file, table, options) for file, table in tables.items()]
+        return GraphSeries.from_matrices(waves, impossible=options.get("impossible"), **chosen)
+    graphs, notes = zip(*(_from_edge_list(*each, options) for each in tables.items()), strict=True)
+    # Edge lists do not say whether they are directed.
+    series = _from_graphs(list(graphs), chosen | {"directed": bool(chosen.get("directed"))})
+    return replace(series, notes=(*series.notes, *dict.fromkeys(sum(notes, ()))))
+
+
+def _from_graphs(graphs: list[nx.Graph], chosen: dict[str, Any]) -> GraphSeries:
+    typed = _with_typed_labels(graphs, bool(chosen.get("bipartite")))
+    return GraphSeries.from_graphs(typed, **chosen)
 
 
 def natural_order(name: str) -> list[Any]:
@@ -67,23 +100,22 @@ def natural_order(name: str) -> list[Any]:
     return [[int(part) if i % 2 else part for i, part in enumerate(parts)], name]
 
 
-def _listed(files: list[Path]) -> str:
+def _listed(files: list[File]) -> str:
     names = [file.name for file in files]
     return ", ".join(names if len(names) < 6 else [*names[:3], "...", names[-1]])
 
 
-def _list_files(folder: Path, ignore: Path | None) -> tuple[list[Path], list[Path]]:
-    files: list[Path] = []
-    others: list[Path] = []
-    for path in sorted(folder.iterdir(), key=lambda path: natural_order(path.name)):
-        if path.name[0] in ".~" or (ignore is not None and path.samefile(ignore)):
-            continue
-        is_graph = kind_of(path) in GRAPH_FILES + EDGE_LISTS and not path.is_dir()
-        is_note = path.name.lower().startswith(("readme", "license", "licence"))
-        (files if is_graph and not is_note else others).append(path)
+def _list_files(folder: File, ignore: File | None) -> tuple[list[File], list[File]]:
+    entries = sorted(data_files(folder), key=lambda path: natural_order(path.name))
+    if isinstance(ignore, Path):
+        entries = [e for e in entries if not (isinstance(e, Path) and e.samefile(ignore))]
+    files = [e for e in entries if kind_of(e) in GRAPH_FILES + EDGE_LISTS and not e.is_dir()]
+    files = [file for file in files if kind_of(file) != ".dat"] or files  # It may be anything.
+    others = [entry for entry in entries if entry not in files]
     if not files:
         raise DataError(
-            f"No graph files are here. Their names end in {', '.join(GRAPH_FILES + EDGE_LISTS)}."
+            f"No graph files are here. Their names end in {', '.join(GRAPH_FILES + EDGE_LISTS)}"
+            + (f", unlike {_listed(others)}." if others else ".")
         )
     if len(kinds := {kind_of(file): file for file in files}) > 1:
         raise DataError(
@@ -101,7 +133,7 @@ def _list_files(folder: Path, ignore: Path | None) -> tuple[list[Path], list[Pat
     return files, others
 
 
-def _times_in_names(files: list[Path]) -> pd.Index | None:
+def _times_in_names(files: list[File]) -> pd.Index | None:
     """Return the years or ISO dates in the files' names, if they are equally spaced."""
     found = [re.findall(rf"(?<!\d){YEAR}(?:-\d\d){{0,2}}(?!\d)", file.name) for file in files]
     if any(len(dates) != 1 for dates in found):
@@ -113,74 +145,37 @@ def _times_in_names(files: list[Path]) -> pd.Index | None:
         return None
 
 
-def read_graph(path: Path, options: dict[str, Any]) -> nx.Graph:
-    """Read one graph file, by its suffix."""
-    if kind_of(path) in EDGE_LISTS:
-        given = {name: options[name] for name in TABLE_OPTIONS if name in options}
-        read = partial(read_table, path, names=(*SIDES, "weight"))
-        table = read(**given)
-        named = "source" in options or all(matching_columns(table.columns, side) for side in SIDES)
-        if not named and kind_of(path) in BARE_LISTS:
-            table = read(**{"header": False, **given})
-        with reading(path):
-            return _from_edge_list(table, options)
-    # NetworkX's parsers let many kinds of error through on a broken file.
-    with reading(
-        path, nx.NetworkXError, SyntaxError, ValueError, LookupError, AttributeError, TypeError
-    ):
-        text = read_text(path, options.get("encoding", "utf-8"))
-        return {".gml": _from_gml, ".graphml": _from_graphml}.get(kind_of(path), _from_pajek)(text)
-
-
-def _from_edge_list(table: pd.DataFrame, options: dict[str, Any]) -> nx.Graph:
+def _from_edge_list(
+    path: File, table: Table, options: dict[str, Any]
+) -> tuple[nx.Graph, tuple[str, ...]]:
+    """Return the graph, and notes on the lines and columns that it leaves out."""
     graph = nx.MultiDiGraph()
-    if table.empty:
-        return graph
-    columns = [find_column(table, role, options.get(role)) for role in SIDES]
-    for name in matching_columns(table.columns, "time"):
-        if table[name].nunique() > 1:
-            raise DataError(
-                f"Column {name!r} holds several times, but each file of a folder is one snapshot. "
-                "Join the files into one table of events, and read that with period=."
-            )
-    codes, labels = encode_ids(*columns)
-    ends = [labels[end].tolist() for end in codes]
-    if options.get("bipartite"):
-        ends = [[(side, name) for name in end] for side, end in zip(SIDES, ends, strict=True)]
-    if (weight := options.get("weight")) in (None, "count"):
-        graph.add_edges_from(zip(*ends, strict=True))
-    else:
-        amounts = parse_numbers(find_column(table, "weight", weight), options.get("decimal"))
-        graph.add_weighted_edges_from(zip(*ends, amounts.tolist(), strict=True), weight)
-    return graph
+    if table.frame.empty:
+        return graph, ()
+    with reading(path):
+        table = as_edges(table, options)
+        frame = table.frame
+        for name in matching_columns(frame.columns, "time"):
+            if frame[name].nunique() > 1:
+                raise DataError(
+                    f"Column {name!r} holds several times, but each file of a folder is one "
+                    "snapshot. Join the files into one table of events, and read that with period=."
+                )
+        columns = [find_column(frame, role, options.get(role)) for role in SIDES]
+        codes, labels = encode_ids(*columns)
+        ends = [labels[end].tolist() for end in codes]
+        if options.get("bipartite"):
+            ends = [[(side, name) for name in end] for side, end in zip(SIDES, ends, strict=True)]
+        if (weight := options.get("weight")) in (None, "count"):
+            graph.add_edges_from(zip(*ends, strict=True))
+        else:
+            columns.append(find_column(frame, "weight", weight))
+            amounts = parse_numbers(columns[-1], table.decimal).tolist()
+            graph.add_weighted_edges_from(zip(*ends, amounts, strict=True), weight)
+    return graph, (*table.notes, *unused_columns(frame, columns))
 
 
-def _from_gml(text: str) -> nx.Graph:
-    # NetworkX refuses parallel edges unless the file declares them, which igraph's never do.
-    if not re.search(r"\bmultigraph\s+1", text):
-        text = re.sub(r"\bgraph\s*\[", "graph [ multigraph 1 ", text, count=1)
-    return _named_by(nx.parse_gml(text, label=None), ("label", "name"))
-
-
-def _from_graphml(text: str) -> nx.Graph:
-    graph = nx.read_graphml(io.StringIO(text.lstrip()))
-    # igraph numbers the nodes n0, n1, ... anew in each file, and keeps their names apart.
-    numbered = all(re.fullmatch(r"n\d+", node) for node in graph)
-    return _named_by(graph, ("name", "label", "id")) if numbered else graph
-
-
-def _named_by(graph: nx.Graph, attributes: tuple[str, ...]) -> nx.Graph:
-    for attribute in attributes:
-        names = nx.get_node_attributes(graph, attribute)
-        if names and len(set(names.values())) == len(graph):
-            for data in graph.nodes.values():
-                del data[attribute]
-            graph.graph[NAMED_BY] = attribute
-            return nx.relabel_nodes(graph, names)
-    return graph
-
-
-def _refuse_mixed_naming(files: list[Path], graphs: list[nx.Graph]) -> None:
+def _refuse_mixed_naming(files: list[File], graphs: list[nx.Graph]) -> None:
     """Refuse files of which only some name their nodes, so that none could be matched."""
     ways = {g.graph.get(NAMED_BY): file for file, g in zip(files, graphs, strict=True) if len(g)}
     if None in ways and (attribute := next(filter(None, ways), None)):
@@ -190,36 +185,6 @@ def _refuse_mixed_naming(files: list[Path], graphs: list[nx.Graph]) -> None:
                 f"Nodes are matched by their {attribute!r} in {ways[attribute].name}, but in "
                 f"{ways[None].name} some share or lack one. Give each node its own."
             )
-
-
-def _from_pajek(text: str) -> nx.Graph:
-    """Read Pajek's sections; NetworkX's parser needs every vertex listed, and reads only one."""
-    names: dict[str, str] = {}
-    links: dict[str, list[tuple[str, str, dict[str, float]]]] = {"*arcs": [], "*edges": []}
-    section = ""
-    for number, line in enumerate(text.split("\n"), 1):
-        fields = [] if line.startswith("%") else shlex.split(line) if '"' in line else line.split()
-        if fields and fields[0].startswith("*"):
-            section = fields[0].lower()
-            if section == "*vertices":
-                names = {str(i): str(i) for i in range(1, int(fields[1]) + 1)}
-        elif fields and section == "*vertices" and fields[0] in names:
-            names[fields[0]] = fields[min(1, len(fields) - 1)]
-        elif len(fields) > 1 and section in links and fields[0] in names and fields[1] in names:
-            weight = float(fields[2]) if fields[2:] and not fields[2].isalpha() else 1.0
-            links[section].append((names[fields[0]], names[fields[1]], {"weight": weight}))
-        elif fields:
-            raise DataError(
-                f"Line {number} is no vertex, arc or edge of a Pajek file: {line[:80]!r}."
-            )
-    if len(set(names.values())) < len(names) or not section:
-        raise DataError("A Pajek file needs a section *Vertices, with a different name for each.")
-    graph = nx.MultiDiGraph() if links["*arcs"] else nx.MultiGraph()
-    graph.add_nodes_from(names.values())
-    graph.add_edges_from(links["*arcs"] + links["*edges"])
-    if links["*arcs"]:
-        graph.add_edges_from((b, a, data) for a, b, data in links["*edges"])
-    return graph
 
 
 def _with_typed_labels(graphs: list[nx.Graph], bipartite: bool) -> list[nx.Graph]:

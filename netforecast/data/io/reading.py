@@ -1,41 +1,39 @@
 """Reading a series from a file or a folder."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
-from netforecast.data.build.attributes import with_node_table
+from netforecast.data.build.attributes import NodeTable, with_node_table
 from netforecast.data.build.events import series_from_events
 from netforecast.data.build.options import EVENT_OPTIONS, EventOptions
 from netforecast.data.io.archive import load
-from netforecast.data.io.tables import (
-    GRAPH_FILES,
-    TABLE_OPTIONS,
-    FilePath,
-    as_path,
-    kind_of,
-    read_table,
-    reading,
-)
+from netforecast.data.io.files import File, FilePath, as_path, kind_of, locate, reading
+from netforecast.data.io.gexf import read_gexf
+from netforecast.data.io.roles import as_events
+from netforecast.data.io.tables import GRAPH_FILES, TABLE_OPTIONS, read_table
+from netforecast.data.labels import SIDES
 from netforecast.data.series import GraphSeries
 from netforecast.errors import DataError, OptionError, check_choice
 
 
 def read_series(path: FilePath, **options: Any) -> GraphSeries:
-    """Read a table of events, a folder with a graph file for each snapshot, or a saved series.
+    """Read a table of events, a folder with a file for each snapshot, or a saved series.
 
-    A table is delimited text (also compressed), an Excel workbook or Parquet. A folder holds GML,
-    GraphML, Pajek, ncol or edge-list files, which are read in natural order: g1, g2, ..., g10.
+    A table is delimited text (also compressed or zipped), an Excel workbook, Parquet or dynamic
+    GEXF. A folder, or a zip file of one, holds GML, GraphML, Pajek, edge lists or adjacency
+    matrices, which are read in natural order: g1, g2, ..., g10.
 
     Parameters
     ----------
     path : the file or the folder.
     encoding : the encoding of text files; UTF-8 by default.
-    sep, header, sheet : a table's separator, whether it has a header, and a workbook's sheet,
-        where the file leaves them in doubt.
-    nodes : a table of node attributes, or its path.
-    **options : those of `GraphSeries.from_events` or, for a folder, `GraphSeries.from_graphs`.
+    sep, header, skip, sheet : a table's separator, whether it has a header, the number of lines
+        to pass over first, and a workbook's sheet, where the file leaves them in doubt.
+    matrix : whether a folder holds adjacency matrices, where its files leave that in doubt.
+    members, member_sep : a column of lists and their separator, as in `GraphSeries.from_groups`.
+    **options : those of `GraphSeries.from_events` or, for a folder, `GraphSeries.from_graphs`
+        and `GraphSeries.from_matrices`.
 
     Examples
     --------
@@ -43,28 +41,15 @@ def read_series(path: FilePath, **options: Any) -> GraphSeries:
     >>> read_series(FOLDER / "college.csv.gz", period="M", end="2004-09").times[-1]
     Period('2004-09', 'M')
     """
-    path = as_path(path)
-    if kind_of(path) == ".nf":
-        return _read_saved(path, options)
-    nodes = options.pop("nodes", None)
-    node_file = None if nodes is None or isinstance(nodes, pd.DataFrame) else as_path(nodes)
-    if node_file is not None:
-        nodes = read_table(node_file, encoding=options.get("encoding", "utf-8"), header=True)
-    if path.is_dir():
-        from netforecast.data.io.folders import read_folder  # This loads NetworkX.
+    if kind_of(as_path(path)) == ".nf":
+        return _read_saved(as_path(path), options)
+    file = locate(path)
+    nodes = NodeTable.of(options.pop("nodes", None), options)
+    if not file.is_dir():
+        return _read_events(file, options | {"nodes": nodes})
+    from netforecast.data.io.folders import read_folder  # This loads NetworkX.
 
-        series = read_folder(path, options, node_file)
-        spelling = EventOptions(decimal=options.get("decimal"))
-    else:
-        for name in options:
-            check_choice("option", name, EVENT_OPTIONS + TABLE_OPTIONS)
-        layout = {name: options.pop(name) for name in TABLE_OPTIONS if name in options}
-        spelling = EventOptions.checked(options)
-        series = _read_events(path, layout, spelling)
-    if nodes is None:
-        return series
-    with reading(node_file or Path("nodes")):
-        return with_node_table(series, nodes, spelling)
+    return read_folder(file, options, nodes)
 
 
 def _read_saved(path: Path, options: dict[str, Any]) -> GraphSeries:
@@ -76,24 +61,23 @@ def _read_saved(path: Path, options: dict[str, Any]) -> GraphSeries:
     return series
 
 
-def _read_events(path: Path, layout: dict[str, Any], options: EventOptions) -> GraphSeries:
+def _read_events(path: File, options: dict[str, Any]) -> GraphSeries:
+    for name in options:
+        check_choice("option", name, EVENT_OPTIONS + TABLE_OPTIONS)
+    spelling = EventOptions.checked({k: v for k, v in options.items() if k in EVENT_OPTIONS})
     if kind_of(path) in GRAPH_FILES:
+        from netforecast.data.io.graph_files import read_graph_file
+
+        read_graph_file(path, options.get("encoding", "utf-8"))  # It may name a better cause.
         raise DataError(f"{path} is one graph. Give the folder that holds one for each snapshot.")
-    table = read_table(path, names=("source", "target"), **layout)
+    if kind_of(path) == ".gexf":
+        with reading(path):
+            table, implied = read_gexf(path)
+        spelling = replace(spelling, **{k: v for k, v in implied.items() if k not in options})
+    else:
+        table = read_table(path, SIDES if spelling.members is None else ("members",), **options)
     with reading(path):
-        if table.attrs.get("header") is False and options.time is None:
-            table = _with_third_as_time(table)
-        return series_from_events(table, options)
-
-
-def _with_third_as_time(table: pd.DataFrame) -> pd.DataFrame:
-    """Take a file without a header as source, target and time, unless its ids say otherwise."""
-    remedy = 'Give the columns by number, such as source="1", target="2", time="4".'
-    if table.shape[1] != 3:
-        raise DataError(
-            f"There are {table.shape[1]} columns, and no header to name the time. {remedy}"
-        )
-    first, second, third = (column.iloc[:10_000] for _, column in table.items())
-    if not first.isin(second).any() and third.isin(second).mean() > 0.5:
-        raise DataError(f"There is no header, and the time may be the first column. {remedy}")
-    return table.set_axis(["source", "target", "time"], axis=1)
+        table = as_events(table, options)
+        series = series_from_events(table.frame, replace(spelling, decimal=table.decimal))
+    series = replace(series, notes=(*table.notes, *series.notes))
+    return with_node_table(series, spelling.nodes, spelling)

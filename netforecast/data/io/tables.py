@@ -1,171 +1,166 @@
 """The one place where a tabular file becomes a DataFrame."""
 
-import bz2
-import gzip
-import lzma
-import os
-import zipfile
-import zlib
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing, contextmanager
-from itertools import accumulate, chain
-from pathlib import Path
-from typing import Any, TypeAlias
+import io
+import re
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet
 
-from netforecast.data.io.delimited import parse_rows
-from netforecast.data.io.layout import find_layout, without_preamble
-from netforecast.errors import DataError, NetforecastError, OptionError, check_choice
+from netforecast.data.io.cells import GUARDED, TEXT, Cells, is_filled, typed_column
+from netforecast.data.io.delimited import SPACED, split_text
+from netforecast.data.io.files import (
+    File,
+    FilePath,
+    kind_of,
+    locate,
+    read_bytes,
+    read_utf8,
+    reading,
+)
+from netforecast.data.io.header import SAMPLE_ROWS, HeaderRule, Layout
+from netforecast.errors import DataError, OptionError, check_choice, check_whole
 
-FilePath: TypeAlias = str | os.PathLike[str]
-TABLE_OPTIONS = ("encoding", "sep", "header", "sheet")
-COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+TABLE_OPTIONS = ("encoding", "sep", "header", "skip", "sheet")
 GRAPH_FILES = (".gml", ".graphml", ".net", ".pajek")
 WORKBOOKS = (".xlsx", ".xlsm")
-BROKEN_WORKBOOK = (KeyError, SyntaxError)
 PARQUET = (".parquet", ".pq")
-BLOCK_CHARACTERS = 1 << 20
+BARE_LISTS = (*SPACED, ".txt", ".dat")
+"""The suffixes of files that usually have no header."""
+DAMAGE = (KeyError, SyntaxError, pa.ArrowInvalid)
+
+
+@dataclass(frozen=True)
+class Table:
+    """A file's rows, and what else the file told.
+
+    Attributes
+    ----------
+    frame : the rows, indexed by line. Columns without a name are called "1", "2", ...
+    has_header : whether the file names its columns.
+    untyped : the columns of text that may yet be numbers, unlike Parquet's or guarded ones.
+    decimal : the decimal marks that the file may use, as `parse_numbers` takes them.
+    width, lines : the number of fields in a row, and the last row's line, blank ones included.
+    notes : the lines that were passed over, in a sentence.
+    """
+
+    frame: pd.DataFrame
+    has_header: bool = True
+    untyped: tuple[str, ...] = ()
+    decimal: str | None = None
+    width: int = 0
+    lines: int = 0
+    notes: tuple[str, ...] = ()
 
 
 def read_table(
-    path: FilePath,
-    *,
-    names: Sequence[str] = (),
-    encoding: str = "utf-8",
-    sep: str | None = None,
-    header: bool | None = None,
-    sheet: str | None = None,
-) -> pd.DataFrame:
-    """Read delimited text (compressed or not), an Excel workbook or a Parquet file.
+    path: FilePath | File, keys: tuple[str, ...] = ("source", "target"), **options: Any
+) -> Table:
+    """Read delimited text (compressed, zipped or plain), an Excel workbook or a Parquet file.
 
-    Titles, comments and empty rows are skipped, and the index holds the rows' line numbers. A
-    column of nothing but plain integers is int64; every other stays text, with "" for a blank, so
-    that 007 and NA survive. `netforecast.data.io.columns` reads ids and numbers from either.
+    A column of nothing but plain integers is int64; every other stays text, with "" for a blank,
+    so that 007 and NA survive.
 
     Parameters
     ----------
-    names : what to call the first columns if the file has no header. The rest are "3", "4", ...
-    encoding : the encoding of a text file.
-    sep, header : the separator, and whether there is a header; by default found from the rows.
-    sheet : the sheet of a workbook; by default the only one that holds a table.
+    keys : the roles whose names tell the header from a title.
+    **options : those of `read_series`. Only the ones that concern the file and its keys are used.
     """
-    path = as_path(path)
-    check_choice("value of header", header, (None, False, True))
-    sep = {"tab": "\t", "\\t": "\t", "space": " "}.get(sep or "", sep)
-    if sep is not None and not (
-        isinstance(sep, str) and len(sep) == 1 and " " <= sep.expandtabs() <= "~"
-    ):
-        raise OptionError(
-            f'sep= takes one character, such as ";", or "tab" or "space"; got {sep!r}.'
-        )
-    with reading(path, *BROKEN_WORKBOOK):
-        if path.suffix.lower() in PARQUET:
-            table = pd.read_parquet(path)
-            return table.reset_index(drop=table.index.names == [None])
-        if path.suffix.lower() in WORKBOOKS:
-            return _parse(iter([_sheet_as_text(path, sheet)]), ",", header, names)
-        with closing(_read_blocks(path, encoding)) as blocks:
-            return _parse(blocks, sep, header, names)
-
-
-def _parse(
-    blocks: Iterator[str], sep: str | None, header: bool | None, names: Sequence[str]
-) -> pd.DataFrame:
-    for head in accumulate(blocks):  # One block holds the first rows, unless comments fill it.
-        if layout := find_layout(head, sep, header):
-            return parse_rows(chain([without_preamble(head, layout)], blocks), layout, names)
-    return pd.DataFrame(columns=list(names))
-
-
-def as_path(path: FilePath) -> Path:
-    """Refuse anything but a path, and expand its ~."""
-    if not isinstance(path, str | os.PathLike):
-        raise DataError(f"This takes the path of a file, not a {type(path).__name__}.")
-    return Path(path).expanduser()
-
-
-def kind_of(path: Path) -> str:
-    """Return the suffix that tells a file's format, whether or not it is compressed."""
-    return (path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path).suffix.lower()
-
-
-@contextmanager
-def reading(path: Path, *faults: type[Exception]) -> Iterator[None]:
-    """Name the file in what goes wrong while it is read, including the given kinds of fault."""
-    damage = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException, *faults)
-    try:
-        yield
-    except DataError as error:
-        raise DataError(f"{path}: {error}") from error
-    except NetforecastError:
-        raise
-    except (OSError, *damage) as error:
-        if getattr(error, "strerror", None):
-            raise DataError(f"Cannot read {path}: {error.strerror}. Check the path.") from error  # type: ignore[union-attr]
-        raise DataError(
-            f"{path} is damaged, or is not what its suffix says ({error}). Save or copy it again."
-        ) from error
-
-
-def read_text(path: Path, encoding: str) -> str:
-    """Decode a file, compressed or not, with plain line ends and no byte-order mark."""
-    return "".join(_read_blocks(path, encoding))
-
-
-def _read_blocks(path: Path, encoding: str) -> Generator[str, None, None]:
-    """Yield what `read_text` returns in blocks of whole lines, each small enough for the cache."""
-    try:
-        "".encode(encoding)
-    except (LookupError, TypeError) as error:
-        raise OptionError(f'Unknown encoding {encoding!r}; try "cp1252" or "utf-16".') from error
-    remedy = 'Give its encoding, such as encoding="cp1252" or "utf-16", or save it as UTF-8 CSV.'
-    wrong = f"not {encoding.upper()} text. {remedy}"
-    opener, line = COMPRESSIONS.get(path.suffix.lower(), open), 1
-    with opener(path, "rt", encoding=encoding, errors="surrogateescape") as file:
-        try:
-            while block := file.read(BLOCK_CHARACTERS) + file.readline():
-                data = np.frombuffer(block.encode(), np.uint8)  # Escaped bytes raise here.
-                if "\0" in block:
-                    line += block.count("\n", 0, block.index("\0"))
-                    raise DataError(f"Line {line} holds a NUL, so it is {wrong}")
-                yield block.removeprefix("\ufeff") if line == 1 else block
-                line += int(np.count_nonzero(data == ord("\n")))
-        except UnicodeEncodeError as error:
-            line += error.object.count("\n", 0, error.start)
-            raise DataError(f"Line {line} is {wrong}") from error
-        except UnicodeError as error:
-            raise DataError(
-                f'The file is {wrong} Without a byte-order mark, UTF-16 is "utf-16-le".'
-            ) from error
+    path, skip = locate(path), options.get("skip") or 0
+    check_choice("value of header", options.get("header"), (None, False, True))
+    check_whole("skip", skip, least=0)
+    kind, sep = kind_of(path), _separator(options.get("sep"))
+    rule = HeaderRule({k: options.get(k) for k in keys}, options.get("header"), kind in BARE_LISTS)
+    with reading(path, *DAMAGE):
+        if kind in PARQUET:
+            arrow = pyarrow.parquet.read_table(pa.BufferReader(read_bytes(path)))
+            frame = arrow.to_pandas(integer_object_nulls=True, date_as_object=False)
+            frame = frame.reset_index(drop=frame.index.names == [None])
+            return Table(frame, decimal=options.get("decimal"))
+        if kind in WORKBOOKS:
+            cells = _sheet_cells(path, options.get("sheet"), skip, rule)
+        else:
+            text = read_utf8(path, options.get("encoding", "utf-8"))
+            cells = split_text(text, sep, skip, rule, kind)
+        return _as_table(cells, options.get("decimal"))
 
 
 def sheet_names(path: FilePath) -> list[str]:
     """Return the names of a workbook's sheets; another kind of file has none."""
-    path = as_path(path)
-    if path.suffix.lower() not in WORKBOOKS:
+    file = locate(path)
+    if kind_of(file) not in WORKBOOKS:
         return []
-    with reading(path, *BROKEN_WORKBOOK), pd.ExcelFile(path, engine="openpyxl") as book:
+    with reading(file, *DAMAGE), pd.ExcelFile(io.BytesIO(read_bytes(file)), "openpyxl") as book:
         return list(map(str, book.sheet_names))
 
 
-def _sheet_as_text(path: Path, sheet: str | None) -> str:
-    sheets = pd.read_excel(
-        path, sheet_name=None, header=None, dtype=object, keep_default_na=False, engine="openpyxl"
-    )
-    texts = {
-        name: cells.to_csv(header=False, index=False, lineterminator="\n")
-        for name, cells in sheets.items()
-    }
-    if sheet is not None:
-        check_choice("sheet", sheet, texts)
-        return texts[sheet]
-    tables = [name for name, cells in sheets.items() if min(cells.shape) > 1]
-    if len(tables) > 1:
-        listed = ", ".join(map(repr, tables))
-        raise DataError(
-            f"The sheets {listed} each hold a table: choose one with sheet=, or save it apart."
+def _separator(sep: Any) -> str | None:
+    sep = {"tab": "\t", "\\t": "\t", "space": " "}.get(sep or "", sep)
+    if sep is not None and not re.fullmatch(r"[\t -~]", str(sep)):
+        raise OptionError(
+            f'sep= takes one character, such as ";", or "tab" or "space"; got {sep!r}.'
         )
-    return texts[tables[0] if tables else next(iter(texts))]
+    return sep
+
+
+def _sheet_cells(path: File, sheet: str | None, skip: int, rule: HeaderRule) -> Cells:
+    book = io.BytesIO(read_bytes(path))
+    sheets = pd.read_excel(book, None, header=None, dtype=str, na_filter=False, engine="openpyxl")
+    tables = [name for name, cells in sheets.items() if min(cells.shape) > 1]
+    if sheet is not None:
+        check_choice("sheet", sheet, sheets)
+    elif len(tables) > 1:
+        raise DataError(
+            f"The sheets {', '.join(map(repr, tables))} each hold a table: choose one with "
+            f'sheet="{tables[0]}", or save it apart.'
+        )
+    grid = sheets[sheet or [*tables, *sheets][0]].fillna("").iloc[skip:]
+    grid = grid.loc[(grid != "").any(axis=1), (grid != "").any()]
+    if grid.empty:
+        return Cells([], pd.RangeIndex(0), Layout(None, [], 0, 0), None)
+    is_comment = grid.iloc[:, 0].str.match(r"[#%]\s") & (grid.iloc[:, 1:] == "").all(axis=1)
+    grid = grid.set_axis(grid.index + 1)[~is_comment.to_numpy(bool) | is_comment.all()]
+    rows = islice(grid.itertuples(), SAMPLE_ROWS)
+    layout = rule.layout({line: [cell.strip() for cell in cells] for line, *cells in rows})
+    body = grid.loc[layout.skip + 1 :]
+    columns = [pa.chunked_array([column.tolist()], TEXT) for _, column in body.items()]
+    return Cells(columns, body.index, layout, None)
+
+
+def _as_table(cells: Cells, decimal: str | None) -> Table:
+    columns, lines, layout, sep = cells
+    if columns and not (filled := is_filled(columns[0])).all():
+        filled = np.any([filled, *map(is_filled, columns[1:])], axis=0)
+        columns, lines = [column.filter(filled) for column in columns], lines[filled]
+    names = [n[1:] if n[:1] == "'" and GUARDED.match(n, 1) else n for n in layout.names or []]
+    named = dict(enumerate(names))
+    used = [i for i, column in enumerate(columns) if named.get(i) or _holds_anything(column)]
+    if names and used[-1] >= len(names):
+        raise DataError(
+            f"The header in line {layout.skip} has {len(names)} names and the rows have "
+            f"{layout.width} fields. Name every column, and put quotes around values that hold "
+            f"{sep!r}."
+        )
+    typed = {i: typed_column(columns[i]) for i in used}
+    labels = {i: named.get(i) or str(i + 1) for i in used}
+    frame = pd.DataFrame({i: values for i, (values, _) in typed.items()}, copy=False)
+    frame.index, frame.columns = lines.rename("line"), pd.Index(labels.values())
+    titles = f"Passed over as titles above the header: line {', '.join(map(str, layout.titles))}."
+    return Table(
+        frame,
+        has_header=layout.names is not None,
+        untyped=tuple(labels[i] for i, (_, is_final) in typed.items() if not is_final),
+        # Where semicolons separate, 1.234 is as likely to be a thousand as not.
+        decimal=decimal or (".," if sep == ";" else None),
+        width=layout.width,
+        lines=cells.lines[-1] if len(cells.lines) else 0,
+        notes=(titles,) if layout.titles else (),
+    )
+
+
+def _holds_anything(column: pa.ChunkedArray) -> bool:
+    return bool(is_filled(column[:1]).any() or is_filled(column).any())

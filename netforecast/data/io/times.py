@@ -1,7 +1,7 @@
 """Reading a column of times as plain numbers or as dates in UTC."""
 
 import re
-import warnings
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
@@ -10,37 +10,56 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
-from pandas.tseries.api import guess_datetime_format
 
-from netforecast.data.io.columns import as_text, parse_numbers, refuse_rows
+from netforecast.arrays import Ints
+from netforecast.data.io.columns import NUMBER, as_text, parse_numbers, refuse_rows
 from netforecast.errors import DataError, OptionError, check_choice
 from netforecast.threads import threaded_map
 
 BLOCK = 1 << 16
 MICROSECONDS = {"s": 10**6, "ms": 10**3, "us": 1}
 DATES = "datetime64[us]"
+EPOCH = np.datetime64("1970")
 YEAR_10000 = 253_402_300_800 * 10**6
-NUMBER = re.compile(r"\s*[+-]?\d+([., ]\d{3})*([.,]\d+)?([eE][+-]?\d+)?\s*")
-GAP = r"(?:[./-] ?| )"
-NUMERIC_DATE = r"^(\d\d?)/(\d\d?)/(\d{4}|\d{2})\b"
-RESPELLINGS = (
-    (r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +", ""),
-    (r"(?i)^(\d\d?:\d\d(?::\d\d)?(?: ?[AP]M)?),? +(\d.*)$", r"\2 \1"),
-    (rf"^(\d\d?){GAP}(\d\d?){GAP}(\d{{4}}|\d\d)(?:[T ,]+|$)", r"\1/\2/\3 "),
+OFFSET = r"(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)"
+ZONE = rf"\d:\d\d(?:[.,]\d+)?\s*(?:[AaPp][Mm])?\s*{OFFSET}"
+PARTS = (
+    r"(?i)^(?P<before>.*?)T?(?P<clock>\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AP]M)?)"
+    rf" ?(?P<zone>{OFFSET})?(?P<after>.*)$"
 )
-"""Drop a weekday, put the time of day last, and give a date in numbers its slashes."""
-MIDNIGHT = r"^(.*)[T ]00:00(?::00(?:\.0+)?)? ?(?:Z|[+-]\d\d(?::?\d\d)?)$"
-ZONE = r"\d:\d\d(?:[.,]\d+)?\s*(?:[AaPp][Mm])?\s*(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)"
-MISREAD = "|".join(
-    [
-        r"^(?:[\d.,]*\d{5}[\d.,]*|\d+)$",  # A plain number.
-        r"^\d{4}[./-](?:1[3-9]|[2-9]\d)\b",  # A thirteenth month, which would become a day.
-        rf"\b\d\d?{GAP}\d\d?{GAP}\d{{4}}",  # A day and a month, in an order not settled.
-        r":\d\d.*\b(?:[A-Z]{1,3}[A-LN-Z]T|(?:UTC|GMT) ?[+-]\d+)\b",  # EST, GMT+2 and the like.
-    ]
+"""The time of day and its zone, with the day on either side."""
+PLAIN_DAY = (
+    (r"(?i)\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|\b(?:at|of)\b", ""),
+    (r"(?i)(\d)(?:st|nd|rd|th)\b", r"\1"),
+    (r"(?i)([a-z]{3})[a-z]*", r" \1 "),
+    (r"(?i)(\d)[ -]?W(\d\d?)$", r"\1-W\2-1"),
+    *((rf"(?i)^(\d{{4}})[ -]?Q{q + 1}$", rf"\1 {3 * q + 1}") for q in range(4)),
+    (r"[\s,./-]+", " "),
 )
-"""What pandas would read as some date, but perhaps the wrong one, or one that depends on TZ."""
-FORMAT_REMEDY = 'Correct it, or give the spelling, such as time_format="%d/%m/%Y %H:%M".'
+"""What turns a day into the words and numbers of one of the formats below."""
+DAYS = (
+    *("%Y %m %d", "%Y %m", "%m %Y", "%G W%V %u", "%Y%m%dT%H%M%S", "%Y%m%dT%H%M%SZ"),
+    *("%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y", "%b %Y", "%Y %b"),
+)
+ORDERS = {True: ("%d %m %Y", "%d %m %y"), False: ("%m %d %Y", "%m %d %y"), None: ("%y %m %d",)}
+"""The formats of days in numbers, by the value of `dayfirst` that asks for them."""
+ORDER_REMEDIES = {
+    True: "dayfirst=True if the day comes first",
+    False: "dayfirst=False if the month comes first",
+    None: 'the spelling if the year comes first, such as time_format="%y-%m-%d"',
+}
+CLOCKS = (
+    "%H:%M:%S",
+    "%H:%M",
+    "%H:%M:%S.%f",
+    "%H:%M:%S,%f",
+    "%I:%M%p",
+    "%I:%M:%S%p",
+    "%I:%M:%S.%f%p",
+)
+PACKED = {"%Y%m": (100, "M"), "%G%V": (100, "W"), "%Y%m%d": (10_000, "D")}
+"""Dates that are written as numbers, with how much a year adds to them, and their period."""
+FORMAT_REMEDY = 'Correct it, or spell the times out for time_format= in codes like "%d/%m/%Y".'
 
 
 def parse_times(
@@ -60,6 +79,8 @@ def parse_times(
         column = column.astype(column.cat.categories.dtype if column.notna().all() else object)
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.start_time
+    if isinstance(column.dtype, pd.ArrowDtype) and pa.types.is_date(column.dtype.pyarrow_dtype):
+        column = column.astype(DATES)
     if is_datetime64_any_dtype(column):
         local = column.dt.tz_localize(None)
         are_dates = column.dt.tz is not None and (local == local.dt.normalize()).all()
@@ -70,26 +91,26 @@ def parse_times(
     else:
         dates = _parse_dates(column, dayfirst, time_format)
     if np.isnat(dates).any():
-        refuse_rows(column, np.isnat(dates), "no readable time", FORMAT_REMEDY)
+        refuse_rows(column, np.isnat(dates), "no readable time", FORMAT_REMEDY, unusable=True)
     return dates
 
 
 def refuse_packed_dates(column: pd.Series, numbers: np.ndarray, period: Any) -> None:
     """Refuse numbers such as 202012 and 202101, between which the period would find empty ones."""
     lowest, highest = numbers.min(), numbers.max()
-    for spelling, year in (("%Y%m", 100), ("%Y%m%d", 10_000)):
+    for spelling, (year, alias) in PACKED.items():
         jumps = any(period % unit and lowest // unit < highest // unit for unit in (100, year))
         if jumps and 1800 * year < lowest and highest < 2100 * year:
             digits = pd.Series(pd.unique(numbers)).astype(str).str.removesuffix(".0")
-            if not np.isnat(_with_format(digits, spelling)).any():
-                remedy = f'Give time_format="{spelling}" and a calendar period such as "M".'
+            if not np.isnat(_with_formats(digits, [spelling])).any():
+                remedy = f'Give time_format="{spelling}" and period="{alias}", or a longer one.'
                 refuse_rows(column, numbers >= lowest, "a date written as a number", remedy)
 
 
 def _holds_numbers(column: pd.Series) -> bool:
     if is_numeric_dtype(column):
         return True
-    head = column.iloc[:20].tolist()
+    head = [value for value in column.iloc[:20].dropna().tolist() if value != ""]
     return 2 * sum(bool(NUMBER.fullmatch(str(value))) for value in head) > len(head)
 
 
@@ -116,97 +137,97 @@ def _in_utc(dates: pd.Series) -> np.ndarray:
 
 
 def _parse_dates(column: pd.Series, dayfirst: bool | None, time_format: str | None) -> np.ndarray:
-    text = as_text(column)
-    if time_format is None:
-        if all(pc.all(pc.match_substring_regex(t, MIDNIGHT)).as_py() for t in (text[:100], text)):
-            text = pc.replace_substring_regex(text, MIDNIGHT, r"\1")
-        for iso in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
-            try:
-                text[:100].cast(iso)  # A failing cast of the whole column is slow.
-                return _cast(text, iso)
-            except pa.ArrowInvalid:
-                pass
-    codes, spellings = pd.factorize(pd.Series(text, dtype="string[pyarrow]").fillna(""))
-    distinct = pd.Series(spellings)
+    text = pa.array(column.astype("string[pyarrow]"))
+    if time_format is None and (iso := _as_iso(text)) is not None:
+        return iso
+    text = pc.fill_null(as_text(column), "")
     if time_format is not None:
-        return _with_format(distinct, time_format)[codes]
-    zoned = distinct.str.contains(ZONE).to_numpy(bool)[codes]
-    for pattern, replacement in RESPELLINGS:
-        distinct = distinct.str.replace(pattern, replacement, regex=True).str.rstrip()
-    dates = _with_guessed_formats(_year_first(column, distinct, codes, dayfirst))[codes]
-    two_digits = ~distinct.str.contains(r"(?:^|[^+\d])\d{4}").to_numpy(bool)[codes]
-    if (late := two_digits & (dates >= np.datetime64("2050"))).any():
-        refuse_rows(column, late, "a year whose century is in doubt", "Write it in four digits.")
-    if zoned.any() and not zoned.all() and not np.isnat(dates).any():
+        codes, spellings = _distinct(text)
+        return _with_formats(spellings, [time_format])[codes]
+    parts = pc.extract_regex(text, PARTS)
+    before, clock, zone, after = (pc.struct_field(parts, i) for i in range(4))
+    day = pc.binary_join_element_wise(before, after, pa.scalar(" ", text.type))
+    days = _read_days(column, *_distinct(pc.coalesce(day, text)), dayfirst)
+    codes, clocks = _distinct(pc.fill_null(pc.replace_substring(clock, " ", ""), "0:00"))
+    since_midnight = (_with_formats(clocks, CLOCKS) - np.datetime64("1900"))[codes]
+    codes, zones = _distinct(pc.fill_null(zone, ""))
+    if (zones == "").all() or not since_midnight.any():
+        return days + since_midnight
+    if (bare := (zones == "").to_numpy(bool)[codes] & ~np.isnat(days)).any():
         problem = "a time without a zone, among times with one"
-        refuse_rows(column, ~zoned, problem, "Give every time a zone, or none.")
-    return dates
+        refuse_rows(column, bare, problem, "Give every time a zone, or none.")
+    midnights = "1970-01-01 00:00" + zones.str.upper().str.replace("UTC|GMT", "Z", regex=True)
+    return days + since_midnight + (_with_formats(midnights, ["ISO8601"]) - EPOCH)[codes]
 
 
-def _cast(text: pa.Array, iso: pa.DataType) -> np.ndarray:
+def _as_iso(text: pa.Array) -> np.ndarray | None:
+    """Read ISO times, many times faster than pandas; None if any is not one, or may be a date."""
     dates = np.empty(len(text), DATES)
+    zoned = pc.match_substring_regex(text[:100], ZONE)
+    if pc.any(zoned).as_py() and pc.all(pc.match_substring_regex(text[:100], "[T ]00:00")).as_py():
+        return None
+    kind = pa.timestamp("us", "UTC" if pc.any(zoned).as_py() else None)
 
     def fill(start: int) -> None:
-        block = text[start : start + BLOCK].cast(iso)
+        block = text[start : start + BLOCK].cast(kind)
         dates[start : start + BLOCK] = block.to_numpy(zero_copy_only=False)
 
-    list(threaded_map(fill, range(0, len(text), BLOCK)))
-    return dates
-
-
-def _year_first(
-    column: pd.Series, distinct: pd.Series, codes: np.ndarray, dayfirst: bool | None
-) -> pd.Series:
-    """Rewrite dates such as 31/01/2020 in ISO order, with one reading for the whole column."""
-    numeric = distinct.str.contains(NUMERIC_DATE.replace("(", "(?:")).to_numpy(bool)
-    if not numeric.any():
-        return distinct
-    if dayfirst is None:
-        day_leads = distinct.str.match(r"(?:1[3-9]|[23]\d)/").to_numpy(bool) & numeric
-        month_leads = distinct.str.match(r"\d\d?/(?:1[3-9]|[23]\d)").to_numpy(bool) & numeric
-        remedy = "Give dayfirst=True if the day comes first, or dayfirst=False if the month does."
-        if day_leads.any() == month_leads.any():
-            shown = month_leads if month_leads.any() else numeric
-            refuse_rows(column, shown[codes], "a date with day and month in doubt", remedy)
-        dayfirst = bool(day_leads.any())
-        if dayfirst and _may_start_with_year(distinct[numeric]):
-            remedy = 'Give dayfirst=True, or time_format="%y-%m-%d" if the year comes first.'
-            refuse_rows(column, numeric[codes], "a date with day and year in doubt", remedy)
-    iso = distinct.str.replace(NUMERIC_DATE, r"\3-\2-\1" if dayfirst else r"\3-\1-\2", regex=True)
-    # Two-digit years follow POSIX: 69 to 99 are in the 1900s.
-    iso = iso.str.replace(r"^(69|[7-9]\d)-", r"19\1-", regex=True)
-    return iso.str.replace(r"^(\d\d)-", r"20\1-", regex=True).where(numeric, distinct)
-
-
-def _may_start_with_year(dates: pd.Series) -> bool:
-    """Tell whether dates such as 20/01/13 vary more in their last number than in their first."""
-    if not dates.str.match(r"\d\d/\d\d/[0-3]\d\b").all():
-        return False
-    first, last = (dates.str[start : start + 2].astype(int) for start in (0, 6))
-    return bool(first.nunique() < last.nunique() or np.ptp(first) < np.ptp(last))
-
-
-def _with_guessed_formats(text: pd.Series) -> np.ndarray:
-    dates = _with_format(text.where(text.str.match(r"\d{4}\D")), "ISO8601")
-    # Only whole dates are read: pandas would complete "10:30" or "3 May" with today's date.
-    whole = text.str.contains(r"\d{4}|\d\d?[ -][A-Za-z]{3,9}[ -]\d\d\b").to_numpy(bool)
-    whole = whole & ~text.str.contains(MISREAD).to_numpy(bool)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        if (left := np.isnat(dates) & whole).any():
-            guess = guess_datetime_format(text[left].iloc[0])
-            dates[left] = _with_format(text[left], guess or "mixed")
-        if (left := np.isnat(dates) & whole).any():
-            dates[left] = _with_format(text[left], "mixed")
-    return dates
-
-
-def _with_format(text: pd.Series, time_format: str) -> np.ndarray:
     try:
-        dates = pd.to_datetime(text, format=time_format, errors="coerce", utc=True, cache=False)
-    except (ValueError, TypeError) as error:
-        raise OptionError(f"time_format={time_format!r} cannot be used: {error}") from error
-    return _in_utc(dates).copy()
+        text[:100].cast(kind)  # A failing cast of a whole block is slow.
+        list(threaded_map(fill, range(0, len(text), BLOCK)))
+    except pa.ArrowInvalid:
+        return None
+    return dates
+
+
+def _distinct(text: pa.Array) -> tuple[Ints, pd.Series]:
+    codes, spellings = pd.factorize(pd.Series(text, dtype="string[pyarrow]"))
+    return codes, pd.Series(spellings)
+
+
+def _read_days(
+    column: pd.Series, codes: Ints, written: pd.Series, dayfirst: bool | None
+) -> np.ndarray:
+    """Read the days in each order of day, month and year, and refuse them if two orders fit."""
+    plain = written.str.strip()
+    for pattern, replacement in PLAIN_DAY:
+        plain = plain.str.replace(pattern, replacement, regex=True).str.strip()
+    orders = ORDERS if dayfirst is None else [dayfirst]
+    readings = {order: _with_formats(plain, DAYS + ORDERS[order]) for order in orders}
+    readable = np.any([~np.isnat(days) for days in readings.values()], axis=0)
+    fitting = {
+        order: days for order, days in readings.items() if not np.isnat(days[readable]).any()
+    }
+    if not fitting:
+        usual = min(readings.values(), key=lambda days: np.isnat(days[codes]).sum())
+        problem = "a date whose day and month are in another order than the others'"
+        refuse_rows(column, (readable & np.isnat(usual))[codes], problem, "Correct it.")
+    days, *others = fitting.values()
+    if (doubtful := np.any([readable & (days != other) for other in others], axis=0)).any():
+        rival = "month" if {True, False} <= {*fitting} else "year"
+        problem = f"a date with day and {rival} in doubt"
+        remedy = f"Give {', or '.join(ORDER_REMEDIES[order] for order in fitting)}."
+        refuse_rows(column, doubtful[codes], problem, remedy)
+    is_short = ~written.str.contains(r"\d{4}").to_numpy(bool)
+    if (late := is_short & (days >= np.datetime64("2050"))).any():
+        problem = "a year whose century is in doubt"
+        refuse_rows(column, late[codes], problem, "Write it in four digits.")
+    return days[codes]
+
+
+def _with_formats(text: pd.Series, formats: Iterable[str]) -> np.ndarray:
+    """Read each spelling by the first format that fits it, and leave NaT where none does."""
+    dates = np.full(len(text), np.datetime64("NaT"), DATES)
+    for spelling in formats:
+        unread = np.isnat(dates) & text.str.contains(r"\d").to_numpy(bool)  # Not "today".
+        left, full = text[unread], spelling
+        if re.search("%[VWU]", spelling) and not re.search("%[uwaA]", spelling):
+            left, full = left + " 1", f"{spelling} %u"  # A week counts only with its day.
+        try:
+            dates[unread] = _in_utc(pd.to_datetime(left, format=full, errors="coerce", utc=True))
+        except (ValueError, TypeError, re.error) as error:
+            raise OptionError(f"time_format={spelling!r} cannot be used: {error}") from error
+    return dates
 
 
 def date_span(value: Any, option: str) -> tuple[int, int]:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import csv
+import io
 import os
 import re
-import secrets
 import shutil
+import tempfile
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +21,7 @@ from pandas.api.types import is_numeric_dtype
 
 from netforecast.data.garbage import collection_paused
 from netforecast.data.io.cells import GUARDED
-from netforecast.data.io.tables import COMPRESSIONS, FilePath, as_path, kind_of
+from netforecast.data.io.files import COMPRESSIONS, FilePath, as_path, kind_of
 from netforecast.data.labels import SIDES, is_sided
 from netforecast.errors import DataError, OptionError
 
@@ -28,7 +30,8 @@ if TYPE_CHECKING:
 
 TABLE_SUFFIXES = (".csv", ".tsv")
 GRAPH_SUFFIXES = (".graphml", ".gml")
-NEEDS_APOSTROPHE = re.compile(rf"{GUARDED}|.*\s\Z", re.DOTALL)
+NEEDS_QUOTES = re.compile(r"^[#%]|[\r\n\t;]")
+"""Text that some reader would take, unquoted, for a comment or for the end of a cell or a row."""
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -65,43 +68,43 @@ def check_output(
 def atomic_path(path: FilePath) -> Iterator[Path]:
     """Yield a temporary path, and move that file to `path` only once the block has succeeded."""
     target = check_output(path).resolve()
-    temporary = target.with_name(
-        f".{secrets.token_hex(8)}{''.join(as_path(path).suffixes[-2:]).lower()}"
-    )
     try:
-        yield temporary
-        with temporary.open("ab") as file:
-            os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, temporary)
-        temporary.replace(target)
+        # The file has its own name from the start, since gzip writes that into it.
+        with tempfile.TemporaryDirectory(prefix=".", dir=target.parent) as folder:
+            temporary = Path(folder, as_path(path).name)
+            yield temporary
+            with temporary.open("ab") as file:
+                os.fsync(file.fileno())
+            if target.exists():
+                shutil.copymode(target, temporary)
+            temporary.replace(target)
     except OSError as error:
         raise DataError(
             f"Cannot write {path}: {error.strerror or error}. Any older file there is unchanged."
         ) from error
-    finally:
-        temporary.unlink(missing_ok=True)
 
 
 def write_table(table: pd.DataFrame, path: FilePath) -> Path:
     """Write CSV, or TSV by the suffix, that a spreadsheet shows as it is and `read_table` restores.
 
-    An apostrophe goes before text that looks like a formula, starts with an apostrophe, or has a
-    space at either end. The index is written if it has a name or is more than the rows' numbers.
+    An apostrophe goes before text that looks like a formula or a spoilt id, starts with an
+    apostrophe, or has a space at either end. The index is written if it has a name or is more
+    than the rows' numbers.
     """
     path = as_path(path)
     if not isinstance(table.index, pd.RangeIndex) or table.index.name is not None:
         table = table.reset_index(allow_duplicates=True)
     columns = [part for _, column in table.items() for part in _without_sides(column)]
     table = pd.concat(map(_guarded, columns), axis=1) if columns else table
-    # A first cell such as "#tag" is a comment unless it is quoted.
-    marked = bool(columns) and any(str(value)[:1] in ("#", "%") for value in columns[0].unique())
+    texts = (column.unique() for column in columns if not is_numeric_dtype(column))
+    marked = any(NEEDS_QUOTES.search(str(value)) for value in chain(table.columns, *texts))
     with atomic_path(path) as temporary:
         table.to_csv(
             temporary,
             sep="\t" if kind_of(path) == ".tsv" else ",",
             header=[_guard(name) for name in table.columns],
             index=False,
+            lineterminator="\n",
             quoting=csv.QUOTE_NONNUMERIC if marked else csv.QUOTE_MINIMAL,
         )
     return path
@@ -125,7 +128,9 @@ def _guarded(column: pd.Series) -> pd.Series:
 
 
 def _guard(value: Any) -> Any:
-    return f"'{value}" if isinstance(value, str) and NEEDS_APOSTROPHE.match(value) else value
+    if isinstance(value, str) and "\0" in value:
+        raise DataError(f"CSV cannot hold the NUL character in {value!r}. Write GML.")
+    return f"'{value}" if isinstance(value, str) and GUARDED.match(value) else value
 
 
 @collection_paused()
@@ -149,7 +154,7 @@ def write_graph(graph: nx.Graph, path: FilePath) -> Path:
     written.add_edges_from(
         (names[a], names[b], plain(data)) for a, b, data in graph.edges(data=True)
     )
-    opener = COMPRESSIONS.get(path.suffix.lower(), open)
+    opener = COMPRESSIONS.get(path.suffix.lower(), io).open
     with atomic_path(path) as temporary, opener(temporary, "wb") as file:
         if gml:
             nx.write_gml(written, file)

@@ -1,0 +1,32 @@
+"""Ties whose state is not known, or that could not exist."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from netforecast.arrays import Ints, Mask, Pairs
+
+
+@dataclass(frozen=True, eq=False)
+class UnobservedTies:
+    """One row for each period and pair that is not at risk, sorted by period and then by pair.
+
+    Attributes
+    ----------
+    snapshot : the position of the period.
+    pairs : the two nodes, as `GraphSeries.pair` orders them.
+    impossible : whether the tie could not exist, and was not just left unrecorded.
+    """
+
+    snapshot: Ints
+    pairs: Pairs
+    impossible: Mask
+
+    def at(self, t: int) -> Pairs:
+        """Return the pairs of one period."""
+        return self.between(t, t + 1).pairs
+
+    def between(self, start: int, stop: int) -> "UnobservedTies":
+        """Keep the periods from `start` up to `stop`, numbered from 0."""
+        rows = slice(*np.searchsorted(self.snapshot, [start, stop]))
+        return UnobservedTies(self.snapshot[rows] - start, self.pairs[rows], self.impossible[rows])
