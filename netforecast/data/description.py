@@ -76,7 +76,7 @@ def doubtful_ids(labels: pd.Index) -> list[str]:
     text = pc.utf8_normalize(pa.array(labels, pa.large_string()), "NFKC")
     text = pc.replace_substring_regex(pc.utf8_trim_whitespace(text), r"^(\d+)\.0$|\.$", r"\1")
     plain = pc.utf8_lower(text).to_pandas()
-    words = labels[~plain.str.isdecimal().to_numpy(bool)]
+    words = labels[~np.asarray(labels.str.fullmatch(r"\s*[0-9]+(?:\.0?)?\s*"), bool)]
     notes = []
     if (again := plain.duplicated()).any():
         first, second = labels[plain == plain[again].iloc[0]][:2]

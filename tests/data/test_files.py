@@ -243,6 +243,12 @@ def test_node_tables(file, content):
     }
 
 
+def test_attributes_are_numbers_however_their_thousands_are_set_off(file):
+    nodes = file("node;pay\n1;1\u00a0200,5\n2;\u22123\u202f000\n", "nodes.csv")
+    graph = nf.read_series(file(CLEAN), period="D", nodes=nodes)[0]
+    assert dict(graph.nodes(data="pay")) == {1: 1200.5, 2: -3000}
+
+
 def test_doubtful_node_tables(file):
     with pytest.raises(DataError, match=r"nodes\.csv.*no header"):
         edges(file(CLEAN), nodes=file("1,boss\n2,clerk\n", "nodes.csv"))

@@ -100,7 +100,7 @@ def test_the_time_may_come_first_although_one_equals_an_id(file):
     for period in (1, 20):
         series = nf.read_series(file(CONTACTS, "contacts.dat"), period=period)
         assert sorted(series.labels) == [100, 101, 102, 103]
-    assert "read as time, source, target" in " ".join(series.notes)
+    assert "columns time, source, target" in " ".join(series.notes)
 
 
 @pytest.mark.parametrize("first", ["ann,bob,2019,urgent", "ann,bob", "ann"])
@@ -153,6 +153,26 @@ def test_unusable_rows_are_counted_and_the_ids_keep_their_type(file):
         series = nf.read_series(file(TRIPS), period="D", unusable="drop")
     assert series.labels.tolist() == [1, 2, 3]
     assert re.search(r"1 unusable.*line 5.*1 unusable.*line 3", " ".join(series.notes))
+
+
+def test_a_comment_among_the_rows_is_counted(file):
+    series = nf.read_series(file("# Mail\n" + HEADER + "a,b,0\n# of calls,b,0\n"), period=1)
+    assert "1 lines among the rows were taken as comments" in " ".join(series.notes)
+
+
+def test_ids_that_look_alike_are_pointed_out_in_every_reader(file, folder):
+    with pytest.warns(nf.NetforecastWarning, match="look alike"):
+        nf.read_series(folder("ann bob\nAnn cy\n", ".edges"))
+    with pytest.warns(nf.NetforecastWarning, match="look alike"):
+        nf.read_series(file(HEADER + "ann,x,0\nAnn,x,0\n"), period=1, bipartite=True)
+    with pytest.warns(nf.NetforecastWarning, match="Most ids are numbers"):
+        nf.read_series(file(HEADER + "\uff11,2,0\n3,4,0\n"), period=1)
+
+
+def test_the_times_of_papers_are_read_as_they_are_spelt(file):
+    papers = file("node,date\n1,2020.09\n2,2020.10\n", "papers.csv")
+    history = nf.CitationHistory.from_frames(file("2 1\n"), papers, time_format="%Y.%m")
+    assert history.times.month.tolist() == [9, 10]
 
 
 def test_ids_with_a_point_are_changed_only_together(file):

@@ -154,6 +154,19 @@ def test_a_matrix_is_no_edge_list(folder, n):
     assert (series.n_nodes, sizes(series)) == (n, [n] * 3)
 
 
+def test_a_word_in_a_matrix_is_named(folder):
+    with pytest.raises(DataError, match=r"'yes'.*line 3"):
+        nf.read_series(folder("0 1 0 0 1\n" * 2 + "0 yes 0 0 1\n" + "1 0 0 0 0\n" * 2, ".txt"))
+
+
+@pytest.mark.parametrize(
+    "rows", ["a,b,w\n1,2,5\n2,3,1\n3,1,4", "a,b,w,x\n1,2,5,7\n2,3,1,7\n3,1,4,7"]
+)
+def test_a_small_edge_list_with_unusual_names_is_no_matrix(folder, rows):
+    with pytest.raises(DataError, match="no source column"):
+        nf.read_series(folder(rows, ".csv"))
+
+
 def test_a_matrix_that_lacks_a_row_is_refused(folder):
     with pytest.raises(DataError, match="4 rows and 5 columns"):
         nf.read_series(folder("0 1 0 0 1\n" * 4, ".txt"))

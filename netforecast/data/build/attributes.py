@@ -41,7 +41,7 @@ class NodeTable:
 
     @classmethod
     def of(cls, nodes: Any, options: Mapping[str, Any]) -> "NodeTable | None":
-        """Take what `nodes=` was given, reading a file with these options' encoding and decimal."""
+        """Take what `nodes=` was given, reading a file in the spelling that the options give."""
         if nodes is None or isinstance(nodes, cls):
             return nodes
         if isinstance(nodes, pd.DataFrame):
@@ -51,7 +51,7 @@ class NodeTable:
         spelling = {name: options[name] for name in ("encoding", "decimal") if name in options}
         table = read_table(nodes, ("node",), header=True, **spelling)
         with reading(locate(nodes)):
-            return cls(*as_nodes(table, {}), locate(nodes))
+            return cls(*as_nodes(table, {"time_format": options.get("time_format")}), locate(nodes))
 
     def named(self) -> AbstractContextManager[None]:
         """Name the table in what goes wrong with it."""
@@ -67,7 +67,7 @@ class NodeTable:
 
 def with_node_table(series: GraphSeries, nodes: Any, options: EventOptions = PLAIN) -> GraphSeries:
     """Give a series the attributes in a table with a row for each node, or each node and time."""
-    if (table := NodeTable.of(nodes, {"decimal": options.decimal})) is None:
+    if (table := NodeTable.of(nodes, vars(options))) is None:
         return series
     with table.named():
         return _with_attributes(series, table, options)

@@ -110,7 +110,8 @@ def _cut(table: pd.DataFrame, options: EventOptions, dropped: list[str]) -> Grap
         notes=(
             *_set_aside(columns, options, loops, repeats),
             *notes,
-            *([] if options.bipartite else doubtful_ids(ids)),
+            *doubtful_ids(ids[:sources]),
+            *doubtful_ids(ids[sources:]),
             *placement.notes,
         ),
     )

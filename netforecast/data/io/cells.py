@@ -22,12 +22,13 @@ GUARDED = re.compile(rf"[=+\-@'\s]|.*\s\Z|(?:{SPOILT}|\d+\.0)\Z", re.DOTALL)
 
 
 class Cells(NamedTuple):
-    """The columns of text below a header, and each row's line. A workbook has no `sep`."""
+    """The columns of text below a header, each row's line, and the count of comments among them."""
 
     columns: list[pa.ChunkedArray]
     lines: pd.Index
     layout: Layout
     sep: str | None
+    comments: int = 0
 
 
 def as_integers(cells: pa.Array) -> pa.Array:

@@ -29,7 +29,10 @@ CONVENTIONS = (
     {"source": "tail", "target": "head", "time": "onset", "until": "terminus"},
 )
 """Headers that mean something only together: DyGLib's, and those of R's networkDynamic."""
-NUMBER = re.compile(r"\s*[+-]?\d+([., ]\d{3})*([.,]\d+)?([eE][+-]?\d+)?\s*")
+MINUS = "\u2212"
+THOUSANDS = " '\u00a0\u202f"
+"""What sets off thousands, besides a point or a comma."""
+NUMBER = re.compile(rf"\s*[+{MINUS}-]?\d+([.,{THOUSANDS}]\d{{3}})*([.,]\d+)?([eE][+-]?\d+)?\s*")
 NO_NUMBER = r"(?:-|\.\.?|#?n/?a|nan|null|none)?"
 VALUE = re.compile(r"[+-]?\.?\d[\d.,:/ QTWZeE+-]*(?:[AP]M|UTC)?|NA|NaN|.*\b\d\d?\b.*\b\d{4}\b.*")
 """A number or a date, as opposed to a name."""
@@ -211,7 +214,7 @@ def numbers_or_nan(column: pd.Series, decimal: str | None = None) -> Floats:
         return column.to_numpy(np.int64)
     if is_numeric_dtype(column) or is_bool_dtype(column):
         return column.to_numpy(np.float64, na_value=np.nan)
-    text = pc.replace_substring(as_text(column), "\u2212", "-")
+    text = pc.replace_substring(as_text(column), MINUS, "-")
     mark = decimal if decimal in (".", ",") else _decimal_mark(column, text, bool(decimal))
     readable = pc.match_substring_regex(text, _number_pattern(mark))
     text = pc.if_else(readable, text, None)
@@ -220,7 +223,7 @@ def numbers_or_nan(column: pd.Series, decimal: str | None = None) -> Floats:
 
 
 def _number_pattern(mark: str) -> str:
-    separator = "[, '\u00a0\u202f]" if mark == "." else "[. '\u00a0\u202f]"
+    separator = f"[,{THOUSANDS}]" if mark == "." else f"[.{THOUSANDS}]"
     whole = rf"(\d+|[1-9]\d{{0,2}}({separator}\d{{3}})+)"
     return rf"^[+-]?({whole}([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+)?$"
 

@@ -34,15 +34,16 @@ def split_text(text: bytes, sep: str | None, skip: int, rule: HeaderRule, suffix
     text = b"\n" * skip + text[_start_of(text, skip) :] + b"\n" * (text[-1:] != b"\n")
     sep = sep or _sniffed(text, rule, suffix)
     preamble = list(takewhile(lambda line: line[0] in "#%\n", _lines(text)))
-    text = _tidied(text, sep.encode())
+    marked, text = _marked_lines(text), _tidied(text, sep.encode())
+    comments = marked - _marked_lines(text) - len([*filter(str.strip, preamble)])
     layout = rule.layout(_first_rows(text, sep))
     if layout.names is None:
         names = commented_names([*filter(str.strip, preamble)], layout.width, rule)
         layout = layout._replace(names=names, skip=len([*takewhile(str.isspace, _lines(text))]))
     columns, lines = _columns(text, sep, layout)
-    if _has_marked_line(text):
+    if _marked_lines(text):
         _refuse_doubtful_comments(columns[:2], lines)
-    return Cells(columns, lines, layout, sep)
+    return Cells(columns, lines, layout, sep, max(comments, 0))
 
 
 def _lines(text: bytes) -> Iterator[str]:
@@ -73,9 +74,9 @@ def _sniffed(text: bytes, rule: HeaderRule, suffix: str) -> str:
     return {".csv": ",", ".tsv": "\t"}.get(suffix, " ")
 
 
-def _has_marked_line(text: bytes) -> bool:
+def _marked_lines(text: bytes) -> int:
     # A search for one character is many times faster than one for two.
-    return any(mark in text and (text[:1] == mark or b"\n" + mark in text) for mark in (b"#", b"%"))
+    return sum(text.count(b"\n" + m) + (text[:1] == m) for m in (b"#", b"%") if m in text)
 
 
 def _quoted(separators: bytes) -> bytes:
@@ -92,7 +93,7 @@ def _tidied(text: bytes, sep: bytes) -> bytes:
 
     if b"\r" in text:
         text = replaced(text, rb"\r\n?", b"\n")
-    if _has_marked_line(text):  # "#python,#java,2020" is a row.
+    if _marked_lines(text):  # "#python,#java,2020" is a row.
         comment = rb"\n[#%%](?:[ \t#%%].*|[^%s\n]*)(?=\n)" % re.escape(sep)
         text = replaced(b"\n" + text, comment, b"\n")[1:]
     if sep == b" ":

@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from netforecast.data.build.attributes import NodeTable
+from netforecast.data.description import doubtful_ids
 from netforecast.data.garbage import collection_paused
 from netforecast.data.io.cells import TEXT, as_integers
 from netforecast.data.io.columns import (
@@ -66,7 +67,7 @@ def read_folder(folder: File, options: dict[str, Any], nodes: NodeTable | None) 
         series = _from_graphs(graphs, chosen)
     else:
         series = _from_tables(files, options, chosen)
-    return replace(series, notes=(*series.notes, *notes))
+    return replace(series, notes=(*series.notes, *doubtful_ids(series.labels), *notes))
 
 
 def read_graph(path: File, options: dict[str, Any]) -> nx.Graph:

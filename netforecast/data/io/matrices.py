@@ -34,7 +34,7 @@ def are_matrices(tables: list[Table], options: Mapping[str, Any]) -> bool:
     if options.get("impossible") is not None or any(f.shape[1] > WIDEST_EDGE_LIST for f in frames):
         return True
     if any(table.has_header for table in tables if not table.frame.empty):
-        return all(frame.shape[1] - len(frame) in (0, 1) and len(frame) > 2 for frame in frames)
+        return all(map(_is_small_matrix, frames))
     cells = [frame.astype(str).to_numpy() for frame in frames]
     is_binary = all(np.isin(each, ["0", "1"]).all() and each.shape[1] > 2 for each in cells)
     if not is_binary and not all(len(f) == f.shape[1] > 2 and _are_numbers(f) for f in frames):
@@ -51,8 +51,8 @@ def as_matrix(path: File, table: Table, options: Mapping[str, Any]) -> pd.DataFr
     """Return a matrix with NaN for a blank or NA. Without labels, its nodes are 1, 2, ..."""
     frame, rows, columns = table.frame, None, None
     with reading(path):
-        if frame.empty:
-            raise DataError("The file has no rows. It needs one for each node.")
+        if frame.iloc[:, 1:].empty:
+            raise DataError("The file is no matrix. It needs a row and a column for each node.")
         if not table.has_header:
             frame = _with_blank_rows_and_columns(table)
         if _has_row_labels(frame, table.has_header, bool(options.get("bipartite"))):
@@ -70,9 +70,19 @@ def as_matrix(path: File, table: Table, options: Mapping[str, Any]) -> pd.DataFr
     return pd.DataFrame(cells, rows, columns)
 
 
+def _is_small_matrix(frame: pd.DataFrame) -> bool:
+    """Tell whether a header is repeated in the first column, or lies over nothing but 0 and 1."""
+    cells = frame.astype(str)
+    is_binary = frame.shape[1] > 2 and cells.iloc[:, 1:].isin(["0", "1"]).all(axis=None)
+    return bool(is_binary or set(cells.iloc[:, 0]) == set(frame.columns[1:]))
+
+
 def _are_numbers(frame: pd.DataFrame) -> bool:
-    cells = pd.Series(pd.unique(frame.astype(str).to_numpy().ravel()), dtype=object)
-    return bool(cells.str.fullmatch(f"{NUMBER.pattern}|{NO_NUMBER}", case=False).all())
+    """Tell whether nearly all cells are numbers or blank. The others are named when read."""
+    cells = pd.Series(frame.astype(str).to_numpy().ravel(), dtype="string")
+    return bool(
+        cells.size and cells.str.fullmatch(f"{NUMBER.pattern}|{NO_NUMBER}", case=False).mean() > 0.9
+    )
 
 
 def _has_row_labels(frame: pd.DataFrame, has_header: bool, bipartite: bool) -> bool:

@@ -23,6 +23,7 @@ from netforecast.data.io.tables import Table
 from netforecast.data.labels import SIDES
 from netforecast.errors import DataError
 
+ROLES = (*SIDES, "time", "until", "members", "weight")
 JUDGED_ROWS = 10_000
 WORDS, NUMBERS, DATES = range(3)
 
@@ -33,12 +34,9 @@ def as_events(table: Table, options: Mapping[str, Any]) -> Table:
     if table.has_header or frame.empty:
         if "timeset" in map(plain_name, frame) and options.get("time") is None:
             raise DataError("The times are Gephi's timesets, which are not read. Export GEXF.")
-        return table if options.get("members") else _with_typed_ends(table, options)
-    if options.get("time") is None:
+    elif options.get("time") is None:
         table = _renamed(table, {_time_column(frame, options): "time"})
-    return (
-        table if options.get("members") else _with_typed_ends(_named_ends(table, options), options)
-    )
+    return table if options.get("members") else _with_typed_ends(table, options)
 
 
 def as_edges(table: Table, options: Mapping[str, Any]) -> Table:
@@ -54,8 +52,7 @@ def as_edges(table: Table, options: Mapping[str, Any]) -> Table:
                     f"There is no header, and the third column is no weight. {_shown(frame)} Put "
                     'quotes around names with spaces. If none has one, give source="1", target="2".'
                 )
-        table = _named_ends(table, options)
-        table = _renamed(table, {"3": "weight"} if options.get("source") != "3" else {})
+        table = _renamed(table, {} if "3" in _taken(options, SIDES) else {"3": "weight"})
     return _with_typed_ends(table, options)
 
 
@@ -74,8 +71,8 @@ def as_nodes(
     given = {role: options.get(role) for role in ("node", "time", "text")}
     named = {role: find_column(frame, role, n).name for role, n in given.items() if n is not None}
     key = named.get("node") or id_column(frame) or frame.columns[0]
-    words = [name for role in ("text", "title") for name in matching_columns(frame.columns, role)]
-    as_written = {key, *named.values(), *(words if papers else ())}
+    spelt = ["text", "title"] * papers + ["time"] * (options.get("time_format") is not None)
+    as_written = {key, *named.values()}.union(*(matching_columns(frame, role) for role in spelt))
     typed = {
         n: typed_attribute(frame[n], table.decimal) for n in table.untyped if n not in as_written
     }
@@ -87,24 +84,26 @@ def _renamed(table: Table, names: Mapping[Any, str]) -> Table:
     return replace(table, frame=table.frame.rename(columns=names), untyped=untyped)
 
 
+def _taken(options: Mapping[str, Any], roles: tuple[str, ...] = ROLES) -> set[str]:
+    return {str(options.get(role)) for role in roles}
+
+
 def _named_ends(table: Table, options: Mapping[str, Any]) -> Table:
     """Call the first columns that have no other role source and target, and say so."""
-    taken = {str(options.get(role)) for role in (*SIDES, "time", "until", "weight")}
+    taken = _taken(options)
     free = (name for name in table.frame if name.isdecimal() and name not in taken)
     sides = (side for side in SIDES if options.get(side) in (None, side))
     table = _renamed(table, dict(zip(free, sides, strict=False)))
-    if all(name.isdecimal() for name in table.frame):
-        return table
-    note = f"There is no header: the columns were read as {', '.join(table.frame)}."
+    note = f"There is no header: every row is an edge, with the columns {', '.join(table.frame)}."
     return replace(table, notes=(*table.notes, note))
 
 
 def _time_column(frame: pd.DataFrame, options: Mapping[str, Any]) -> Hashable:
     """Choose the last of three columns or, as SocioPatterns writes it, the first."""
-    taken = {str(options.get(role)) for role in (*SIDES, "members", "until", "weight")}
+    taken = _taken(options)
     head = frame.iloc[:JUDGED_ROWS]
     kinds = {name: _kind(column) for name, column in head.items() if name not in taken}
-    best = [name for name, kind in kinds.items() if kind == max(*kinds.values(), NUMBERS)]
+    best = [name for name, kind in kinds.items() if kind == max([*kinds.values(), NUMBERS])]
     in_order = [name for name in best if _is_in_order(head[name])]
     if frame.shape[1] == 3:
         first, middle, last = frame.columns
@@ -156,6 +155,8 @@ def _shown(frame: pd.DataFrame) -> str:
 def _with_typed_ends(table: Table, options: Mapping[str, Any]) -> Table:
     if table.frame.empty:
         return table
+    if not table.has_header:
+        table = _named_ends(table, options)
     try:
         names = [find_column(table.frame, side, options.get(side)).name for side in SIDES]
     except DataError as error:

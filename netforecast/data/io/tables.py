@@ -45,7 +45,7 @@ class Table:
     untyped : the columns of text that may yet be numbers, unlike Parquet's or guarded ones.
     decimal : the decimal marks that the file may use, as `parse_numbers` takes them.
     width, lines : the number of fields in a row, and the last row's line, blank ones included.
-    notes : the lines that were passed over, in a sentence.
+    notes : the lines that were passed over.
     """
 
     frame: pd.DataFrame
@@ -132,7 +132,7 @@ def _sheet_cells(path: File, sheet: str | None, skip: int, rule: HeaderRule) -> 
 
 
 def _as_table(cells: Cells, decimal: str | None) -> Table:
-    columns, lines, layout, sep = cells
+    columns, lines, layout, sep, comments = cells
     if columns and not (filled := is_filled(columns[0])).all():
         filled = np.any([filled, *map(is_filled, columns[1:])], axis=0)
         columns, lines = [column.filter(filled) for column in columns], lines[filled]
@@ -150,6 +150,7 @@ def _as_table(cells: Cells, decimal: str | None) -> Table:
     frame = pd.DataFrame({i: values for i, (values, _) in typed.items()}, copy=False)
     frame.index, frame.columns = lines.rename("line"), pd.Index(labels.values())
     titles = f"Passed over as titles above the header: line {', '.join(map(str, layout.titles))}."
+    remarks = f"{comments:,} lines among the rows were taken as comments; quote an id with # or %."
     return Table(
         frame,
         has_header=layout.names is not None,
@@ -158,7 +159,7 @@ def _as_table(cells: Cells, decimal: str | None) -> Table:
         decimal=decimal or (".," if sep == ";" else None),
         width=layout.width,
         lines=cells.lines[-1] if len(cells.lines) else 0,
-        notes=(titles,) if layout.titles else (),
+        notes=(titles,) * bool(layout.titles) + (remarks,) * bool(comments),
     )
 
 
