@@ -2,7 +2,6 @@
 
 import subprocess
 import tempfile
-from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +12,6 @@ from benchmarks.speed import run_peer
 from benchmarks.tasks import TASKS, argument_parser, geometric_mean, load
 from netforecast.core.metrics import Tally
 from netforecast.data.keys import contains, unpack
-from netforecast.fluxbalance.fit import FluxFit
 from netforecast.pairs.history import History
 
 FIRST_ORIGIN = 15
@@ -27,24 +25,6 @@ KEPT_ASIDE = {
     "as733": {"period": "3D"},
     "wikipedia": {"period": 86400, "bipartite": True},
 }
-
-
-class _FitWithoutDegrees(FluxFit):
-    arima_share = 0.0
-
-    def plan(self, *arguments):
-        plan = super().plan(*arguments)
-        bounds = plan.degree_bounds.copy()
-        bounds[:, : self.series.n_nodes] = bounds.shape[1]
-        return replace(plan, degree_bounds=bounds)
-
-
-@dataclass(frozen=True, kw_only=True)
-class WithoutDegrees(nf.FluxBalance):
-    """The default, with degree forecasts that neither move a probability nor bound a node."""
-
-    def fit(self, series):
-        return _FitWithoutDegrees(self, series)
 
 
 def all_origins(models: dict, series: nf.GraphSeries, stride: int = 1) -> pd.DataFrame:
@@ -127,7 +107,6 @@ def new_among_known(forecast, pairs: np.ndarray) -> np.ndarray:
 def link_backtests(series_by_name: dict, title: str) -> None:
     models = {
         "ours": nf.FluxBalance(),
-        "without degrees": WithoutDegrees(),
         "last": nf.LastSnapshot(),
         "decayed": nf.DecayedCounts(),
     }
@@ -157,11 +136,11 @@ def growth(data: Path) -> None:
         }
         errors = []
         for origin in range(FIRST_ORIGIN, len(series)):
-            fit = FluxFit(nf.FluxBalance(), series[:origin])
+            fit = nf.FluxBalance().fit(series[:origin])
             for h in range(1, min(5, len(series) - origin) + 1):
                 # These are the sizes that the programme fills; solving it would only take longer.
-                aim = fit.totals.sizes(h)
-                nodes, edges = fit.series.n_nodes + len(aim.new_sides), round(aim.edges.mean)
+                outcomes = fit.margins(h).totals.outcomes()
+                nodes, edges = (round(outcomes[name].mean()) for name in ("nodes", "edges"))
                 for kind, ours in (("node", nodes), ("edge", edges)):
                     before, last, true = sizes[kind][[origin - 2, origin - 1, origin + h - 1]]
                     guesses = np.array([ours, last + h * (last - before), last])

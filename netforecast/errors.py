@@ -41,7 +41,7 @@ class NetforecastWarning(UserWarning):
 
 
 class FallbackWarning(NetforecastWarning):
-    """Some nodes got a simpler model. Backtests, whose fits nobody sees, keep this quiet."""
+    """The series is too short for ARIMA. Backtests, whose fits nobody sees, keep this quiet."""
 
 
 def warn(message: str, kind: type[NetforecastWarning] = NetforecastWarning) -> None:

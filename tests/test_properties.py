@@ -15,6 +15,16 @@ import netforecast as nf
 EXAMPLES = int(os.environ.get("NETFORECAST_EXAMPLES", 40))
 QUICK = settings(max_examples=EXAMPLES, deadline=None, derandomize=True, database=None)
 
+EMBEDDINGS = ("TTGWNN", "STHN", "TAOA")
+ONE_MODE = ("directed", "bipartite")
+REFUSALS = {
+    "NetseerPreset": (ONE_MODE, 3),
+    "SOTS": (("weighted",), 2),
+    "AdamicAdar": ((*ONE_MODE, "weighted"), 1),
+    **dict.fromkeys(["LastSnapshot", "Union", "DecayedCounts"], ((), 1)),
+    **dict.fromkeys(EMBEDDINGS, (ONE_MODE, 3)),
+}
+
 
 @st.composite
 def any_series(draw):
@@ -61,7 +71,7 @@ def test_flux_balance_respects_its_bounds(weights, series, h, what_if):
     assert nodes["active"].between(0, 1).all()
     assert forecast.links["probability"].between(0, 1).all()
     assert (totals["lower"] >= 0).all()
-    assert (totals.diff(axis=1)["lower"] <= 1e-6 * (1 + totals["mean"])).all()
+    assert (totals["lower"] - totals["mean"] <= 1e-6 * (1 + totals["mean"])).all()
     assert (totals["upper"] - totals["mean"] >= -1e-6 * (1 + totals["mean"])).all()
     assert str(forecast.time) in repr(forecast)
     assert repr(fit) and repr(fit.diagnostics())
@@ -85,17 +95,31 @@ def test_other_models_answer_or_refuse(make, series, h):
     check_links(make(), series, h)
 
 
-@pytest.mark.parametrize("name", ["TTGWNN", "STHN", "TAOA"])
+@pytest.mark.parametrize("name", EMBEDDINGS)
 @settings(QUICK, max_examples=EXAMPLES // 3)
 @given(series=any_series())
 def test_embeddings_answer_or_refuse(name, series):
     check_links(getattr(nf, name)(epochs=1), series, h=1)
 
 
+def has_a_reason_to_refuse(model, series):
+    """A model may refuse only a kind, or a length, that the manual says it cannot take."""
+    kinds, least = REFUSALS[type(model).__name__]
+    first = series.records.snapshot.min(initial=len(series))
+    recorded = (~series.missing[first:]).sum()
+    if type(model).__name__ in EMBEDDINGS:
+        records = series.records
+        new = ~pd.Series(records.pairs).duplicated() | (not series.cumulative)
+        among_known = series.first_seen[records.pairs & 0xFFFFFFFF] < records.snapshot
+        recorded = min(recorded, 1 + len(set(records.snapshot[new & among_known])))
+    return any(getattr(series, kind) for kind in kinds) or recorded < least
+
+
 def check_links(model, series, h):
     try:
         forecast = model.fit(series).forecast(h)
-    except nf.NetforecastError:
+    except nf.NetforecastError as refusal:
+        assert has_a_reason_to_refuse(model, series), refusal
         return
     check_graph(forecast.graph, series)
     assert forecast.links["probability"].between(0, 1).all()

@@ -17,7 +17,6 @@ KEYWORD = re.compile(
 QUOTED = re.compile(r"""(\b[A-Z]\w*\([^()]*\)|(?<![\w=])'[^']*'(?!\w)|(?<![\w=])"[^"]*"(?!\w))""")
 """A model's own description, or a user's data, which must stay as they are."""
 PHRASES = {
-    "see fit.node_models": "forecast --nodes-output lists each node's model",
     "nf.FluxBalance()": "the model fba",
     "FluxBalance()": "the model fba",
     "FluxBalance.netseer()": "the model netseer",

@@ -53,6 +53,8 @@ class FluxOptions:
         The level of the intervals, such as 0.9.
     season
         The snapshots in a seasonal cycle, or 1 for none; by default found from the data.
+    detect_outages
+        Whether incredibly low periods are treated as missing, as they are by default.
     edge_bound
         Whether the forecast number of edges bounds the graph, as it does by default.
     """
@@ -61,6 +63,7 @@ class FluxOptions:
     engine: Literal["numba", "pmdarima"] | None = None
     level: float | None = None
     season: int | None = None
+    detect_outages: bool | None = None
     edge_bound: bool | None = None
 
     def model(self) -> nf.FluxBalance:

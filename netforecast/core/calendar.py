@@ -10,8 +10,8 @@ from netforecast.arrays import Floats, Ints, Mask, Pairs
 from netforecast.data.series import GraphSeries
 from netforecast.errors import OptionError
 from netforecast.pairs.history import History
-from netforecast.timeseries.cycles import Season, estimate_season, find_cycles
 from netforecast.timeseries.outages import find_outages
+from netforecast.timeseries.seasons import Season, estimate_season, find_cycles
 
 _CALENDAR_CYCLES = {"Q": 4, "M": 12, "W": 52, "B": 5}
 _LONGEST_CYCLE = 60
@@ -183,10 +183,10 @@ def period_kinds(series: GraphSeries, count: int) -> Ints:
     if period is None or period > _DAY:
         return np.zeros(count, np.int64)
     first = series.times[0]
-    starts = pd.date_range(getattr(first, "start_time", first), periods=count, freq=period)
+    starts = getattr(first, "start_time", first) + pd.Index(np.arange(count) * period.to_numpy())
     # Periods shorter than an hour are alike within it; odd lengths drift through the day.
     hours = starts.hour.to_numpy(np.int64) * (_DAY % period == pd.Timedelta(0))
-    return 2 * hours + (starts.dayofweek >= 5)
+    return 2 * hours + (starts.day_of_week >= 5)
 
 
 def _masked(series: GraphSeries, values: Floats) -> Floats:

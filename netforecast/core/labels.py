@@ -64,7 +64,10 @@ class FutureGraphs:
 
     def __init__(self, series: GraphSeries) -> None:
         self._series = series
-        self._maker = GraphMaker(series.attributes_at(len(series) - 1), series.directed)
+        attributes, name = series.attributes_at(len(series) - 1), "new"
+        while name in attributes:  # The mark of the newcomers must not overwrite a user's column.
+            name += "_"
+        self._maker = GraphMaker(attributes.rename(columns={"new": name}), series.directed)
 
     def build(
         self, new_sides: Ints, codes: Ints, edges: Pairs, edge_data: dict[str, np.ndarray]

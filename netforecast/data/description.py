@@ -27,10 +27,10 @@ def describe(series: GraphSeries) -> Summary:
         sentences.append(f"Node attributes: {', '.join(map(str, series.attributes.columns))}.")
     empty = (_linked_pairs(series) == 0) & ~series.missing
     if series.missing.any():
-        sentences.append(f"Not recorded: {_listed(series.times[series.missing])}.")
+        sentences.append(f"Not recorded: {listed_times(series.times[series.missing])}.")
     if empty.any():
         sentences.append(
-            f"No events in {_listed(series.times[empty])}. If nothing was recorded then, "
+            f"No events in {listed_times(series.times[empty])}. If nothing was recorded then, "
             "say so with missing=."
         )
     if (ties := series.unobserved) is not None:
@@ -103,7 +103,8 @@ def _linked_pairs(series: GraphSeries) -> np.ndarray:
     return np.diff(np.searchsorted(series.records.snapshot, np.arange(len(series) + 1)))
 
 
-def _listed(times: pd.Index) -> str:
+def listed_times(times: pd.Index) -> str:
+    """Name the first few of some periods, and count the rest."""
     more = f" and {len(times) - 4:,} more periods" if len(times) > 4 else ""
     return ", ".join(map(str, times[:4])) + more
 

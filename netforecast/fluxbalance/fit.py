@@ -1,74 +1,47 @@
-"""A fitted flux-balance model: the one pipeline from a series to a programme."""
+"""A fitted flux-balance model, which strings the stages of a forecast together."""
 
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from netforecast.arrays import Floats
-from netforecast.core.links import LinkFit
+from netforecast.core.calendar import Calendar
 from netforecast.core.model import Model, check_horizon
-from netforecast.data.keys import contains
-from netforecast.data.series import GraphSeries
-from netforecast.errors import OptionError
-from netforecast.fluxbalance.degrees import DegreeForecast, Degrees
-from netforecast.fluxbalance.departures import among_staying
+from netforecast.errors import OptionError, warn
 from netforecast.fluxbalance.diagnostics import Diagnostics, ljung_box
-from netforecast.fluxbalance.fitted import FittedLinks
+from netforecast.fluxbalance.distribution import Distribution, reconcile
 from netforecast.fluxbalance.forecast import FluxForecast
-from netforecast.fluxbalance.newcomers import attraction, newcomer_candidates, newcomer_degrees
-from netforecast.fluxbalance.outlook import Outlook, expect
-from netforecast.fluxbalance.plan import Plan
-from netforecast.fluxbalance.prospect import Prospect
-from netforecast.fluxbalance.scenario import Scenario
-from netforecast.fluxbalance.schemes import Scheme, SchemeLinks
-from netforecast.fluxbalance.summaries import summarise_fit
-from netforecast.fluxbalance.timeline import Timeline
-from netforecast.fluxbalance.totals import Sizes, Totals
+from netforecast.fluxbalance.margins.degrees import DegreeModels
+from netforecast.fluxbalance.margins.model import MarginModels, Margins
+from netforecast.fluxbalance.planners import Planner
+from netforecast.fluxbalance.scenario import USUAL_ARRIVALS, Arrivals, Scenario
+from netforecast.fluxbalance.summaries import cautions, summarise_fit
+from netforecast.fluxbalance.tables import intervals
+from netforecast.fluxbalance.weights import Weights
 from netforecast.presentation import Presentable, Summary
 from netforecast.progress import track
-
-if TYPE_CHECKING:
-    from netforecast.fluxbalance.model import FluxBalance
 
 
 class FluxFit(Presentable):
     """The models of a series' degrees, totals and links. What depends on h is fitted on demand.
 
-    A preset overrides `plan`, and shares the programme, the solver and the result.
+    A forecast runs one way: calendar, margins, link probabilities, distribution, best graph.
     """
 
-    forecast_type = FluxForecast
-    keeps_lasting_edges = True
-    arima_share = 0.15
-    """How far a node's links are pulled towards its own ARIMA forecast."""
-
-    def __init__(self, model: FluxBalance, series: GraphSeries) -> None:
-        self.model, self.series, self.level = model, series, model.level
-        self.timeline = Timeline(series, model.season)
-        self.totals = Totals(self.timeline, model.engine)
-        self._outlooks: dict[tuple[int, int | None, bool], Outlook] = {}
-
-    @cached_property
-    def degrees(self) -> Degrees:
-        """The ARIMA model of each degree."""
-        return Degrees(self.timeline, self.model.engine)
-
-    @cached_property
-    def link_fit(self) -> LinkFit:
-        """What weights the candidate edges."""
-        weights = self.model.weights
-        if weights == "fitted":
-            return FittedLinks(self.model, self.timeline)
-        if not isinstance(weights, Model):
-            return SchemeLinks(Scheme(weights=weights), self.timeline)
-        link_fit = weights.fit(self.series)
-        if not isinstance(link_fit, LinkFit):
-            raise OptionError(f"weights= takes a link model such as SOTS(), not {weights!r}.")
-        return link_fit
+    def __init__(
+        self,
+        model: Model,
+        calendar: Calendar,
+        degrees: DegreeModels,
+        planner: Planner,
+        level: float,
+    ) -> None:
+        self.model, self.series, self.calendar, self.level = model, calendar.source, calendar, level
+        self.degrees, self.planner = degrees, planner
+        self.margin_models = MarginModels(calendar, degrees)
+        self._latest: dict[tuple[int, Arrivals], Distribution] = {}
 
     def forecast(self, h: int = 1, scenario: Scenario | None = None) -> FluxForecast:
         """Forecast the whole graph h periods after the last snapshot.
@@ -80,10 +53,8 @@ class FluxFit(Presentable):
         >>> forecast.time, len(forecast.graph)
         (np.int64(22), 140)
         """
-        check_horizon(h)
-        if scenario is not None and not isinstance(scenario, Scenario):
-            raise OptionError(f"scenario= takes a Scenario(...), not {scenario!r}.")
-        return self.forecast_type(self, h, scenario)
+        self._check(h)
+        return FluxForecast(self, h, scenario)
 
     def path(self, h: int, level: float = 0.9) -> pd.DataFrame:
         """Tabulate each total and its interval for horizons 1 to h, without solving for graphs.
@@ -95,15 +66,15 @@ class FluxFit(Presentable):
         >>> path.loc[path["total"] == "nodes", ["h", "mean"]].to_numpy().tolist()
         [[1.0, 130.0], [2.0, 135.0]]
         """
-        check_horizon(h)
+        self._check(h)
         parts = []
         for step in track(range(1, h + 1), "Forecasting totals"):
-            outlook = self.outlook(step)
-            table = Prospect(outlook, outlook, self.totals, self.degrees).intervals(level)
-            parts.append(table.reset_index(names="total").assign(h=step))
-        path = pd.concat(parts, ignore_index=True)
-        path["time"] = [self.series.time_after(step) for step in path["h"]]
-        return path[["h", "time", "total", "mean", "lower", "upper"]]
+            distribution = self.distribution(step)
+            table = intervals(distribution, Weights.of(self.margin_models, distribution), level)
+            parts.append(table.reset_index(names="total"))
+        path = pd.concat(parts, keys=range(1, h + 1), names=["h"]).reset_index(0)
+        path.insert(1, "time", [self.series.time_after(step) for step in path["h"]])
+        return path.reset_index(drop=True)
 
     @cached_property
     def node_models(self) -> pd.DataFrame:
@@ -113,9 +84,9 @@ class FluxFit(Presentable):
     def effects(self, h: int = 1) -> pd.DataFrame:
         """Return the fitted decay and effects for a horizon, with their standard errors."""
         check_horizon(h)
-        if not isinstance(self.link_fit, FittedLinks):
+        if not hasattr(self.planner.link_fit, "effects"):
             raise OptionError('Only weights="fitted" estimates effects.')
-        return self.link_fit.effects(h)
+        return self.planner.link_fit.effects(h)
 
     def diagnostics(self) -> Diagnostics:
         """Return the one-step residuals of the totals and the degrees, with Ljung-Box tests.
@@ -127,77 +98,36 @@ class FluxFit(Presentable):
         >>> checks.totals.index.tolist()
         ['edges', 'new_nodes']
         """
-        self.totals.sizes(1)
-        times, degrees = self.series.times, self.degrees
-        models = {name: self.totals.models[name] for name in ("edges", "new_nodes")}
-        totals = pd.DataFrame(
-            {name: pd.Series(m.residuals(), times[m.positions[1:]]) for name, m in models.items()}
-        )
-        recent = times[self.timeline.positions[degrees.first :]]
+        times, degrees, models = self.series.times, self.degrees, self.margin_models
+        totals = {"edges": models.edges.residuals, "new_nodes": models.presence.arrivals.residuals}
+        by_total = pd.DataFrame(totals, times).dropna(how="all")
         by_node = (degrees.arima.residuals() * degrees.factors).T
-        residuals = pd.DataFrame(by_node, recent, self._slot_labels)
+        by_node[self.calendar.series.missing[degrees.times]] = np.nan
+        residuals = pd.DataFrame(by_node, times[degrees.times], self._slot_labels)
         fitted = (self.node_models["p"] + self.node_models["q"]).to_numpy()
-        return Diagnostics(totals, residuals, ljung_box(totals), ljung_box(residuals, fitted))
+        return Diagnostics(by_total, residuals, ljung_box(by_total), ljung_box(residuals, fitted))
 
     def summary(self) -> Summary:
         """Describe the data, the degree models and the fitted decay and effects."""
         return summarise_fit(self)
 
-    def outlook(self, h: int, arrivals: int | None = None, reallocate: bool = False) -> Outlook:
-        """Return the link probabilities, reconciled with the totals and the degrees."""
-        key = h, arrivals, reallocate and arrivals is not None
-        if key not in self._outlooks:
-            sizes = self.totals.sizes(*key)
-            appeal, degrees = attraction(self.timeline, sizes), self.degrees.forecast(h)
-            self._outlooks[key] = expect(
-                self.timeline, self.link_fit, sizes, appeal, degrees, self.arima_share
-            )
-        return self._outlooks[key]
+    def margins(self, h: int, arrivals: Arrivals = USUAL_ARRIVALS) -> Margins:
+        """Forecast the totals, the nodes and the degrees, each by its own model."""
+        return self.margin_models.forecast(h, *arrivals)
 
-    def degree_forecast(self, h: int, outlook: Outlook | None = None) -> DegreeForecast:
-        """Forecast the degrees: by ARIMA alone under a fixed scheme, otherwise with the links."""
-        arima = self.degrees.forecast(h)
-        if outlook is None and isinstance(self.link_fit, SchemeLinks):
-            return arima
-        return (outlook or self.outlook(h)).degree_forecast(arima)
+    def distribution(self, h: int, arrivals: Arrivals = USUAL_ARRIVALS) -> Distribution:
+        """Return the predictive distribution. The latest is kept, as scenarios ask for it again."""
+        key = h, arrivals
+        distribution = self._latest.get(key)
+        if distribution is None:
+            distribution = reconcile(self.margins(h, arrivals), self.planner.link_fit)
+            self._latest = {key: distribution}
+        return distribution
 
-    def newcomer_degrees(self, plan: Plan, sizes: Sizes) -> Floats:
-        """Return the expected degree of each of a plan's newcomers."""
-        return newcomer_degrees(self.series, sizes)
-
-    def plan(self, h: int, arrivals: int | None = None, reallocate: bool = False) -> Plan:
-        """Weight the candidates, and bound each degree and the edges of each kind."""
-        series, timeline, link_fit = self.series, self.timeline, self.link_fit
-        if isinstance(link_fit, SchemeLinks):
-            sizes, pairs = self.totals.sizes(h, arrivals, reallocate), link_fit.candidates(h)
-            scores, degrees = link_fit.score(pairs, h), self.degree_forecast(h)
-            offered, chance = newcomer_candidates(series, sizes, attraction(timeline, sizes))
-            uniform = self.model.weights == "uniform"
-            chance = np.ones(len(chance)) if uniform else link_fit.unseen_weight * (1 + chance) / 2
-        else:
-            outlook = self.outlook(h, arrivals, reallocate)
-            sizes, pairs, scores = outlook.sizes, outlook.pairs, outlook.probabilities
-            degrees = self.degree_forecast(h, outlook)
-            offered, chance = newcomer_candidates(series, sizes, outlook.attraction)
-
-        places = np.searchsorted(pairs, offered)
-        pairs, scores = np.insert(pairs, places, offered), np.insert(scores, places, chance)
-        required = contains(timeline.last_edges, pairs) & timeline.history.growing
-        arriving = newcomer_degrees(series, sizes)
-        known = degrees.interval(self.level)[1].reshape(-1, series.n_nodes)
-        bounds = np.hstack([known, np.ceil(arriving + np.sqrt(arriving) / 2 - 1e-6)])
-        # Newcomers' edges go to known pairs only where, rounded, there are no newcomers.
-        theirs = np.array([sizes.attaching.sum(), sizes.among_new]) * (len(sizes.new_sides) > 0)
-        if len(sizes.new_sides) == 1:
-            theirs = np.array([theirs.sum(), 0])
-        theirs = np.diff(np.round(np.cumsum(theirs)), prepend=0)
-        ours = max(round(sizes.edges.mean) - theirs.sum(), required.sum())
-        edge_bounds = np.r_[ours, theirs] if self.model.edge_bound else np.zeros(0)
-        plan = Plan(series, pairs, scores, required, sizes.new_sides, bounds, edge_bounds)
-        if not timeline.drops_nodes:
-            return plan
-        staying = round(self.totals.nodes(h).mean) - len(self.totals.sizes(h).new_sides)
-        return among_staying(plan, staying)
+    def _check(self, h: int) -> None:
+        check_horizon(h)
+        for caution in cautions(self.calendar, h):
+            warn(caution)
 
     @property
     def _slot_labels(self) -> pd.Index:

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Floats, Ints, Mask, Pairs
+from netforecast.core.calendar import Calendar
 from netforecast.core.calibration import Calibration, background_rate
 from netforecast.core.links import LinkFit
 from netforecast.core.logistic import Logistic, fit_logistic
 from netforecast.core.model import Model
 from netforecast.data.keys import contains, locate, lookup, union, unpack
-from netforecast.fluxbalance.timeline import Timeline
 from netforecast.pairs.attributes import Likeness
 from netforecast.pairs.features import LAST_EVENTS, Features, Origin
 from netforecast.pairs.origins import origins
@@ -47,11 +47,11 @@ class _Horizon:
 class FittedLinks(LinkFit):
     """Each candidate's probability, from forecasts of the same horizon at the latest origins."""
 
-    def __init__(self, model: Model, timeline: Timeline) -> None:
-        super().__init__(model, timeline.source)
-        self._timeline, self._history = timeline, timeline.history
-        self._kinds = (UNSEEN,) if timeline.history.growing else (KEPT, LAPSED, UNSEEN)
-        self._horizons: dict[int, _Horizon] = {}
+    def __init__(self, model: Model, calendar: Calendar) -> None:
+        super().__init__(model, calendar.source)
+        self._calendar, self._history = calendar, calendar.history
+        self._kinds = (UNSEEN,) if calendar.history.growing else (KEPT, LAPSED, UNSEEN)
+        self._horizons: dict[tuple[int, int], _Horizon] = {}
         self._likenesses: dict[int, Likeness] = {}
 
     def candidates(self, h: int) -> Pairs:
@@ -87,23 +87,24 @@ class FittedLinks(LinkFit):
 
     @cached_property
     def _now(self) -> Origin:
-        return next(origins(self._history, [self._timeline.last]))
+        return next(origins(self._history, [self._calendar.last]))
 
     def _horizon(self, h: int) -> _Horizon:
-        if h not in self._horizons:
-            self._horizons[h] = self._learn(h)
-        return self._horizons[h]
+        key = self._calendar.lead(h), h % self._calendar.season.length
+        if key not in self._horizons:
+            self._horizons[key] = self._learn(h)
+        return self._horizons[key]
 
     def _learn(self, h: int) -> _Horizon:
-        timeline, lead = self._timeline, self._timeline.lead(h)
+        calendar, lead = self._calendar, self._calendar.lead(h)
         # A large network has enough to learn from in a few transitions.
-        most = np.clip(_ENOUGH_EDGES // max(len(timeline.last_edges), 1), 3, 8)
-        times = timeline.origins(h, max(most, min(timeline.season.length + 1, 8)))
+        most = np.clip(_ENOUGH_EDGES // max(len(calendar.last_edges), 1), 3, 8)
+        times = calendar.origins(h, max(most, min(calendar.season.length + 1, 8)))
         cases: dict[int, list[_Cases]] = {kind: [] for kind in self._kinds}
         random = np.random.default_rng(0)
         unlisted_links = unlisted_pairs = 0
-        for origin in origins(self._history, times):
-            outcome = timeline.edges(origin.t + lead)
+        for origin in origins(self._history, times.tolist()):
+            outcome = calendar.edges(origin.t + lead)
             unseen = origin.unseen_candidates(lead)
             for kind in self._kinds:
                 cases[kind].append(self._sample(origin, kind, unseen, outcome, h, random))
@@ -111,7 +112,7 @@ class FittedLinks(LinkFit):
             listed = contains(unseen, outcome) | contains(origin.pairs, outcome)
             unlisted_links += int((~listed).sum())
             unlisted_pairs += origin.n_pairs - len(unseen) - len(origin.pairs)
-        candidates = union(self._history.pairs, self._now.unseen_candidates(timeline.steps(h)))
+        candidates = union(self._history.pairs, self._now.unseen_candidates(lead))
         regressions = {kind: _regress(cases[kind]) for kind in self._kinds}
         return _Horizon(candidates, regressions, background_rate(unlisted_links, unlisted_pairs))
 
@@ -141,24 +142,24 @@ class FittedLinks(LinkFit):
         return _Cases(np.array(list(features.values())), linked[rows], 1 / rate[rows])
 
     def _features(self, origin: Origin, kind: int, pairs: Pairs, ids: Ints, h: int) -> Features:
-        timeline = self._timeline
+        calendar = self._calendar
         features = {} if kind == UNSEEN else origin.own_features(ids)
         features |= origin.context_features(pairs)
-        if kind != UNSEEN and timeline.season.length > 1:
-            earlier = timeline.edges(max(origin.t - timeline.cycle_back(h), 0))
+        if kind != UNSEEN and calendar.season.length > 1:
+            earlier = calendar.edges(np.r_[calendar.in_phase(origin.t, calendar.steps(h)), 0][0])
             features["linked a cycle before"] = contains(earlier, pairs).astype(float)
         if kind == KEPT and self.series.weighted:
-            last = timeline.series.edges_at(origin.t)
+            last = calendar.series.edges_at(origin.t)
             weights = np.asarray(last.weights)
             relative = weights * len(weights) / (weights.sum() or 1)
             features["log last weight"] = np.log(lookup(pairs, last.pairs, relative) + 1e-4)
         if self.series.attributes is not None:
             likeness = self._likeness(origin.t)(pairs)
-            for name in self._likeness(timeline.last).names:
+            for name in self._likeness(calendar.last).names:
                 features[f"alike in {name}"] = likeness.get(name, np.zeros(len(pairs)))
         # Busy and quiet periods move all pairs together. The size to come is forecast apart.
-        target = min(origin.t + timeline.lead(h), timeline.last)
-        size = np.log1p(timeline.activity[[target, timeline.last]])
+        target = min(origin.t + calendar.lead(h), calendar.last)
+        size = np.log1p(calendar.activity[[target, calendar.last]])
         features[_PERIOD_EFFECT] = np.full(len(pairs), size[0] - size[1])
         return features
 
@@ -166,7 +167,7 @@ class FittedLinks(LinkFit):
         """Compare the attributes known at snapshot t; fixed ones are prepared once."""
         assert self.series.attributes is not None
         since = self.series.attributes.index.get_level_values(0)
-        position = min(int(self._timeline.positions[t]), int(since.to_numpy().max(initial=0)))
+        position = min(t, int(since.to_numpy().max(initial=0)))
         if position not in self._likenesses:
             self._likenesses[position] = Likeness(self.series.attributes_at(position))
         return self._likenesses[position]

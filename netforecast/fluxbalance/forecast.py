@@ -11,17 +11,18 @@ import pandas as pd
 
 from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.core.forecast import LinkForecast
-from netforecast.data.keys import contains, lookup
+from netforecast.data.keys import contains, union, unpack
 from netforecast.errors import OptionError, check_whole
 from netforecast.fluxbalance import tables
-from netforecast.fluxbalance.newcomers import newcomer_candidates
-from netforecast.fluxbalance.outlook import Outlook
-from netforecast.fluxbalance.plan import Plan
-from netforecast.fluxbalance.prospect import Prospect
+from netforecast.fluxbalance.distribution import Distribution
+from netforecast.fluxbalance.optimise.constraints import Constraints
+from netforecast.fluxbalance.optimise.newcomers import newcomer_probabilities
+from netforecast.fluxbalance.optimise.solver import solve
 from netforecast.fluxbalance.scenario import Demands, Scenario
-from netforecast.fluxbalance.simulation import Simulations, Simulator
-from netforecast.fluxbalance.solver import solve
+from netforecast.fluxbalance.simulate.sequences import Simulations
+from netforecast.fluxbalance.simulate.simulator import Simulator
 from netforecast.fluxbalance.summaries import summarise_forecast
+from netforecast.fluxbalance.weights import Weights
 from netforecast.limits import MAX_SIMULATIONS
 from netforecast.presentation import Summary
 
@@ -35,70 +36,60 @@ class FluxForecast(LinkForecast):
     Attributes
     ----------
     solver : the status, objective and certified gap of the optimisation.
-    plan : the candidates, scores and bounds that it was given.
+    constraints : the candidates, scores and bounds that it was given.
     """
 
     def __init__(self, fit: FluxFit, h: int, scenario: Scenario | None = None) -> None:
         super().__init__(fit.model, fit.series, h)
         self.fit, self.scenario = fit, scenario
-        self._demands = None if scenario is None else Demands(scenario, fit.series)
-        self._arrivals = (
-            (None, False) if scenario is None else (scenario.arrivals, scenario.reallocate)
-        )
-        self.last_edges = fit.timeline.last_edges
-        self.plan = fit.plan(h, *self._arrivals)
-        self.new_sides = self.plan.new_sides
-        if self._demands is None:
-            programme = self.plan.programme()
-        else:
-            self.plan, programme = self._demands.restrict(self.plan, self._candidate_table)
+        self._demands = Demands(Scenario() if scenario is None else scenario, fit.series)
+        self.constraints = fit.planner.constraints(fit, h, self._demands.arrivals)
+        self.constraints, programme = self._demands.restrict(self.constraints, self._candidates)
         self.solution = solve(programme)
-        self.solver = self.solution.report
-        self.chosen = self.plan.pairs[self.solution.chosen]
+        self.solver, self.new_sides = self.solution.report, self.constraints.new_sides
+        self.chosen = self.constraints.pairs[self.solution.chosen]
 
     @cached_property
-    def outlook(self) -> Outlook:
-        """The probabilities and expected sizes, following what of the scenario they can."""
-        outlook = self.fit.outlook(self.h, *self._arrivals)
-        return outlook if self._demands is None else self._demands.follow(outlook)
+    def distribution(self) -> Distribution:
+        """What the tables summarise and simulations draw from, under the scenario."""
+        return self._demands.follow(self.fit.distribution(self.h, self._demands.arrivals))
+
+    @cached_property
+    def weights(self) -> Weights | None:
+        """The distribution of the amounts, in a weighted series."""
+        if not self.series.weighted:
+            return None
+        return Weights.of(self.fit.margin_models, self.distribution, self.fit.distribution(self.h))
 
     @property
     def has_distribution(self) -> bool:
         """Whether probabilities can follow the scenario: not with `max_degree` or `constraints`."""
-        scenario = self.scenario
-        return scenario is None or (scenario.max_degree is None and scenario.constraints is None)
-
-    @cached_property
-    def prospect(self) -> Prospect:
-        """The distributions of the totals, of the nodes' activity and of the weights."""
-        return Prospect(self.outlook, self.fit.outlook(self.h), self.fit.totals, self.fit.degrees)
+        return not self._demands.binds_the_graph_alone
 
     @property
     def pairs(self) -> Pairs:
-        return self.outlook.pairs
+        return self.distribution.links.pairs
 
     @property
     def probabilities(self) -> Floats:
         self._need_distribution()
-        return self.outlook.probabilities
+        return self.distribution.links.probabilities
 
     @property
     def background(self) -> float:
-        return self.outlook.background
+        return self.distribution.links.background
 
     @cached_property
     def present(self) -> Ints:
-        if self.series.absences is None and self._demands is None:
-            return np.arange(self.series.n_nodes + len(self.new_sides))
-        count = round(self.prospect.counts["nodes"].mean)
-        return self.prospect.present(self.chosen, len(self.new_sides), count)
+        newcomers = self.series.n_nodes + np.arange(len(self.new_sides))
+        return union(self.constraints.nodes, newcomers, *unpack(self.chosen))
 
     @cached_property
     def nodes(self) -> pd.DataFrame:
         """Each node's expected degree, its interval, and its probability of being active.
 
-        `upper` is the programme's bound. A directed series has out- and in-degrees as well, and a
-        weighted one the expected `strength`.
+        With fitted weights, `upper` is the programme's bound. A directed series has out- and
+        in-degrees as well, and a weighted one the expected `strength`.
         """
         return tables.node_table(self)
 
@@ -108,7 +99,7 @@ class FluxForecast(LinkForecast):
         return tables.binding_bounds(self)
 
     def intervals(self, level: float = 0.9) -> pd.DataFrame:
-        """Return the centre and a prediction interval of each total.
+        """Return the mean, the median and a prediction interval of each total.
 
         The rows are nodes, active_nodes, edges, new_nodes, new_edges (those that the last
         snapshot lacks) and, in a weighted series, total_weight.
@@ -118,10 +109,10 @@ class FluxForecast(LinkForecast):
         >>> import netforecast as nf
         >>> forecast = nf.FluxBalance().fit(nf.simulate_linear(seed=0)).forecast(h=2)
         >>> forecast.intervals(0.8).loc["nodes"].tolist()
-        [135.0, 135.0, 135.0]
+        [135.0, 135.0, 135.0, 135.0]
         """
         self._need_distribution()
-        return self.prospect.intervals(level)
+        return tables.intervals(self.distribution, self.weights, level)
 
     def simulate(self, n: int = 200, seed: int = 0, n_jobs: int | None = 1) -> Simulations:
         """Draw whole future graphs, for an interval around any statistic of your own.
@@ -153,7 +144,7 @@ class FluxForecast(LinkForecast):
         """Return what draws future graphs, in codes."""
         check_whole("seed", seed, least=0)
         self._need_distribution()
-        return Simulator(self.prospect, seed)
+        return Simulator(self.distribution, self.weights, seed)
 
     def aggregate(self, by: Hashable, level: float = 0.9, seed: int = 0) -> pd.DataFrame:
         """Return the edges, and any weight, between groups of nodes, with simulated intervals.
@@ -173,11 +164,12 @@ class FluxForecast(LinkForecast):
 
     def probability_by_code(self, pairs: Pairs) -> Floats:
         chance = super().probability_by_code(pairs)
-        return chance if self._demands is None else np.where(self._demands.bars(pairs), 0, chance)
+        return np.where(self._demands.bars(pairs), 0, chance)
 
     def weight_by_code(self, pairs: Pairs) -> Floats:
         """Return the median weight of each packed pair, if it is an edge."""
-        return self.prospect.amounts.quantiles(pairs, [0.5])[0]
+        assert self.weights is not None
+        return self.weights.amounts.quantiles(pairs, [0.5])[0]
 
     def summary(self) -> Summary:
         """Say what the graph will be, how sure that is, and how it was found."""
@@ -191,9 +183,9 @@ class FluxForecast(LinkForecast):
                 "the scenario by require, forbid, remove and arrivals."
             )
 
-    def _candidate_table(self, plan: Plan) -> pd.DataFrame:
-        new = ~contains(self.last_edges, plan.pairs)
-        return self._pair_table(plan.pairs, {"score": plan.scores, "new": new})
+    def _candidates(self, constraints: Constraints) -> pd.DataFrame:
+        self.new_sides, new = constraints.new_sides, ~contains(self.last_edges, constraints.pairs)
+        return self._pair_table(constraints.pairs, {"score": constraints.scores, "new": new})
 
     def _link_columns(self) -> dict[str, np.ndarray]:
         return super()._link_columns() | self._weight_columns(self.pairs, self.probabilities)
@@ -201,27 +193,27 @@ class FluxForecast(LinkForecast):
     def _edge_columns(self) -> dict[str, np.ndarray]:
         chance = np.full(len(self.chosen), np.nan)
         if self.has_distribution:
-            outlook = self.outlook
-            offered = newcomer_candidates(self.series, outlook.sizes, outlook.attraction)
-            unlisted = lookup(self.chosen, *offered, outlook.background)
-            chance = lookup(self.chosen, outlook.pairs, outlook.probabilities, np.nan)
-            chance = np.where(np.isnan(chance), unlisted, chance)
+            known, margins = (
+                self.constraints.kinds[self.solution.chosen] == 0,
+                self.distribution.margins,
+            )
+            chance[known] = self.probability_by_code(self.chosen[known])
+            chance[~known] = newcomer_probabilities(margins, self.chosen[~known], self.new_sides)
         return {
-            "score": self.plan.scores[self.solution.chosen],
+            "score": self.constraints.scores[self.solution.chosen],
             "probability": chance,
             "new": ~contains(self.last_edges, self.chosen),
             **self._weight_columns(self.chosen, chance),
         }
 
     def _weight_columns(self, pairs: Pairs, chance: Floats) -> dict[str, np.ndarray]:
-        if not self.series.weighted:
+        if self.weights is None:
             return {}
-        amounts, tail = self.prospect.amounts, (1 - self.fit.level) / 2
-        median, lower, upper = amounts.quantiles(pairs, [0.5, tail, 1 - tail])
-        expected = chance * self.prospect.mean_weights(pairs)
+        tail = (1 - self.fit.level) / 2
+        median, lower, upper = self.weights.amounts.quantiles(pairs, [0.5, tail, 1 - tail])
         return {
             "weight": median,
             "weight_lower": lower,
             "weight_upper": upper,
-            "expected_weight": expected,
+            "expected_weight": chance * self.weights.mean(pairs),
         }

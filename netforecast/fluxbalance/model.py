@@ -2,24 +2,28 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from itertools import pairwise
+from typing import Any
 
-import numpy as np
-
+from netforecast.core.calendar import Calendar
+from netforecast.core.links import LinkFit
 from netforecast.core.model import Model
 from netforecast.data.series import GraphSeries
 from netforecast.errors import (
     DataError,
     FallbackWarning,
+    OptionError,
     check_choice,
     check_share,
     check_whole,
     warn,
 )
 from netforecast.fluxbalance.fit import FluxFit
-from netforecast.fluxbalance.schemes import SCHEMES
-
-Fit = TypeVar("Fit", bound=FluxFit)
+from netforecast.fluxbalance.fitted import FittedLinks
+from netforecast.fluxbalance.margins.degrees import DegreeModels
+from netforecast.fluxbalance.planners import ByProbability, ByScheme, Planner
+from netforecast.fluxbalance.schemes import SCHEMES, Scheme, SchemeLinks
+from netforecast.timeseries.arima import SHORTEST
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +42,10 @@ class FluxBalance(Model):
         last snapshot. A link model, such as `SOTS()`, supplies its probabilities.
     level : the coverage of the degrees' intervals, whose upper ends are their bounds.
     edge_bound : whether the numbers of edges are bounded. Without, every degree fills its bound.
-    season : the periods in a cycle; 1 for none. By default it is found in the data.
+    season : the periods in a cycle; 1 for none; or two cycles, such as (24, 168). By default they
+        are found in the data.
+    detect_outages : whether an empty or collapsed period that the rest of the series makes
+        incredible is treated as missing. False takes every period literally.
     engine : "numba", or "pmdarima" for the same table a few thousand times more slowly.
 
     Examples
@@ -58,7 +65,8 @@ class FluxBalance(Model):
     weights: str | Callable[[int], float] | Model = "fitted"
     level: float = 0.9
     edge_bound: bool = True
-    season: int | None = None
+    season: int | tuple[int, ...] | None = None
+    detect_outages: bool = True
     engine: str = "numba"
 
     def __post_init__(self) -> None:
@@ -67,8 +75,13 @@ class FluxBalance(Model):
         check_share("level", self.level)
         check_choice("edge_bound", self.edge_bound, (True, False))
         check_choice("engine", self.engine, ("numba", "pmdarima"))
+        check_choice("value of detect_outages", self.detect_outages, (True, False))
         if self.season is not None:
-            check_whole("season", self.season)
+            cycles = self.season if isinstance(self.season, tuple) else (self.season,)
+            for cycle in cycles:
+                check_whole("season", cycle)
+            if any(longer % shorter for shorter, longer in pairwise(sorted(cycles))):
+                raise OptionError(f"Of season={cycles}, each cycle must divide the longer ones.")
 
     @staticmethod
     def netseer(**options: Any) -> Model:
@@ -80,24 +93,33 @@ class FluxBalance(Model):
     def fit(self, series: GraphSeries) -> FluxFit:
         """Fit the model to a series of at least three snapshots, of any kind."""
         self.check_series(series, least=3)
-        return checked(FluxFit(self, series))
+        check_amounts(series)
+        calendar = Calendar.of(series, self.season, self.detect_outages)
+        degrees = DegreeModels(calendar, self.engine)
+        if len(calendar.recorded) < SHORTEST:
+            warn(
+                f"ARIMA needs {SHORTEST} snapshots and the series has {len(calendar.recorded)}, so "
+                "each degree, or its trend, is carried on. A shorter period would give it more.",
+                FallbackWarning,
+            )
+        return FluxFit(self, calendar, degrees, self._planner(calendar), self.level)
+
+    def _planner(self, calendar: Calendar) -> Planner:
+        weights = self.weights
+        if weights == "fitted":
+            return ByProbability(FittedLinks(self, calendar), self.edge_bound)
+        if not isinstance(weights, Model):
+            return ByScheme(SchemeLinks(Scheme(weights=weights), calendar), self.edge_bound)
+        link_fit = weights.fit(calendar.series)
+        if not isinstance(link_fit, LinkFit):
+            raise OptionError(f"weights= takes a link model such as SOTS(), not {weights!r}.")
+        return ByProbability(link_fit, self.edge_bound)
 
 
-def checked(fit: Fit) -> Fit:
-    """Refuse what a new fit could not forecast, and warn once of its fallbacks."""
-    series = fit.series
+def check_amounts(series: GraphSeries) -> None:
+    """Refuse negative weights."""
     if series.records.weights is not None and (series.records.weights < 0).any():
         raise DataError(
             "FluxBalance forecasts amounts, and some weights are negative. Use "
             'weight="count", a column without negative values, or no weight.'
         )
-    fit.link_fit  # noqa: B018 - a link model's own refusals belong to this call.
-    fell_back = fit.degrees.arima.fell_back.reshape(-1, series.n_nodes).any(axis=0)
-    if fell_back.any():
-        warn(
-            f"{np.count_nonzero(fell_back):,} of {series.n_nodes:,} nodes had a history too "
-            "short or too regular for ARIMA, and their last degree or trend was carried on; "
-            "see fit.node_models.",
-            FallbackWarning,
-        )
-    return fit

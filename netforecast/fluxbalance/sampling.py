@@ -1,64 +1,92 @@
-"""Sampling with unequal chances: nodes with replacement, and a fixed number of pairs without."""
+"""Successive sampling: each pair has an exponential clock, and the first so many to ring win."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from netforecast.arrays import Floats, Ints, Mask, Pairs
-from netforecast.data.keys import unpack
-from netforecast.pairs.ranking import largest, smallest
+from netforecast.arrays import Floats, Ints, Pairs
+from netforecast.data.keys import contains, run_starts
+from netforecast.data.series import GraphSeries
+from netforecast.pairs.ranking import smallest
 
-SPARE = 3
-OUTSIDE = 1e6
+_DENSE = 4
+_MOST_DRAWS_A_PAIR = 60
 
 
-class Lottery:
-    """Draws nodes with replacement, each in proportion to its share."""
+@dataclass(frozen=True, eq=False)
+class Product:
+    """The pairs outside the sorted `listed`, each at the product of a rate of each of its ends.
 
-    def __init__(self, nodes: Ints, shares: Floats) -> None:
-        self._nodes, self._shares, self._sums = nodes, shares, shares.cumsum()
-        self.is_empty = len(nodes) == 0 or self._sums[-1] == 0
+    Where both ends come from one set of nodes and there is no direction, the two orders add up.
+    """
 
-    def among(self, allowed: Mask) -> "Lottery":
-        """Keep the nodes that a mask, by code, allows."""
-        rows = allowed[self._nodes]
-        return Lottery(self._nodes[rows], self._shares[rows])
+    series: GraphSeries
+    sources: Floats
+    targets: Floats
+    listed: Pairs
 
-    def thinned(self, count: int, random: np.random.Generator) -> "Lottery":
-        """Keep so many nodes, drawn without replacement."""
-        rows = largest(self._shares / random.exponential(size=len(self._shares)), count)
-        return Lottery(self._nodes[rows], np.ones(len(rows)))
+    @property
+    def total(self) -> float:
+        """The sum of the rates, the listed pairs' and the loops' included."""
+        return float(self.sources.sum() * self.targets.sum())
 
-    def draw(self, count: int, random: np.random.Generator) -> Ints:
-        """Return so many nodes."""
-        return self._nodes[self._sums.searchsorted(random.random(count) * self._sums[-1], "right")]
+    @property
+    def size(self) -> int:
+        """The number of terms in that sum."""
+        return int(np.count_nonzero(self.sources)) * int(np.count_nonzero(self.targets))
+
+    def every_clock(self, random: np.random.Generator) -> tuple[Pairs, Floats]:
+        """Return all the pairs, and when each rings."""
+        ends = np.meshgrid(np.flatnonzero(self.sources), np.flatnonzero(self.targets))
+        source, target = (end.ravel() for end in ends)
+        rates = np.maximum(self.sources[source] * self.targets[target], 1e-200)
+        return self._unlisted(source, target, random.exponential(size=len(rates)) / rates)
+
+    def rings(self, start: float, stop: float, random: np.random.Generator) -> tuple[Pairs, Floats]:
+        """Return the pairs that ring within a span of time, some repeatedly, and when."""
+        count = random.poisson(self.total * (stop - start))
+        source, target = (_choose(rates, count, random) for rates in (self.sources, self.targets))
+        return self._unlisted(source, target, random.uniform(start, stop, count))
+
+    def _unlisted(self, source: Ints, target: Ints, times: Floats) -> tuple[Pairs, Floats]:
+        pairs = self.series.pair(source, target)
+        keep = (source != target) & ~contains(self.listed, pairs)
+        return pairs[keep], times[keep]
 
 
 def race(
-    pairs: Pairs, odds_against: Floats, count: int, random: np.random.Generator
-) -> tuple[Pairs, Floats]:
-    """Return the winners and the runners-up, with ranks scaled so that the last winner has 1.
+    pairs: Pairs, rates: Floats, others: Product | None, count: int, random: np.random.Generator
+) -> tuple[Pairs, float]:
+    """Return the first `count` to ring of some pairs and the others, and when the last did.
 
-    This is Pareto sampling: the pairs with the smallest random odds, over their own, win.
+    The cost grows with the pairs given and the count, however many others there are.
     """
-    luck = random.random(len(pairs))
-    rank = odds_against * luck / (1 - luck)
-    near = smallest(rank, SPARE * count)
-    rank = rank[near]
-    return pairs[near], rank / rank[smallest(rank, count)].max(initial=1e-300)
+    if count == 0:
+        return pairs[:0], 1.0
+    pairs, rates = pairs[rates > 0], rates[rates > 0]
+    times = random.exponential(size=len(pairs)) / np.maximum(rates, 1e-200)
+    best = smallest(times, count)
+    pairs, times = pairs[best], times[best]
+    if others is not None and others.total > 0:
+        if others.size <= _DENSE * (count + len(rates)):
+            pairs, times = _earliest(pairs, times, *others.every_clock(random))
+        else:
+            longest = _MOST_DRAWS_A_PAIR * (count + len(rates) + 100) / others.total
+            start, stop = 0.0, 1.3 * (count + 3) / (others.total + np.minimum(rates, 1).sum())
+            while np.count_nonzero(times <= start) < count and start < longest:
+                pairs, times = _earliest(pairs, times, *others.rings(start, stop, random))
+                start, stop = stop, 2 * stop
+    best = smallest(times, count)
+    return pairs[best], float(times[best].max(initial=1e-300))
 
 
-def on_active_nodes(
-    pairs: Pairs, rank: Floats, settled: Pairs, active: int, n: int
-) -> tuple[Mask, Floats]:
-    """Pick the best ranked of n nodes, and re-rank pairs so that the winners cover just those."""
-    source, target = unpack(pairs)
-    best = np.full(n, np.inf)
-    for codes in (source, target):
-        np.minimum.at(best, codes, rank)
-    for codes in unpack(settled):
-        best[codes] = -1.0
-    inside = best < 0
-    inside[smallest(best, active)] = True
-    inside &= best < np.inf
-    needed = (rank == best[source]) | (rank == best[target])
-    within = np.where(needed, -1 / (1 + rank), rank)
-    return inside, np.where(inside[source] & inside[target], within, OUTSIDE + rank)
+def _earliest(pairs: Pairs, times: Floats, more: Pairs, then: Floats) -> tuple[Pairs, Floats]:
+    pairs, times = np.concatenate([pairs, more]), np.concatenate([times, then])
+    order = np.argsort(pairs)
+    starts = np.flatnonzero(run_starts(pairs[order]))
+    return pairs[order[starts]], np.minimum.reduceat(times[order], starts)
+
+
+def _choose(rates: Floats, count: int, random: np.random.Generator) -> Ints:
+    sums = rates.cumsum()
+    return sums.searchsorted(random.random(count) * sums[-1], "right")

@@ -3,25 +3,37 @@
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Floats, Mask, Pairs
 from netforecast.core.labels import can_link, pairs_by_label
-from netforecast.core.logistic import expit, logit
 from netforecast.core.model import Options
 from netforecast.data.keys import contains, lookup, union, unpack
 from netforecast.data.series import GraphSeries
 from netforecast.errors import DataError, OptionError, check_choice, check_whole
-from netforecast.fluxbalance.outlook import Outlook, shift_to_total
-from netforecast.fluxbalance.plan import Plan
-from netforecast.fluxbalance.programme import Programme
-from netforecast.fluxbalance.solver import solve
+from netforecast.fluxbalance.distribution import Distribution, conditioned
+from netforecast.fluxbalance.links import Links
+from netforecast.fluxbalance.optimise.constraints import Constraints
+from netforecast.fluxbalance.optimise.programme import Programme
+from netforecast.fluxbalance.optimise.solver import solve
+from netforecast.fluxbalance.raking import rake
 from netforecast.limits import MAX_ARRIVALS
 
 Edges = Collection[tuple[Hashable, Hashable]]
+
+
+class Arrivals(NamedTuple):
+    """The number of newcomers, if it is set, and whether their edges come out of the others'."""
+
+    number: int | None = None
+    reallocate: bool = False
+
+
+USUAL_ARRIVALS = Arrivals()
+_NONE = np.zeros(0, np.int64)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,16 +87,30 @@ class Demands:
     """A scenario in a series' codes, checked for contradictions."""
 
     def __init__(self, scenario: Scenario, series: GraphSeries) -> None:
+        if not isinstance(scenario, Scenario):
+            raise OptionError(f"scenario= takes a Scenario(...), not {scenario!r}.")
         self.scenario, self._series = scenario, series
+        self.arrivals = Arrivals(
+            scenario.arrivals, scenario.reallocate and scenario.arrivals is not None
+        )
         self.required = self._edges(scenario.require)
         self.forbidden = self._edges(scenario.forbid)
-        self.removed = np.unique(series.codes(scenario.remove))
+        self.removed = np.unique(series.codes(scenario.remove)) if len(scenario.remove) else _NONE
         clash = self.required[self.bars(self.required)]
         if len(clash):
             raise OptionError(
                 f"The scenario requires the edge {self._name(clash[0])}, but also forbids it or "
                 "removes one of its nodes. Drop one of the two demands."
             )
+
+    @property
+    def binds_the_graph_alone(self) -> bool:
+        """Whether it makes demands that probabilities cannot follow."""
+        return self.scenario.max_degree is not None or self.scenario.constraints is not None
+
+    @property
+    def _changes_pairs(self) -> bool:
+        return len(self.required) + len(self.forbidden) + len(self.removed) > 0
 
     def bars(self, pairs: Pairs) -> Mask:
         """Tell which pairs are forbidden or touch a removed node."""
@@ -93,67 +119,69 @@ class Demands:
         return gone | contains(self.forbidden, pairs)
 
     def restrict(
-        self, plan: Plan, describe: Callable[[Plan], pd.DataFrame]
-    ) -> tuple[Plan, Programme]:
-        """Return the plan and the programme under the scenario."""
+        self, bounded: Constraints, describe: Callable[[Constraints], pd.DataFrame]
+    ) -> tuple[Constraints, Programme]:
+        """Return the constraints and the programme under the scenario."""
         scenario = self.scenario
+        if not (self._changes_pairs or self.binds_the_graph_alone):
+            return bounded, bounded.programme()
         # Without reallocation, the graph is the usual one less what the scenario takes away.
-        usual = plan.pairs[[] if scenario.reallocate else solve(plan.programme()).chosen]
-        pairs = union(plan.pairs, self.required)
+        usual = bounded.pairs[[] if scenario.reallocate else solve(bounded.programme()).chosen]
+        pairs = union(bounded.pairs, self.required)
         demanded, allowed = contains(self.required, pairs), ~self.bars(pairs)
-        scores = lookup(pairs, plan.pairs, plan.scores)
-        required = demanded | (contains(plan.pairs[plan.required], pairs) & allowed)
+        scores = lookup(pairs, bounded.pairs, bounded.scores)
+        required = demanded | (contains(bounded.pairs[bounded.required], pairs) & allowed)
         was_chosen = contains(usual, pairs)
-        plan = replace(plan, pairs=pairs, scores=scores, required=required)
+        nodes = np.setdiff1d(bounded.nodes, self.removed)
+        bounded = replace(bounded, pairs=pairs, scores=scores, required=required, nodes=nodes)
 
         # Forecast bounds give way to required edges; the user's own do not.
         fits = required | (was_chosen & allowed)
-        needs = {name: np.maximum(b.bounds, b.usage(fits)) for name, b in plan.blocks.items()}
-        caps = self._caps(plan, demanded)
-        degrees = np.minimum(needs["degree"].reshape(plan.degree_bounds.shape), caps)
-        if scenario.max_degree is not None or scenario.constraints is not None:
+        needs = {name: np.maximum(b.bounds, b.usage(fits)) for name, b in bounded.blocks.items()}
+        caps = self._caps(bounded, demanded)
+        degrees = np.minimum(needs["degree"].reshape(bounded.degree_bounds.shape), caps)
+        if self.binds_the_graph_alone:
             # These may cut edges that a growing graph would otherwise be sure to keep.
             required = demanded
-        edge_bounds = needs.get("edges", plan.edge_bounds)
-        plan = replace(plan, required=required, degree_bounds=degrees, edge_bounds=edge_bounds)
+        edge_bounds = needs.get("edges", bounded.edge_bounds)
+        bounded = replace(
+            bounded, required=required, degree_bounds=degrees, edge_bounds=edge_bounds
+        )
         if not scenario.reallocate:
             # Other pairs cost something, so only a constraint can call for them.
             scores = np.where(was_chosen | demanded, scores, scores - 1.01 * scores.max(initial=0))
-        programme = replace(plan.programme(), scores=scores, allowed=allowed)
+        programme = replace(bounded.programme(), scores=scores, allowed=allowed)
         if scenario.constraints is not None:
-            further = partial(_checked_constraints, scenario.constraints, describe(plan))
+            further = partial(_checked_constraints, scenario.constraints, describe(bounded))
             programme = replace(programme, constraints=further)
-        return plan, programme
+        return bounded, programme
 
-    def follow(self, outlook: Outlook) -> Outlook:
-        """Make required pairs certain and barred ones impossible, and move the totals to match."""
-        series, sizes = self._series, outlook.sizes
-        pairs = union(outlook.pairs, self.required, self.forbidden)
-        before = lookup(pairs, outlook.pairs, outlook.probabilities, outlook.background)
+    def follow(self, usual: Distribution) -> Distribution:
+        """Make required pairs certain and barred ones impossible, and move the margins to match."""
+        if not self._changes_pairs:
+            return usual
+        series, margins, links = self._series, usual.margins, usual.links
+        pairs = union(links.pairs, self.required, self.forbidden)
+        before = lookup(pairs, links.pairs, links.probabilities, links.background)
         after = np.where(contains(self.required, pairs), 1.0, np.where(self.bars(pairs), 0, before))
-        attraction, propensity = outlook.attraction.copy(), outlook.propensity.copy()
-        for by_slot in (attraction, propensity):
-            by_slot.reshape(-1, series.n_nodes)[:, self.removed] = 0
-        kept = attraction.sum() / max(outlook.attraction.sum(), 1e-300)
-        changed = replace(
-            outlook, pairs=pairs, probabilities=after, propensity=propensity, removed=self.removed
-        )
+        stays = ~contains(self.removed, np.arange(series.n_nodes))
+        in_last = contains(links.pairs[links.in_last], pairs)
+        propensity = links.propensity * np.resize(stays, len(links.propensity))
+        changed = Links(series, pairs, after, in_last, 0.0, propensity)
+        unlisted = links.rate * propensity @ changed.unlisted_partners / 2
+        attachment = margins.attachment * stays
         if self.scenario.reallocate:
             free = (after > 0) & (after < 1)
-            log_odds = logit(after[free])
-            total = sizes.among_known - changed.unlisted_edges - (after == 1).sum()
-            after[free] = expit(log_odds + shift_to_total(log_odds, total, np.ones(free.sum())))
-            attraction, kept = attraction / max(kept, 1e-300), float(kept > 0)
-        attaching = sizes.attaching * kept
-        mean = after.sum() + changed.unlisted_edges + attaching.sum() + sizes.among_new
-        certain = float((after == 1).sum())
-        share = (mean - certain) / max(sizes.edges.expected, 1e-9)
-        edges = sizes.edges.changed(share, certain - sizes.edges.certain)
-        sizes = replace(sizes, edges=edges, attaching=attaching)
-        return replace(changed, sizes=sizes, attraction=attraction)
+            total = links.probabilities.sum() + links.unlisted - unlisted - (after == 1).sum()
+            after = np.where(free, rake(after * free, 0, free * 1.0, total, room=1e-12), after)
+            attachment *= (margins.attachment.sum(1) / np.maximum(attachment.sum(1), 1e-300))[
+                :, None
+            ]
+        changed = Links(series, pairs, after, in_last, float(unlisted), propensity)
+        return conditioned(usual, changed, attachment, stays)
 
     def _edges(self, edges: Edges) -> Pairs:
-        pairs = pairs_by_label(self._series, edges)
+        pairs = pairs_by_label(self._series, edges) if len(edges) else _NONE
         impossible = pairs[~can_link(self._series, pairs)]
         if len(impossible):
             raise DataError(
@@ -162,15 +190,15 @@ class Demands:
             )
         return union(pairs)
 
-    def _caps(self, plan: Plan, demanded: Mask) -> Floats:
-        caps = np.full(plan.degree_bounds.shape, np.inf)
+    def _caps(self, bounded: Constraints, demanded: Mask) -> Floats:
+        caps = np.full(bounded.degree_bounds.shape, np.inf)
         most = self.scenario.max_degree
         if isinstance(most, Mapping):
             caps[:, self._series.codes(most)] = list(most.values())
         elif most is not None:
             caps[:] = most
         caps[:, self.removed] = 0
-        needed = plan.blocks["degree"].usage(demanded).reshape(caps.shape)
+        needed = bounded.blocks["degree"].usage(demanded).reshape(caps.shape)
         for row, code in np.argwhere(needed > caps)[:1]:
             raise OptionError(
                 f"The scenario requires {needed[row, code]:.0f} edges at node "

@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from netforecast.arrays import Floats, Pairs
+from netforecast.core.calendar import Calendar
 from netforecast.core.links import LinkFit
 from netforecast.core.model import Model
 from netforecast.data.keys import lookup
 from netforecast.data.series import GraphSeries
 from netforecast.errors import OptionError
-from netforecast.fluxbalance.timeline import Timeline
 from netforecast.pairs.candidates import candidate_pairs
 
 SMALL_WEIGHT = 0.001
@@ -37,17 +37,18 @@ class Scheme(Model):
     def fit(self, series: GraphSeries) -> "SchemeLinks":
         """Weight the series' edges."""
         self.check_series(series, least=1)
-        return SchemeLinks(self, Timeline(series))
+        return SchemeLinks(self, Calendar.of(series))
 
 
 class SchemeLinks(LinkFit):
     """The weights of past edges, scaled to at most 1, and one small weight for all other pairs."""
 
-    def __init__(self, model: Scheme, timeline: Timeline) -> None:
-        super().__init__(model, timeline.source)
-        self._history = timeline.history
-        self.weights = past_weights(timeline, model.weights)
-        if model.weights == "uniform":
+    def __init__(self, model: Scheme, calendar: Calendar) -> None:
+        super().__init__(model, calendar.source)
+        self._history = calendar.history
+        self.weights = past_weights(calendar, model.weights)
+        self._uniform = model.weights == "uniform"
+        if self._uniform:
             self.unseen_weight = 1.0
         else:
             self.unseen_weight = min(SMALL_WEIGHT, self.weights[self.weights > 0].min() / 2)
@@ -63,13 +64,18 @@ class SchemeLinks(LinkFit):
         weights = lookup(pairs, self._history.pairs, self.weights)
         return np.where(weights > 0, weights, self.unseen_weight)
 
+    def score_unseen(self, pairs: Pairs, chance: Floats) -> Floats:
+        """Weight pairs that are no candidates: a little less, the less likely they are."""
+        share = np.ones(len(pairs)) if self._uniform else (1 + np.nan_to_num(chance)) / 2
+        return self.unseen_weight * share
 
-def past_weights(timeline: Timeline, scheme: str | Callable[[int], float]) -> Floats:
+
+def past_weights(calendar: Calendar, scheme: str | Callable[[int], float]) -> Floats:
     """Sum what each snapshot that holds a pair is worth, and scale the largest sum to 1."""
-    history = timeline.history
+    history = calendar.history
     if scheme in ("uniform", "binary"):
         return np.ones(len(history.pairs))
-    ages = np.arange(timeline.last + 1)[::-1]
+    ages = np.arange(calendar.last + 1)[::-1]
     worth = DECAYS[scheme](ages).astype(float) if isinstance(scheme, str) else _worth(scheme, ages)
     if history.series.cumulative:
         sums = np.cumsum(worth[::-1])[::-1][history.first_linked]

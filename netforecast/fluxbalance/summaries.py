@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from netforecast.data.description import collapse_warning
-from netforecast.fluxbalance.fitted import FittedLinks
-from netforecast.fluxbalance.newcomers import newcomer_degrees
-from netforecast.fluxbalance.plan import EDGE_KINDS
+from netforecast.core.calendar import Calendar
+from netforecast.data.description import collapse_warning, listed_times
+from netforecast.fluxbalance.margins.total import chance_collapse_is_real
+from netforecast.fluxbalance.optimise.constraints import EDGE_KINDS
 from netforecast.presentation import Summary
 
 if TYPE_CHECKING:
@@ -20,36 +20,39 @@ if TYPE_CHECKING:
 
 def summarise_fit(fit: FluxFit) -> Summary:
     """Describe the data, the models of the degrees and the weights of the candidates."""
-    series, timeline = fit.series, fit.timeline
+    series, totals = fit.series, fit.margins(1).totals
     sentences = [
         f"{len(series):,} snapshots from {series.times[0]}, with {series.n_nodes:,} nodes in all "
-        f"and {len(timeline.last_edges):,} edges in the last.",
-        *_notes(fit),
+        f"and {len(series.edges_at(series.last_recorded).pairs):,} edges in the last.",
+        *cautions(fit.calendar, 1),
+        *_notes(fit.calendar),
+        fit.planner.describe(),
     ]
-    arriving = newcomer_degrees(series, fit.totals.sizes(1)).sum(axis=0)
-    if len(arriving):
-        sentences.append(f"New nodes are expected to arrive with {arriving.mean():.1f} edges each.")
+    if (arrivals := totals.population.new.mean()) >= 0.5:
+        each = totals.ends[1].mean(axis=1).sum() / arrivals
+        sentences.append(f"New nodes are expected to arrive with {each:.1f} edges each.")
+    if fell_back := fallback_sentence(fit):
+        sentences.append(f"{fell_back} See fit.node_models.")
     counts = fit.node_models["model"].value_counts()
     shown = pd.concat([counts[:6], pd.Series({"others": counts[6:].sum()})])
     tables = {"Models of the degrees": shown[shown > 0].to_frame("series")}
-    if isinstance(fit.link_fit, FittedLinks):
+    if hasattr(fit.planner.link_fit, "effects"):
         tables["Fitted decay and effects, one period ahead (log odds)"] = fit.effects()
-    else:
-        sentences.append(f"Candidate edges are weighted by {fit.link_fit.model!r}.")
     return Summary(f"Flux-balance fit to data through {series.times[-1]}", sentences, tables)
 
 
 def summarise_forecast(forecast: FluxForecast, graph: Summary) -> Summary:
     """Add to the graph's summary the solver's verdict, the intervals and the likeliest links."""
-    solver = forecast.solver
-    kinds = np.bincount(forecast.plan.kinds[forecast.solution.chosen], minlength=3)
+    solver, calendar = forecast.solver, forecast.fit.calendar
+    kinds = np.bincount(forecast.constraints.kinds[forecast.solution.chosen], minlength=3)
     split = ", ".join(f"{count:,} {kind}" for count, kind in zip(kinds, EDGE_KINDS, strict=True))
     sentences = [
         *graph.sentences,
+        *cautions(calendar, forecast.h),
         f"By their nodes, the edges are {split}.",
         f"The programme has {solver.columns:,} candidate edges. Its solution is {solver.status}, "
         f"with objective {solver.objective:,.6g} and a certified gap of {100 * solver.gap:.2g}%.",
-        *_notes(forecast.fit),
+        *_notes(calendar),
     ]
     tables = {}
     if forecast.has_distribution:
@@ -63,14 +66,48 @@ def summarise_forecast(forecast: FluxForecast, graph: Summary) -> Summary:
     return Summary(graph.title, sentences, tables)
 
 
-def _notes(fit: FluxFit) -> list[str]:
-    notes = list(collapse_warning(fit.series))
-    if fit.timeline.history.growing and fit.keeps_lasting_edges:
-        notes.append("No edge has ever gone, so the graph is taken to be growing.")
-    if (length := fit.timeline.season.length) > 1:
-        index = fit.timeline.season.index
+def fallback_sentence(fit: FluxFit) -> str:
+    """Count the degree series that ARIMA could not model; empty if there are none."""
+    fell_back = fit.degrees.arima.fell_back
+    return (
+        f"{fell_back.sum():,} of {len(fell_back):,} degree series were too short or too regular "
+        "for ARIMA, and their last degree or trend was carried on."
+    ) * bool(fell_back.any())
+
+
+def cautions(calendar: Calendar, h: int) -> list[str]:
+    """Say what only the user can settle, which is what a forecast warns of."""
+    series, said = calendar.source, []
+    if len(collapse := calendar.collapse):
+        said.append(
+            f"The network collapses at the very end, in {listed_times(series.times[collapse])}. "
+            "That may be an outage or a real change, so the intervals allow for both, with a "
+            f"chance of {chance_collapse_is_real(calendar):.0%} that it is real. If it is an "
+            "outage, name it by missing=; if it is real, use detect_outages=False."
+        )
+    if calendar.is_unseen(h):
+        said.append(
+            f"No period like {series.time_after(h)}, at that time of day and in that part of the "
+            "week or cycle, was ever recorded. It is forecast as if it were like the others, which "
+            "the intervals do not allow for. Give the model a whole cycle."
+        )
+    return said
+
+
+def _notes(calendar: Calendar) -> list[str]:
+    series, season = calendar.source, calendar.season
+    notes = [] if len(calendar.collapse) else list(collapse_warning(series))
+    if len(outages := np.setdiff1d(np.flatnonzero(calendar.outages), calendar.collapse)):
         notes.append(
-            f"Activity has a cycle of {length} periods, in which it moves between "
-            f"{index.min():.2f} and {index.max():.2f} times its usual level."
+            f"Treated as outages, being incredibly low: {listed_times(series.times[outages])}. "
+            "detect_outages=False takes them literally."
+        )
+    if calendar.history.growing:
+        notes.append("No edge has ever gone, so the graph is taken to be growing.")
+    if season.cycles:
+        cycles = " and one of ".join(map(str, season.cycles))
+        notes.append(
+            f"Activity has a cycle of {cycles} periods, in which it moves between "
+            f"{season.index.min():.2f} and {season.index.max():.2f} times its usual level."
         )
     return notes

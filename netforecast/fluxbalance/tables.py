@@ -1,4 +1,4 @@
-"""The labelled tables of a forecast: its nodes, its binding bounds, its flows between groups."""
+"""The labelled tables of a forecast: totals, nodes, binding bounds and flows between groups."""
 
 from __future__ import annotations
 
@@ -11,8 +11,11 @@ import pandas as pd
 from netforecast.arrays import Floats
 from netforecast.data.keys import pack_edges, unpack
 from netforecast.errors import DataError, check_choice, check_share
-from netforecast.fluxbalance.plan import EDGE_KINDS
-from netforecast.fluxbalance.scenario import Scenario
+from netforecast.fluxbalance.distribution import Distribution
+from netforecast.fluxbalance.margins.totals import summarise, summarise_count
+from netforecast.fluxbalance.optimise.constraints import EDGE_KINDS
+from netforecast.fluxbalance.optimise.newcomers import newcomer_margins
+from netforecast.fluxbalance.weights import Weights
 from netforecast.pairs.history import ends, node_sums
 from netforecast.progress import track
 
@@ -22,21 +25,28 @@ if TYPE_CHECKING:
 _DRAWS = 200
 
 
+def intervals(distribution: Distribution, weights: Weights | None, level: float) -> pd.DataFrame:
+    """Tabulate the mean, the median and the central interval of each total."""
+    outcomes = distribution.margins.totals.outcomes()
+    rows = {name: summarise_count(values, level) for name, values in outcomes.items()}
+    if weights is not None:
+        rows["total_weight"] = summarise(weights.total, level)
+    return pd.DataFrame.from_dict(rows, "index", float, ["mean", "median", "lower", "upper"])
+
+
 def node_table(forecast: FluxForecast) -> pd.DataFrame:
     """Tabulate known nodes and then newcomers."""
-    fit, series, outlook = forecast.fit, forecast.series, forecast.outlook
-    n, count = series.n_nodes, len(forecast.new_sides)
-    changed = forecast.scenario not in (None, Scenario())
-    degrees = fit.degree_forecast(forecast.h, outlook if changed else None)
-    lower, reach = (end.reshape(-1, n) for end in degrees.interval(fit.level))
-    upper = forecast.plan.degree_bounds.copy()
-    if changed and forecast.has_distribution:
-        upper[:, :n] = np.maximum(upper[:, :n], reach)
-    arriving = fit.newcomer_degrees(forecast.plan, outlook.sizes)
-    mean = np.minimum(np.hstack([degrees.mean.reshape(-1, n), arriving]), upper)
-    arriving_active = outlook.sizes.active_newcomers / max(outlook.sizes.new_nodes.mean, 1e-9)
-    lower = np.hstack([lower, np.full(arriving.shape, arriving_active > 1 - 1e-9)])
-    lower = np.minimum(lower, np.floor(mean + 1e-6)) * forecast.has_distribution
+    fit, series, links = forecast.fit, forecast.series, forecast.distribution.links
+    margins, n, count = forecast.distribution.margins, series.n_nodes, len(forecast.new_sides)
+    arriving, arriving_active = newcomer_margins(margins, forecast.new_sides)
+    mean = np.hstack([margins.degrees.mean.reshape(-1, n), arriving])
+    lower, reach = (end.reshape(-1, n) for end in margins.degrees.interval(fit.level))
+    lower = np.hstack([lower, np.minimum(arriving // 1, arriving_active > (1 + fit.level) / 2)])
+    reach = np.hstack([reach, np.ceil(arriving - 1e-6)]) * forecast.has_distribution
+    lower, upper = (
+        lower * forecast.has_distribution,
+        np.maximum(forecast.constraints.degree_bounds, reach),
+    )
     unknown = 1.0 if forecast.has_distribution else np.nan
 
     values = {"degree": mean * unknown, "lower": lower.astype(int), "upper": upper.astype(int)}
@@ -44,13 +54,15 @@ def node_table(forecast: FluxForecast) -> pd.DataFrame:
     if series.directed:
         for row, way in enumerate(("out", "in")):
             columns |= {f"{way}_{name}": rows[row] for name, rows in values.items()}
-    prospect = forecast.prospect
-    columns["active"] = np.r_[prospect.active, np.full(count, arriving_active)] * unknown
-    if series.weighted:
-        expected = outlook.probabilities * prospect.mean_weights(outlook.pairs)
-        unlisted = np.r_[outlook.unlisted_degrees.reshape(-1, n).sum(axis=0), arriving.sum(axis=0)]
-        unlisted *= prospect.mean_weights(prospect.unlisted_pair)
-        columns["strength"] = (node_sums(outlook.pairs, n + count, expected) + unlisted) * unknown
+    columns["present"] = np.r_[margins.present, np.ones(count)] * unknown
+    columns["active"] = np.r_[margins.active, np.full(count, arriving_active)] * unknown
+    if (weights := forecast.weights) is not None:
+        listed = node_sums(links.pairs, n + count, links.probabilities * weights.mean(links.pairs))
+        others = (margins.degrees.mean - links.sums[0]).reshape(-1, n).sum(axis=0)
+        others = np.r_[others, arriving.sum(axis=0)] * weights.mean(
+            weights.amounts.pair_without_a_past
+        )
+        columns["strength"] = (listed + others) * unknown
     columns["new"] = np.arange(n + count) >= n
     models = fit.node_models["model"].to_numpy(object).reshape(-1, n)
     known = models[0] if len(models) == 1 else "out: " + models[0] + "; in: " + models[1]
@@ -60,16 +72,16 @@ def node_table(forecast: FluxForecast) -> pd.DataFrame:
 
 def binding_bounds(forecast: FluxForecast) -> pd.DataFrame:
     """List the rows that are full while some candidate of theirs is left out, dearest first."""
-    plan, solution = forecast.plan, forecast.solution
+    constraints, solution = forecast.constraints, forecast.solution
     ways = ["out-degree", "in-degree"] if forecast.series.directed else ["degree"]
     labels = forecast.labels.to_numpy(object)
-    kinds = np.array(EDGE_KINDS if len(plan.edge_bounds) > 1 else ["all"], object)
+    kinds = np.array(EDGE_KINDS if len(constraints.edge_bounds) > 1 else ["all"], object)
     names = {
         "degree": (np.repeat(ways, len(labels)), np.tile(labels, len(ways))),
         "edges": (np.full(len(kinds), "edges"), kinds),
     }
     parts = []
-    for name, block in plan.blocks.items():
+    for name, block in constraints.blocks.items():
         full = block.usage(solution.chosen) >= np.floor(block.bounds)
         rows = full & (block.usage(~solution.chosen) > 0)
         columns = (*names[name], block.bounds.astype(int), solution.prices[name])

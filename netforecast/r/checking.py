@@ -15,9 +15,8 @@ from netforecast.data.keys import lookup
 from netforecast.data.series import GraphSeries
 from netforecast.errors import warn
 from netforecast.evaluation.scores import compare
-from netforecast.fluxbalance.netseer.fit import PresetFit
 from netforecast.fluxbalance.netseer.model import NetseerPreset
-from netforecast.fluxbalance.solver import solve
+from netforecast.fluxbalance.optimise.solver import solve
 from netforecast.presentation import Presentable, Summary
 from netforecast.r import stages
 from netforecast.r.bridge import Reply, RError
@@ -153,18 +152,18 @@ def measure_error(actual: nx.Graph, predicted: nx.Graph | Forecast) -> pd.Series
 def _check(
     series: GraphSeries, h: int, preset: NetseerPreset, theirs: Theirs, truth: nx.Graph | None
 ) -> Crosscheck:
-    fit = PresetFit(preset, series)
-    ours = fit.bounds(h)
+    planner = preset.fit(series).planner
+    ours = planner.bounds(h)
     bounds = theirs.bounds(ours)
-    plan = fit.plan_within(bounds)
-    pairs, weights = plan.pairs, plan.scores
-    solution = solve(plan.programme())
+    constraints = planner.within(bounds)
+    pairs, weights = constraints.pairs, constraints.scores
+    solution = solve(constraints.programme())
     target = 0 if theirs.chosen is None else lookup(theirs.chosen, pairs, weights).sum()
     if not stages.reaches(solution.report.objective, target):
-        solution = solve(plan.programme(), good_gap=0)
+        solution = solve(constraints.programme(), good_gap=0)
 
     began = time.perf_counter()  # the work above has loaded the kernels
-    forecast = PresetFit(preset, series).forecast(h)
+    forecast = preset.fit(series).forecast(h)
     seconds = time.perf_counter() - began
 
     rows = {
@@ -179,8 +178,8 @@ def _check(
     if truth is not None:
         graphs = {"netforecast": forecast.graph}
         if theirs.chosen is not None:
-            codes = np.arange(series.n_nodes + len(plan.new_sides))
-            graph = FutureGraphs(series).build(plan.new_sides, codes, theirs.chosen, {})
+            codes = np.arange(series.n_nodes + len(constraints.new_sides))
+            graph = FutureGraphs(series).build(constraints.new_sides, codes, theirs.chosen, {})
             graphs = {"netseer": graph, **graphs}
         scores = {name: compare(graph, truth, last=series[-1]) for name, graph in graphs.items()}
         check.scores = pd.DataFrame(scores).loc[SCORES]

@@ -5,6 +5,7 @@ from netforecast.data.description import collapse_warning
 from netforecast.data.series import GraphSeries
 from netforecast.fluxbalance.diagnostics import Diagnostics
 from netforecast.fluxbalance.forecast import FluxForecast
+from netforecast.fluxbalance.summaries import cautions, fallback_sentence
 from netforecast.presentation import format_number
 from netforecast.report import observed
 from netforecast.report.network_plots import SQUARE
@@ -21,6 +22,8 @@ def forecast_sections(forecast: Forecast) -> list[Section]:
     """Give the answer, the network, the model's record, its diagnostics and the data."""
     summary = forecast.summary()
     said = collapse_warning(forecast.series)
+    if isinstance(forecast, FluxForecast):
+        said = cautions(forecast.fit.calendar, forecast.h) or said
     size, *details = (sentence for sentence in summary.sentences if sentence not in said)
     return [
         _answer(forecast, said),
@@ -50,7 +53,7 @@ def residual_pictures(diagnostics: Diagnostics) -> list[Picture]:
     ]
 
 
-def _answer(forecast: Forecast, cautions: list[str]) -> Section:
+def _answer(forecast: Forecast, said: list[str]) -> Section:
     series, level = forecast.series, observed.level_of(forecast)
     totals = observed.intervals(forecast, level)
     names = [name for name in observed.main_totals(series) if name in totals.index]
@@ -65,12 +68,12 @@ def _answer(forecast: Forecast, cautions: list[str]) -> Section:
     for name in names:
         last = observed.observed_total(series, name)[series.last_recorded]
         write = format_number if name == "total_weight" else "{:,.0f}".format
-        mean, lower, upper = map(write, totals.loc[name])
+        mean, lower, upper = map(write, totals.loc[name, ["mean", "lower", "upper"]])
         interval = f" ({level * 100:g}% interval: {lower} to {upper})" * ranged
         sentences.append(
             f"{observed.TOTALS[name]}: {mean}{interval}, after {write(last)} in the last snapshot."
         )
-    sentences += cautions
+    sentences += said
     if getattr(forecast, "scenario", None) is not None:
         sentences.append("This supposes the scenario that is given under the settings.")
     caption = "The latest snapshots and the forecast" + (
@@ -107,11 +110,8 @@ def _diagnostics(forecast: Forecast, details: list[str]) -> list[Section]:
     fit = forecast.fit
     diagnostics, models = fit.diagnostics(), fit.node_models["model"]
     sentences = [*details, *diagnostics.summary().sentences]
-    if fell_back := int(fit.degrees.arima.fell_back.sum()):
-        sentences.append(
-            f"{fell_back:,} of {len(models):,} degree series were too short or too regular for "
-            "ARIMA, and their last degree or trend was carried on."
-        )
+    if fell_back := fallback_sentence(fit):
+        sentences.append(fell_back)
     tables = {
         "Ljung-Box tests of the totals": diagnostics.totals.round(9),
         "Commonest models of the degrees": models.value_counts()[:6].to_frame("series"),

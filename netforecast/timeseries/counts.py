@@ -1,176 +1,144 @@
-"""Forecasts of a few counts: ARIMA combined with smoothers, and intervals from past errors."""
+"""The predictive distribution of a count: a combination of smoothers, and its own past errors."""
 
-from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from scipy.special import stdtrit
 
 from netforecast.arrays import Floats, Ints
-from netforecast.timeseries.arima import auto_arima
-from netforecast.timeseries.seasons import Season
+from netforecast.timeseries.outcomes import OUTCOMES, STANDARD, with_mean
+from netforecast.timeseries.seasons import estimate_season
+from netforecast.timeseries.smoothers import Holt, PhaseMeans, decayed_sums
 
-_WINDOW = 80
-_SMOOTHING = (1.0, 0.7, 0.4)
-_TRENDS = ((1.0, 0.1), (0.2, 0.03))
-_MEDIAN_OF = 5
-_MEMORY = 0.9
-_SHARPNESS = 4
-_ARIMA_SHARE = 0.15
-_FARTHEST = 10
-
-
-@dataclass(frozen=True, eq=False)
-class Count:
-    """A forecast count: certain + (expected + offset) exp(spread T) - offset, with T Student's t.
-
-    Attributes
-    ----------
-    errors : recent errors on that log scale, the latest last.
-    most : the largest value that the uncertain part may take.
-    """
-
-    expected: float
-    certain: float = 0.0
-    offset: float = 0.0
-    spread: float = 0.0
-    freedom: float = 1.0
-    most: float = np.inf
-    errors: Floats = field(default_factory=lambda: np.zeros(0))
-
-    @property
-    def mean(self) -> float:
-        """The centre of the forecast."""
-        return self.certain + self.expected
-
-    def quantile(self, probability: float) -> float:
-        """Return the value that the count stays under with this probability."""
-        factor = np.exp(min(self.spread * stdtrit(self.freedom, probability), 50))
-        value = (self.expected + self.offset) * factor - self.offset
-        return self.certain + min(max(value, 0.0), max(self.most, self.expected))
-
-    def moved_to(self, mean: float) -> "Count":
-        """Return the forecast with another centre and the same relative spread."""
-        return replace(
-            self, expected=max(mean - self.certain, 0.0), certain=min(self.certain, mean)
-        )
-
-    def capped(self, ceiling: float) -> "Count":
-        """Keep the forecast, and all its quantiles, from passing a ceiling."""
-        room = max(ceiling - self.certain, 0.0)
-        return replace(self, expected=min(self.expected, room), most=min(self.most, room))
-
-    def changed(self, share: float, added: float = 0.0) -> "Count":
-        """Keep a share of the uncertain part, and add to the certain part."""
-        return replace(
-            self,
-            expected=self.expected * share,
-            offset=self.offset * share,
-            certain=self.certain + added,
-        )
+_WINDOW, _WINDOW_CYCLES = 80, 5
+_LOSS_MEMORY, _ERROR_MEMORY = 0.8, 0.9
+_SHARPNESS = 8
+_LONGEST_CHECK = 24
+_ANSCOMBE = 3 / 8
+_POISSON_SD = 0.5
+_SPREADING, _WIDEST = 0.35, 0.45
 
 
 class CountModel:
-    """The model of one series of counts, observed at `positions`.
+    """The model of one series of counts, with NaN where a period was not observed.
 
-    The seasonally adjusted series is forecast by smoothers with and without a trend, weighted by
-    their recent one-step errors, and by automatic ARIMA, held within the smoothers' range.
+    The mean combines smoothers, with and without each cycle, weighted by the inverse eighth power
+    of their recent errors. Around it the count's square root has Student's t distribution, scaled
+    by the combination's own recent errors on forecasts of a like size. A constant or exactly
+    linear series simply continues.
+
+    Examples
+    --------
+    >>> model = CountModel(np.array([40, 44, np.nan, 39, 47, 42, 45]))
+    >>> np.quantile(model.forecast(np.array([7])), [0.05, 0.5, 0.95]).round()
+    array([35., 44., 53.])
     """
 
-    def __init__(self, counts: Floats, positions: Ints, season: Season, engine: str) -> None:
-        self.positions, self.season = positions[-_WINDOW:], season
-        self.values = counts[-_WINDOW:] / season.at(self.positions)
-        self.arima = auto_arima(self.values[None], engine=engine)
-        self._offset = 0.02 * self.values.mean() + 0.5
-        levels, slopes = _smoothers(self.values)
-        misses = np.abs(self._log_ratio(self.values[1:], (levels + slopes)[:, :-1]))
-        losses = misses @ _recency(misses.shape[1]) + 1e-9
-        weights = (losses.min() / losses) ** _SHARPNESS
+    def __init__(self, counts: Floats, cycles: tuple[int, ...] = ()) -> None:
+        observed = np.flatnonzero(np.isfinite(counts))
+        observed = observed[-max(_WINDOW, _WINDOW_CYCLES * max(cycles, default=1)) :]
+        self._first, self._last = map(int, observed[[0, -1]] if len(observed) else (0, 0))
+        self._counts = counts[self._first : self._last + 1] if len(observed) else np.zeros(1)
+        self._cycles = tuple(cycle for cycle in cycles if cycle < len(self._counts))
+        self._warm_up = min(self._cycles, default=1)
+        self._slope = _exact_slope(self._counts)
+
+    def forecast(self, positions: Ints) -> Floats:
+        """Return the rising outcomes of the summed counts at some consecutive, later positions."""
+        leads = positions - self._last
+        if self._slope is not None:
+            return np.full(OUTCOMES, np.maximum(self._counts[-1] + self._slope * leads, 0).sum())
+        # Far horizons are checked on nearer ones, which the history holds enough of.
+        reach = max(min(len(self._counts) // 2, _LONGEST_CHECK), 1)
+        checked = leads[:reach] - max(leads[:reach][-1] - reach, 0)
+        weights, means, errors = self._combine(checked)
+        origin = np.array([len(self._counts) - 1])
+        mean = float(weights[:, -1] @ self._predict(origin, leads)[:, 0])
+        spread = self._spread(means, errors, mean * len(checked) / len(leads), checked[-1])
+        spread *= weights[:, -1] @ self._optimism
+        spread *= (leads[-1] / checked[-1]) ** _SPREADING * np.sqrt(len(leads) / len(checked))
+        # Any wider, and most outcomes would be 0 so that a few huge ones could make the mean.
+        spread = min(spread, _POISSON_SD + _WIDEST * float(_root(mean)))
+        roots = np.maximum(_root(mean) + spread * STANDARD, 0)
+        return with_mean(np.maximum(roots**2 - _ANSCOMBE, 0), mean)
+
+    def residuals(self, length: int) -> Floats:
+        """Return each of the first counts less its one-step forecast; NaN where there is none."""
+        residuals = np.full(length, np.nan)
+        means = self._combine(np.ones(1, int))[1]
+        misses = (self._counts[1:] - means[:-1]) * (self._slope is None)
+        residuals[self._first + 1 : self._last + 1] = misses
+        return residuals
+
+    @cached_property
+    def _rules(self) -> list[Holt | PhaseMeans]:
+        counts, cycles = self._counts, self._cycles
+        seasons = (estimate_season(counts, cycles[:k]) for k in range(len(cycles) + 1))
+        holts = [Holt.fit(counts, season) for season in seasons]
+        return [*holts, *(PhaseMeans.fit(counts, cycle) for cycle in cycles)]
+
+    @cached_property
+    def _optimism(self) -> Floats:
+        """By how much each rule's past errors understate its next, as its index has seen them."""
+        none, periods = np.zeros(0, int), len(self._counts)
+        factors = [
+            1 + 2 * r.estimated / max(periods - r.estimated, 0.3 * r.estimated) for r in self._rules
+        ]
+        return np.repeat(factors, [len(rule.predict(none, none)) for rule in self._rules])
+
+    def _predict(self, origins: Ints, leads: Ints) -> Floats:
+        return np.vstack([rule.predict(origins, leads) for rule in self._rules])
+
+    @cached_property
+    def _one_step(self) -> tuple[Floats, Floats, Floats]:
+        return self._backtest(np.ones(1, int))
+
+    def _backtest(self, leads: Ints) -> tuple[Floats, Floats, Floats]:
+        """Return the rules' forecasts from each origin, what came, and their losses until then."""
+        origins, delay = np.arange(len(self._counts)), leads[-1]
+        forecasts = self._predict(origins, leads)
+        actual = np.r_[self._counts, np.full(delay, np.nan)][origins[:, None] + leads].sum(axis=1)
+        misses = np.nan_to_num(np.abs(_root(forecasts) - _root(actual))) / np.sqrt(len(leads))
+        misses[:, : self._warm_up - 1] *= 1e-3
+        # A forecast is judged only once its target has passed.
+        judged = np.roll(misses, delay, axis=1)
+        return forecasts, actual, decayed_sums(judged, self._decay(_LOSS_MEMORY))
+
+    def _combine(self, leads: Ints) -> tuple[Floats, Floats, Floats]:
+        """Return the rules' weights at each origin, the combined forecast, and its error."""
+        forecasts, actual, losses = self._one_step if leads[-1] == 1 else self._backtest(leads)
+        losses = (losses + self._one_step[2]) * self._optimism[:, None] + 1e-9
+        weights = (losses.min(axis=0) / losses) ** _SHARPNESS
+        weights /= weights.sum(axis=0)
+        means = (weights * forecasts).sum(axis=0)
+        return weights, means, _root(actual) - _root(means)
+
+    def _spread(self, means: Floats, errors: Floats, mean: float, lead: int) -> float:
+        origins = np.flatnonzero(np.isfinite(errors))
+        if np.count_nonzero(origins >= self._warm_up - 1) > 1:
+            origins = origins[origins >= self._warm_up - 1]
+        if len(origins) == 0:
+            return _POISSON_SD
+        ratios = (means[origins] + 1) / (mean + 1)
+        weights = self._decay(_ERROR_MEMORY) ** (origins[-1] - origins)
+        weights *= np.minimum(ratios, 1 / ratios)
         weights /= weights.sum()
-        self._last = levels[:, -1:], slopes[:, -1:]
-        self._level, self._slope = weights @ levels, weights @ slopes
+        # Errors over one horizon overlap, and a few of them may be small by luck.
+        caution = 1 + 0.5 * min(lead * (weights @ weights), 1)
+        return float(1.2 * caution * weights @ np.abs(errors[origins]))
 
-    def level(self, h: int, target: int) -> Count:
-        """Forecast the count h steps on, in the period at position `target`."""
-        factor = float(self.season.at(np.array(target)))
-        lead = self._lead(h)
-        errors = self._log_ratio(self.values[lead:], (self._level + lead * self._slope)[:-lead])
-        return self._count(self._path(h)[-1] * factor, factor, errors, h)
-
-    def total(self, h: int, target: int) -> Count:
-        """Forecast the sum of the next h counts, which end at position `target`."""
-        factors = self.season.at(np.arange(target - h, target) + 1)
-        lead = self._lead(h)
-        means = np.convolve(self.values, np.ones(lead) / lead, "valid")[1:]
-        errors = self._log_ratio(means, (self._level + (lead + 1) / 2 * self._slope)[:-lead])
-        return self._count(float(self._path(h) @ factors), factors.sum(), errors, h)
-
-    def residuals(self) -> Floats:
-        """Return each count after the first, less the smoothers' one-step forecast."""
-        misses = self.values[1:] - np.maximum(self._level + self._slope, 0)[:-1]
-        misses *= not self._exact
-        return misses * self.season.at(self.positions[1:])
-
-    @property
-    def _exact(self) -> bool:
-        """Whether the series is constant or a straight line, which simply continues."""
-        scale = 1e-9 * self._offset
-        return len(self.values) > 2 and bool((np.abs(np.diff(self.values, 2)) < scale).all())
-
-    def _path(self, h: int) -> Floats:
-        steps = np.arange(1, h + 1)
-        arima = self.arima.forecast(h)[0][0]
-        if self._exact:
-            return np.maximum(arima, 0)
-        members = self._last[0] + steps * self._last[1]
-        held = np.clip(arima, members.min(axis=0), members.max(axis=0))
-        smoothed = self._level[-1] + steps * self._slope[-1]
-        path, level = smoothed + _ARIMA_SHARE * (held - smoothed), max(self._level[-1], 1e-9)
-        # A count falls in proportion to itself, so a decline slows and never reaches zero.
-        return np.where(path < level, level * np.exp(np.minimum(path / level - 1, 0)), path)
-
-    def _lead(self, h: int) -> int:
-        return max(min(h, len(self.values) // 2), 1)
-
-    def _count(self, expected: float, factor: float, errors: Floats, h: int) -> Count:
-        if self._exact:
-            return Count(float(expected))
-        lead, weights = self._lead(h), _recency(len(errors))
-        # Half way between the root mean square and its robust estimate from absolute errors.
-        spread = (np.sqrt(weights @ errors**2) + 1.25 * weights @ np.abs(errors)) / 2
-        cases = 1 / (weights @ weights) if len(errors) else 1.0
-        return Count(
-            float(expected),
-            offset=self._offset * factor,
-            spread=float(spread * np.sqrt(h / lead)),
-            freedom=max(cases / lead, 2.0),
-            most=_FARTHEST * max(expected, self.values.max() * factor),
-            errors=errors,
-        )
-
-    def _log_ratio(self, actual: Floats, forecast: Floats) -> Floats:
-        return np.log((actual + self._offset) / (np.maximum(forecast, 0) + self._offset))
+    def _decay(self, memory: float) -> float:
+        """A season needs a longer memory, to hold errors of every phase."""
+        return float(memory ** (1 / np.sqrt(self._warm_up)))
 
 
-def _recency(count: int) -> Floats:
-    weights = _MEMORY ** np.arange(count)[::-1]
-    return weights / weights.sum() if count else weights
+def _root(counts: Floats | float) -> Floats:
+    return np.sqrt(counts + _ANSCOMBE)
 
 
-def _smoothers(values: Floats) -> tuple[Floats, Floats]:
-    """Return each smoother's level and slope after every value."""
-    age = np.subtract.outer(*[np.arange(len(values))] * 2)
-
-    def smooth(series: Floats, rate: float) -> Floats:
-        worth = np.tril(((1 - rate) ** np.arange(len(values)))[age])
-        return worth @ series / worth.sum(axis=1)
-
-    padded = np.r_[np.full(_MEDIAN_OF - 1, values[0]), values]
-    levels = [np.sort(sliding_window_view(padded, _MEDIAN_OF))[:, _MEDIAN_OF // 2]]
-    levels += [smooth(values, rate) for rate in _SMOOTHING]
-    slopes = [np.zeros(len(values))] * len(levels)
-    for rate, slope_rate in _TRENDS:
-        slopes.append(smooth(np.diff(values, prepend=values[0]), slope_rate))
-        # A smoothed level lags a trend by (1 - rate) / rate periods.
-        levels.append(smooth(values, rate) + slopes[-1] * (1 / rate - 1))
-    return np.array(levels), np.array(slopes)
+def _exact_slope(counts: Floats) -> float | None:
+    """Return the slope of a constant or exactly linear series, and otherwise None."""
+    times = np.flatnonzero(np.isfinite(counts))
+    slopes = np.diff(counts[times]) / np.diff(times)
+    if len(times) < 3:
+        return None if slopes.any() or (len(times) == 1 and counts[0] > 0) else 0.0
+    return float(slopes[-1]) if np.ptp(slopes) <= 1e-9 * np.nanmax(counts) else None

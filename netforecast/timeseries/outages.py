@@ -4,7 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from netforecast.arrays import Floats, Ints, Mask
-from netforecast.timeseries.cycles import Season
+from netforecast.timeseries.seasons import Season
 
 _COLLAPSED = 2 / 3
 _DEVIATIONS = 8
@@ -18,10 +18,11 @@ _POISSON_SD = 0.5  # of a count's square root
 def find_outages(counts: Floats, season: Season, kinds: Ints) -> Mask:
     """Mark the runs of collapsed periods, a run at the very end included.
 
-    A run starts with a count under two thirds of its expectation, which is the median of the last
-    five times its seasonal factor. On the square-root scale it must lie eight robust standard
-    deviations below that, and it must be lower than any of the last fifteen. The run lasts while
-    the counts stay under two thirds. With events in more than three periods it is a real change.
+    A run starts with a count under two thirds of its expectation, which is the lesser of the last
+    count and the median of the last five, seasonally adjusted. Its square root must lie eight
+    robust standard deviations below that, and it must be lower than any of the last fifteen. The
+    run lasts while the counts stay under two thirds. With events in more than three periods it is
+    a real change.
 
     Parameters
     ----------
@@ -49,7 +50,7 @@ def find_outages(counts: Floats, season: Season, kinds: Ints) -> Mask:
             continue
         if adjusted[start] >= adjusted[before].min():
             continue
-        level = np.median(adjusted[before[-_RECENT:]])
+        level = min(np.median(adjusted[before[-_RECENT:]]), adjusted[before[-1]])
         changes = np.diff(np.sqrt(adjusted[before])) * np.sqrt(factors[times[before[1:]]])
         # The median change of a normal series is about its standard deviation.
         spread = max(np.median(np.abs(changes)), _POISSON_SD)

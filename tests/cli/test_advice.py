@@ -23,14 +23,11 @@ def run(line):
     return main(line.split())
 
 
-def test_the_fallback_warning_leads_to_the_nodes_models(capsys):
+def test_an_ordinary_forecast_gives_no_warning_and_names_the_nodes_models(capsys):
     with warnings.catch_warnings(action="always", category=nf.NetforecastWarning):
         assert run(f"forecast {COLLEGE} --nodes-output nodes.csv") == 0
-    warning = capsys.readouterr().err
-    assert "--nodes-output" in warning
-    assert "node_models" not in warning
-    fell_back = pd.read_csv("nodes.csv")["model"].isin(["naive", "line"]).sum()
-    assert f"Warning: {fell_back} of" in warning
+    assert "ARIMA" not in capsys.readouterr().err
+    assert pd.read_csv("nodes.csv")["model"].isin(["naive", "line"]).any()
 
 
 @pytest.mark.parametrize(

@@ -96,10 +96,10 @@ def test_relabelled_nodes_keep_the_objective(mail, weights):
     assert ours.objective == pytest.approx(theirs.objective, rel=1e-3)
 
 
-def test_young_nodes_get_a_forecast_and_one_warning(mail):
-    with pytest.warns(nf.NetforecastWarning, match="fit.node_models") as caught:
-        fit = nf.FluxBalance().fit(mail())
-    assert len(caught) == 1
+@pytest.mark.filterwarnings("error")
+def test_young_nodes_get_a_forecast_and_a_sentence_but_no_warning(mail):
+    fit = nf.FluxBalance().fit(mail())
+    assert "See fit.node_models" in " ".join(fit.summary().sentences)
     youngest = fit.series.labels[-1]
     assert fit.node_models.loc[youngest, "fallback"] == "too short"
     assert np.isfinite(fit.forecast().nodes.loc[youngest, "degree"])
@@ -192,6 +192,6 @@ def test_a_hub_does_not_make_the_candidates_quadratic():
 
 
 def test_a_warning_points_at_the_users_own_line():
-    with pytest.warns(nf.NetforecastWarning, match="too short") as caught:
-        nf.FluxBalance().fit(nf.simulate_linear(seed=0))
+    with pytest.warns(nf.NetforecastWarning, match="ARIMA needs 5") as caught:
+        nf.FluxBalance().fit(nf.simulate_linear(seed=0)[:4])
     assert caught[0].filename == __file__

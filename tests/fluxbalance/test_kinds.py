@@ -201,3 +201,72 @@ def test_dormant_nodes_expect_few_edges_and_totals_agree_far_ahead():
     assert totals["active_nodes"] < 2 * totals["edges"]
     assert far.graph.subgraph(series.labels).number_of_edges() > totals["edges"] / 3
     assert far.nodes.query("new")["active"].max() < 0.5
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_a_growing_clique_stays_complete(directed):
+    kind = nx.DiGraph if directed else nx.Graph
+    series = nf.GraphSeries.from_graphs([nx.complete_graph(3 + t, kind) for t in range(24)])
+    forecast, edges = nf.FluxBalance().fit(series).forecast(5), 465 * (1 + directed)
+    assert forecast.intervals().loc["edges"].tolist() == pytest.approx([edges] * 4)
+    assert {graph.size() for graph in (forecast.graph, *forecast.simulate(3))} == {edges}
+
+
+@pytest.mark.parametrize("snapshots", [3, 10])
+def test_a_node_that_has_left_is_not_expected_back(snapshots):
+    graphs = [nx.gnm_random_graph(26, 100, seed=t, directed=True) for t in range(snapshots)]
+    graphs[-1].remove_node(20)
+    forecast = nf.FluxBalance().fit(nf.GraphSeries.from_graphs(graphs)).forecast()
+    assert forecast.nodes.loc[20, "active"] < 0.1 < 0.8 < forecast.nodes["active"].drop(20).min()
+    assert set(range(26)) - set(forecast.graph) == {20}
+    assert forecast.probability([(20, node) for node in range(20)]).max() < 0.1
+
+
+def test_nodes_that_take_turns_are_expected_back():
+    graphs = [nx.cycle_graph(range(10 * (t % 2), 10 * (t % 2) + 20)) for t in range(12)]
+    forecast = nf.FluxBalance().fit(nf.GraphSeries.from_graphs(graphs)).forecast()
+    assert set(forecast.graph) == set(range(20))
+
+
+def test_removing_nodes_that_left_long_ago_changes_no_total():
+    series = nf.GraphSeries.from_graphs(
+        [nx.path_graph(range(5 * t, 5 * t + 31)) for t in range(20)]
+    )
+    forecast = nf.FluxBalance().fit(series).forecast(scenario=nf.Scenario(remove=list(range(10))))
+    assert forecast.intervals().loc["nodes", "mean"] == pytest.approx(31, abs=0.02)
+    assert len(forecast.graph) == 31
+
+
+def test_an_attribute_called_new_survives(mail):
+    nodes = pd.DataFrame({"node": range(64), "new": "yes", "new_": "no"})
+    forecast = nf.FluxBalance().fit(mail(nodes=nodes)).forecast()
+    assert forecast.graph.nodes[0] == {"new": False, "new_": "no", "new__": "yes"}
+
+
+def test_three_snapshots_give_draws_that_keep_their_share(mail):
+    series = mail()[:3]
+    last, draws = series[-1], nf.FluxBalance().fit(series).forecast().simulate(100)
+    kept = [np.mean([last.has_edge(*edge) for edge in graph.edges]) for graph in draws]
+    actual = np.mean([last.has_edge(*edge) for edge in mail()[3].edges])
+    assert 0 < min(kept) < actual < max(kept) < 1
+
+
+def test_a_node_certain_to_be_active_on_unlikely_pairs_is_not_isolated():
+    """A page that other users edit each day has no likely edge, and yet always has one."""
+    rng = np.random.default_rng(0)
+    regulars = [(user, 100 + user) for user in range(60)]
+    days = [
+        [*regulars, *((user, 0) for user in rng.choice(range(200, 900), 12))] for _ in range(20)
+    ]
+    rows = [(user, page, t) for t, day in enumerate(days) for user, page in day]
+    events = pd.DataFrame(rows, columns=["source", "target", "time"]).query(
+        "time > 0 or target > 0"
+    )
+    forecast = (
+        nf.FluxBalance()
+        .fit(nf.GraphSeries.from_events(events, period=1, bipartite=True))
+        .forecast()
+    )
+    page = forecast.nodes.loc[[("target", 0)]].iloc[0]
+    assert page["active"] > 0.95
+    assert 1 <= page["lower"] <= forecast.graph.degree["target", 0]

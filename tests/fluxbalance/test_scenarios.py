@@ -1,5 +1,9 @@
+import subprocess
+import sys
+
 import cvxpy as cp
 import networkx as nx
+import numpy as np
 import pytest
 
 import netforecast as nf
@@ -70,7 +74,7 @@ def test_a_removed_node_is_gone_everywhere(mail, cumulative):
 def test_arrivals_bring_their_edges(fit, usual):
     forecast = under(fit, arrivals=10)
     assert forecast.nodes["new"].sum() == 10
-    assert forecast.intervals().loc["new_nodes"].tolist() == [10, 10, 10]
+    assert forecast.intervals().loc["new_nodes"].tolist() == [10, 10, 10, 10]
     assert len(forecast.edges) > len(usual.edges) + 20
     assert not under(fit, arrivals=0).nodes["new"].any()
 
@@ -143,3 +147,36 @@ def test_a_single_constraint_sees_the_true_scores(fit, usual):
 def test_newcomers_to_a_closed_network_get_edges():
     fit = nf.FluxBalance().fit(nf.GraphSeries.from_graphs([nx.cycle_graph(3)] * 5))
     assert under(fit, arrivals=1).intervals().loc["edges", "mean"] == pytest.approx(5)
+
+
+def test_a_constraint_may_bring_a_boolean_variable_of_its_own(fit, usual):
+    def one_or_the_other(u, candidates):
+        first = cp.Variable(boolean=True)
+        at_0, at_1 = ((candidates["source"] == node).to_numpy(float) @ u for node in (0, 1))
+        return [at_0 <= 100 * first, at_1 <= 100 * (1 - first)]
+
+    assert {0, 1} <= set(usual.edges["source"])
+    forecast = under(fit, constraints=one_or_the_other)
+    assert len({0, 1} & set(forecast.edges["source"])) == 1
+    assert np.isfinite(forecast.bounds["shadow_price"]).all()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_ctrl_c_is_heard_while_highs_works():
+    """Market splitting keeps HiGHS busy until its time limit, which is past this test's."""
+    script = """
+import os, signal, threading, numpy as np, netforecast as nf
+def split(u, candidates):
+    threading.Timer(2, os.kill, (os.getpid(), signal.SIGINT)).start()
+    amounts = np.random.default_rng(0).integers(100, size=(7, 60))
+    return [amounts @ u[:60] == amounts.sum(axis=1) // 2]
+fit = nf.FluxBalance(edge_bound=False, level=0.9999).fit(nf.simulate_linear(seed=0))
+try:
+    fit.forecast(scenario=nf.Scenario(constraints=split))
+except KeyboardInterrupt:
+    print("heard")
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, timeout=100
+    )
+    assert (done.stdout, done.returncode) == ("heard\n", 0), done.stderr

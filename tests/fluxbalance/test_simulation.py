@@ -23,9 +23,8 @@ def totals_of(graph, last):
 def test_simulated_totals_vary_as_the_intervals_say(options):
     series = nf.example("college", **{"period": "W", "cumulative": False, **options})[:22]
     forecast, last = nf.FluxBalance().fit(series).forecast(), series[-1]
-    simulator = forecast.simulator(seed=0)
-    drawn = pd.DataFrame([totals_of(simulator.graph(simulator.draw(i)), last) for i in range(100)])
-    for name, (_, lower, upper) in forecast.intervals(0.8).iterrows():
+    drawn = pd.DataFrame([totals_of(graph, last) for graph in forecast.simulate(100)])
+    for name, (_, _, lower, upper) in forecast.intervals(0.8).iterrows():
         assert 0.68 <= drawn[name].between(lower, upper).mean() <= 0.94, name
 
 

@@ -5,9 +5,9 @@ import pytest
 from scipy.optimize import LinearConstraint, linprog, milp
 
 from netforecast.errors import SolverError
-from netforecast.fluxbalance import highs
-from netforecast.fluxbalance.programme import Block, Programme
-from netforecast.fluxbalance.solver import solve
+from netforecast.fluxbalance.optimise import highs
+from netforecast.fluxbalance.optimise.programme import Block, Programme
+from netforecast.fluxbalance.optimise.solver import solve
 
 
 def matching(ends, scores, degrees, total=None, required=(), constraints=None):

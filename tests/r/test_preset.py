@@ -18,7 +18,7 @@ def fit(graphs, **options):
 
 def weights_of(fitted, new_nodes=0):
     bounds = Bounds(new_nodes, np.ones(fitted.series.n_nodes, int), 1, 1)
-    plan = fitted.plan_within(bounds)
+    plan = fitted.planner.within(bounds)
     return dict(zip(zip(*unpack(plan.pairs), strict=True), plan.scores, strict=True))
 
 
@@ -64,7 +64,7 @@ def test_formulation_1_drops_the_edge_bound():
     series = nf.simulate_linear(seed=0)
     fits = [nf.FluxBalance.netseer(formulation=k).fit(series) for k in (1, 2)]
     free, bounded = (len(fitted.forecast().edges) for fitted in fits)
-    assert free > bounded == fits[1].bounds(1).edges
+    assert free > bounded == fits[1].planner.bounds(1).edges
 
 
 def test_a_huge_hub_is_refused():
@@ -118,7 +118,7 @@ def test_the_result_is_that_of_the_one_pipeline():
     assert 0 not in forecast.graph
     assert 0 not in forecast.upper.graph
     plain = fitted.forecast()
-    assert plain.nodes["upper"].tolist() == fitted.bounds(1).all_degrees.tolist()
+    assert plain.nodes["upper"].tolist() == fitted.planner.bounds(1).all_degrees.tolist()
     assert plain.edges["probability"].between(0, 1).all()
     assert "ETS(" in repr(fitted)
     assert "tend to be too many" in repr(plain).replace("\n", " ")

@@ -63,7 +63,7 @@ def test_the_size_plot_counts_nodes_that_leave():
 def test_fans_end_at_the_forecasts_intervals(forecast):
     for ax, name in zip(forecast.plot("totals"), ["edges", "active_nodes"], strict=True):
         for band, level in zip(ax.collections, (0.9, 0.5), strict=True):
-            assert band_at_end(band) == forecast.intervals(level).loc[name].tolist()[1:]
+            assert band_at_end(band) == forecast.intervals(level).loc[name].tolist()[2:]
         assert ax.lines[1].get_xydata()[-1].tolist() == [10, forecast.intervals().loc[name, "mean"]]
 
 

@@ -26,7 +26,7 @@ def test_a_forecasts_report_goes_from_the_answer_to_the_settings(page, forecast)
         "The data, and what was set aside",
         "Settings and versions",
     ]
-    mean, lower, upper = forecast.intervals().loc["edges"]
+    mean, _, lower, upper = forecast.intervals().loc["edges"]
     assert f"Edges: {mean:.0f} (90% interval: {lower:.0f} to {upper:.0f})" in page.text
     assert {"Edges", "Forecast for 10", "Error in the number of edges"} <= set(page.titles)
     assert repr(forecast.model) in page.text

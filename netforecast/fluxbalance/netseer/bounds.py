@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from netforecast.arrays import Floats, Ints
-from netforecast.fluxbalance.degrees import Degrees
+from netforecast.fluxbalance.margins.degrees import DegreeModels
 from netforecast.timeseries.arima import auto_arima
 from netforecast.timeseries.classic import classic_arima
 from netforecast.timeseries.ets import auto_ets
@@ -35,12 +35,16 @@ class Bounds:
 class NetseerModels:
     """The time-series models that netseer fits to a series."""
 
-    def __init__(self, degrees: Degrees) -> None:
-        self.series = series = degrees.timeline.series
-        self.degrees, self.degree_fit = degrees.values, degrees.arima
-        self.node_counts = np.searchsorted(series.first_seen, np.arange(len(series)), "right")
+    def __init__(self, degrees: DegreeModels) -> None:
+        self.series, recorded = degrees.calendar.series, degrees.calendar.recorded
+        self.degrees, self.degree_fit = degrees.adjusted, degrees.arima
+        self._first = np.maximum(self.series.first_seen - degrees.first, 0)
+        counts = np.searchsorted(self.series.first_seen, recorded, "right")
+        self.node_counts = np.interp(degrees.times, recorded, counts)
         self.edge_fit = classic_arima(self.degrees.sum(0) / 2)
-        self.node_fit = auto_ets(self.node_counts) if len(series) >= SHORTEST_FOR_ETS else None
+        self.node_fit = (
+            auto_ets(self.node_counts) if len(degrees.times) >= SHORTEST_FOR_ETS else None
+        )
 
     def bounds(self, h: int, level: float) -> Bounds:
         """Return the upper ends of two-sided intervals at a level in percent, h periods ahead."""
@@ -56,7 +60,7 @@ class NetseerModels:
         """Return the expected number of newcomers, and the ends of its interval."""
         if self.node_fit is None:
             mean, sd = _line_forecast(self.node_counts, h)
-            margin = sd * stdtrit(len(self.series) - 2, 0.5 + level / 200)
+            margin = sd * stdtrit(len(self.node_counts) - 2, 0.5 + level / 200)
         else:
             mean, sd = (steps[-1] for steps in self.node_fit.forecast(h))
             margin = sd * ndtri(0.5 + level / 200)
@@ -69,15 +73,14 @@ class NetseerModels:
 
     @cached_property
     def _naive_sd(self) -> Floats:
-        first = self.series.first_seen
-        since_arrival = np.arange(len(self.series) - 1) >= first[:, None]
+        since_arrival = np.arange(len(self.node_counts) - 1) >= self._first[:, None]
         squares = (np.diff(self.degrees) ** 2).sum(1, where=since_arrival)
         return np.sqrt(squares / np.maximum(since_arrival.sum(1), 1))
 
     @cached_property
     def _new_degree(self) -> int:
         """Forecast one step of the arrivals' mean degree, over the snapshots that have arrivals."""
-        first = self.series.first_seen
+        first = self._first
         arrivals = np.bincount(first)[1:]
         totals = np.bincount(first, self.degrees[np.arange(len(first)), first])[1:]
         means = np.r_[0, totals[arrivals > 0] / arrivals[arrivals > 0]]
@@ -85,7 +88,7 @@ class NetseerModels:
         return max(math.ceil(forecast - ROUNDING), 0)
 
 
-def _line_forecast(values: Ints, h: int) -> tuple[float, float]:
+def _line_forecast(values: Floats, h: int) -> tuple[float, float]:
     """Return the least-squares line's forecast and its standard error."""
     n = len(values)
     time, centred = np.arange(n) - (n - 1) / 2, values - values.mean()

@@ -3,10 +3,10 @@
 import numpy as np
 
 from netforecast.arrays import Floats, Ints, Pairs
+from netforecast.core.calendar import Calendar
 from netforecast.data.keys import contains, pack
 from netforecast.errors import LimitError
 from netforecast.fluxbalance.schemes import past_weights
-from netforecast.fluxbalance.timeline import Timeline
 from netforecast.limits import MAX_PRESET_CANDIDATES
 from netforecast.pairs.history import node_sums
 from netforecast.pairs.sparse import adjacency, entries
@@ -17,13 +17,13 @@ HUBS = 10
 PATHS_A_BLOCK = 4_000_000
 
 
-def known_candidates(timeline: Timeline, option: int, parameter: float) -> tuple[Pairs, Floats]:
+def known_candidates(calendar: Calendar, option: int, parameter: float) -> tuple[Pairs, Floats]:
     """Return the base graph's edges and all pairs two steps apart in it, with their weights."""
     if option >= 7:
-        base, weights = timeline.last_edges, np.ones(len(timeline.last_edges))
+        base, weights = calendar.last_edges, np.ones(len(calendar.last_edges))
     else:
-        base, weights = timeline.history.pairs, past_weights(timeline, SCHEMES[option])
-    others = _two_step_pairs(base, timeline.series.n_nodes)
+        base, weights = calendar.history.pairs, past_weights(calendar, SCHEMES[option])
+    others = _two_step_pairs(base, calendar.series.n_nodes)
     if option <= 3:
         weight = 1.0
     elif option <= 6:

@@ -2,14 +2,13 @@
 
 import numbers
 from dataclasses import dataclass
-from typing import ClassVar
 
 from netforecast.core.model import Model
 from netforecast.data.series import GraphSeries
 from netforecast.errors import OptionError, check_choice, check_share, check_whole
-from netforecast.fluxbalance.model import checked
+from netforecast.fluxbalance.model import check_amounts
 from netforecast.fluxbalance.netseer.candidates import SCHEMES
-from netforecast.fluxbalance.netseer.fit import PresetFit
+from netforecast.fluxbalance.netseer.fit import NetseerFit
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,9 +40,6 @@ class NetseerPreset(Model):
     conf_level2: float = 90
     formulation: int = 2
 
-    season: ClassVar[int] = 1
-    engine: ClassVar[str] = "fable"
-
     def __post_init__(self) -> None:
         for name, last in ("weights_opt", 8), ("formulation", 2):
             check_choice(name, getattr(self, name), range(1, last + 1))
@@ -63,10 +59,11 @@ class NetseerPreset(Model):
         """`conf_level2` as a share."""
         return self.conf_level2 / 100
 
-    def fit(self, series: GraphSeries) -> PresetFit:
+    def fit(self, series: GraphSeries) -> NetseerFit:
         """List the candidates among the known nodes, and fit the time-series models."""
         self.check_series(series, least=3, refuse=("directed", "bipartite"))
-        return checked(PresetFit(self, series))
+        check_amounts(series)
+        return NetseerFit(self, series)
 
 
 def _check_percent(name: str, level: float) -> None:

@@ -1,4 +1,4 @@
-"""From candidate edges and forecast bounds to the programme's columns and rows."""
+"""The candidate edges and the bounds on them, as the programme's columns and rows."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,20 +7,21 @@ import numpy as np
 
 from netforecast.arrays import Floats, Ints, Mask, Pairs
 from netforecast.data.series import GraphSeries
-from netforecast.fluxbalance.programme import Block, Programme
+from netforecast.fluxbalance.optimise.programme import Block, Programme
 from netforecast.pairs.history import count_newcomers, slots
 
 EDGE_KINDS = ("old-old", "old-new", "new-new")
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
-    """The outcome of the forecasting step, which is all that the optimisation needs.
+class Constraints:
+    """All that the optimisation needs of the forecasting step.
 
     Attributes
     ----------
     pairs : the sorted candidate edges. Newcomers' codes follow the known nodes'.
     required : the candidates that must be edges.
+    nodes : the known nodes that the graph holds, with an edge or without.
     new_sides : the side of each newcomer; all 0 unless the series is bipartite.
     degree_bounds : a column a node, newcomers included; if directed, a row for out and one for in.
     edge_bounds : none, one on all edges, or one for each of `EDGE_KINDS`.
@@ -30,6 +31,7 @@ class Plan:
     pairs: Pairs
     scores: Floats
     required: Mask
+    nodes: Ints
     new_sides: Ints
     degree_bounds: Floats
     edge_bounds: Floats

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from netforecast.arrays import Floats, Ints, Pairs
+from netforecast.core.calendar import Calendar
 from netforecast.data.keys import locate, lookup, unpack
-from netforecast.fluxbalance.timeline import Timeline
 from netforecast.pairs.history import slot_sums, slots
 from netforecast.timeseries.seasons import estimate_season
 
@@ -40,23 +40,23 @@ class _Regression:
 class Amounts:
     """One regression each for pairs in the last snapshot, pairs seen earlier, and all others."""
 
-    def __init__(self, timeline: Timeline, h: int) -> None:
-        self._timeline = timeline
-        weights = np.asarray(timeline.series.records.weights)
+    def __init__(self, calendar: Calendar, h: int) -> None:
+        self._calendar = calendar
+        weights = np.asarray(calendar.series.records.weights)
         self._least = float(weights.min())
         self._offset = 0.0 if self._least > 0 else float(weights[weights > 0].min(initial=1)) / 2
         self._typical = float(np.median(self._log(weights[-100_000:])))
-        self._effects, self._target_effect = _seasonal_effects(timeline, h)
-        times, lead = timeline.origins(h), timeline.lead(h)
-        cases = []
-        for past in self._pasts(max(times.start - _WARM_UP, 0)):
+        self._effects, self._target_effect = _seasonal_effects(calendar, h)
+        times, lead = calendar.origins(h), calendar.lead(h)
+        cases = [(np.zeros(0, int), np.zeros(0), np.zeros((0, 4)), np.zeros(0))]
+        for past in self._pasts(times.min(initial=calendar.last) - _WARM_UP):
             if past.t in times:
-                edges = timeline.series.edges_at(past.t + lead)
+                edges = calendar.series.edges_at(past.t + lead)
                 rows = slice(None, None, len(edges.pairs) // _MOST_CASES + 1)
                 kinds, start, features = self._design(past, edges.pairs[rows])
                 logs = self._log(np.asarray(edges.weights)[rows]) - self._effects[past.t + lead]
                 cases.append((kinds, start, features, logs))
-        self._now, self._last = past, timeline.series.edges_at(timeline.last)
+        self._now, self._last = past, calendar.series.edges_at(calendar.last)
         kinds, start, features, logs = (np.concatenate(part) for part in zip(*cases, strict=True))
         self._regressions = [
             _fit(features[kinds == kind], start[kinds == kind], logs[kinds == kind])
@@ -76,9 +76,15 @@ class Amounts:
 
     def held(self, pairs: Pairs) -> Floats:
         """Return the weight that each pair is sure to have: in a cumulative series, its last."""
-        if not self._timeline.series.cumulative:
+        if not self._calendar.series.cumulative:
             return np.zeros(len(pairs))
         return lookup(pairs, self._last.pairs, np.asarray(self._last.weights))
+
+    @property
+    def pair_without_a_past(self) -> Pairs:
+        """A pair that stands for newcomers' edges and for those of unlisted pairs."""
+        beyond = np.array([self._calendar.series.n_nodes])
+        return self._calendar.series.pair(beyond, beyond + 1)
 
     def _predict(self, pairs: Pairs) -> tuple[Floats, Ints, Floats]:
         kinds, centre, features = self._design(self._now, pairs)
@@ -97,11 +103,11 @@ class Amounts:
         return np.log(weights + self._offset)
 
     def _pasts(self, start: int) -> Iterator[_Past]:
-        timeline, pairs = self._timeline, self._timeline.history.pairs
+        calendar, pairs = self._calendar, self._calendar.history.pairs
         last, smoothed = np.full((2, len(pairs)), np.nan)
         seen_at = np.full(len(pairs), -1)
-        for t in range(start, timeline.last + 1):
-            edges = timeline.series.edges_at(t)
+        for t in calendar.recorded[calendar.recorded >= start].tolist():
+            edges = calendar.series.edges_at(t)
             ids = np.searchsorted(pairs, edges.pairs)
             last[ids], seen_at[ids] = self._log(np.asarray(edges.weights)) - self._effects[t], t
             lag = np.nan_to_num(smoothed[ids] - last[ids])
@@ -110,7 +116,7 @@ class Amounts:
 
     def _design(self, past: _Past, pairs: Pairs) -> tuple[Ints, Floats, Floats]:
         """Return each pair's kind, the log weight to start from, and what may move it."""
-        series, known = self._timeline.series, self._timeline.history.pairs
+        series, known = self._calendar.series, self._calendar.history.pairs
         ids, found = locate(pairs, known)
         weighed = past.seen_at >= 0
         found &= weighed[ids]
@@ -125,15 +131,13 @@ class Amounts:
         return kinds, start, np.column_stack([*features, start - self._typical, ends])
 
 
-def _seasonal_effects(timeline: Timeline, h: int) -> tuple[Floats, float]:
+def _seasonal_effects(calendar: Calendar, h: int) -> tuple[Floats, float]:
     """Return what the season adds to a log weight in each snapshot, and in the one forecast."""
-    length = 1 if timeline.series.cumulative else timeline.season.length
-    edges = np.bincount(timeline.series.records.snapshot, minlength=timeline.last + 1)
-    usual = timeline.amounts[edges > 0] / edges[edges > 0]
-    season = estimate_season(
-        1e4 * usual / (usual.mean() or 1), timeline.positions[edges > 0], length
-    )
-    effects = np.log(season.at(np.r_[timeline.positions, timeline.target(h)]))
+    series, records = calendar.series, calendar.series.records
+    edges, sums = (np.bincount(records.snapshot, w, len(series)) for w in (None, records.weights))
+    usual = np.where(edges > 0, sums / np.maximum(edges, 1), np.nan)
+    season = estimate_season(usual, () if series.cumulative else calendar.season.cycles)
+    effects = np.log(np.maximum(season.at(np.r_[: len(series), calendar.target(h)]), 0.01))
     return effects[:-1], float(effects[-1])
 
 

@@ -7,9 +7,9 @@ from scipy.sparse import csc_array, vstack
 
 from netforecast.arrays import Floats, Ints, Mask
 from netforecast.errors import SolverError
-from netforecast.fluxbalance.highs import optimise
-from netforecast.fluxbalance.pricing import Packing
-from netforecast.fluxbalance.programme import Programme, Solution, SolverReport
+from netforecast.fluxbalance.optimise.dual import Packing
+from netforecast.fluxbalance.optimise.highs import optimise
+from netforecast.fluxbalance.optimise.programme import Programme, Solution, SolverReport
 
 _GOOD_GAP = 1e-3
 _NO_GAP = 1e-9

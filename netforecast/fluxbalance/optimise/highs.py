@@ -1,8 +1,11 @@
 """The programme as cvxpy states it and HiGHS solves it."""
 
+import inspect
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -41,6 +44,8 @@ def optimise(
     u = cp.Variable(len(scores), integer=whole, bounds=list(limits))
     rows = matrix.astype(np.float64) @ u <= room
     further = list(constraints(u)) if constraints else []
+    if not whole:
+        further = _relaxed(further)
     problem = cp.Problem(cp.Maximize(scores / scale @ u), [rows, *further])
     options: dict[str, Any] = {"time_limit": TIME_LIMIT, "mip_rel_gap": 0.0}
     if not whole:
@@ -48,7 +53,12 @@ def optimise(
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Solution may be inaccurate")
-            problem.solve(solver=cp.HIGHS, highs_options=options)
+            if constraints is None:
+                problem.solve(solver=cp.HIGHS, highs_options=options)
+            else:
+                data, chain, inverse = problem.get_problem_data(cp.HIGHS)
+                arrays = {key: part for key, part in data.items() if key != cp.settings.PARAM_PROB}
+                problem.unpack_results(_in_a_worker(arrays, options), chain, inverse)
     except (cp.SolverError, cp.DCPError) as error:
         raise SolverError(f"HiGHS takes linear constraints only, and failed: {error}") from error
 
@@ -67,3 +77,44 @@ def optimise(
         slack = abs(info.objective_function_value - info.mip_dual_bound)
         return Answer(values, (objective + slack) * scale, np.zeros(len(room)))
     return Answer(values, objective * scale, np.maximum(rows.dual_value, 0) * scale)
+
+
+def _relaxed(constraints: list[Any]) -> list[Any]:
+    """Let the users' own whole variables be fractions too, or the rows would have no prices."""
+    import cvxpy as cp
+
+    stand_ins = {}
+    for variable in (variable for each in constraints for variable in each.variables()):
+        if variable.attributes["boolean"]:
+            stand_ins[id(variable)] = cp.Variable(variable.shape, bounds=[0, 1])
+        elif variable.attributes["integer"]:
+            attributes = variable.attributes | {"integer": False}
+            stand_ins[id(variable)] = cp.Variable(variable.shape, **attributes)
+    return [each.tree_copy(stand_ins) for each in constraints]
+
+
+def _in_a_worker(data: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:
+    """Solve in another process, which Ctrl-C can stop: Python cannot hear it from inside HiGHS."""
+    try:
+        return _worker().submit(_solve_picklably, data, options).result()
+    except BaseException:
+        _worker().shutdown(kill_workers=True)
+        _worker.cache_clear()
+        raise
+
+
+@cache
+def _worker() -> Any:
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    return ProcessPoolExecutor(1, timeout=TIME_LIMIT)
+
+
+def _solve_picklably(data: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:
+    from cvxpy.reductions.solvers.conic_solvers.highs_conif import HIGHS
+
+    results = HIGHS().solve_via_data(data, False, False, options)
+    for name in ("solution", "basis", "info"):
+        fields = inspect.getmembers(results[name], lambda value: not callable(value))
+        results[name] = SimpleNamespace(**{k: v for k, v in fields if not k.startswith("_")})
+    return results

@@ -1,0 +1,1 @@
+"""Step two: the best graph within the margins."""

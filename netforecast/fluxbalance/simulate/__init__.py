@@ -1,0 +1,1 @@
+"""Whole graphs, drawn from the predictive distribution."""
