@@ -71,6 +71,9 @@ def main() -> None:
                     "rows": count * len(events),
                     **measure(plain, period, repeats),
                 }
+            named = {side: "n" + events[side].astype(str) for side in ("source", "target")}
+            events.assign(**named).to_csv(plain, index=False)
+            rows[name, "1x, text ids"] = {"rows": len(events), **measure(plain, period, 5)}
             large, small = rows[name, "10x"], rows[name, "1x"]
             for growth, column in GROWTHS.items():
                 large[growth] = large[column] / small[column]

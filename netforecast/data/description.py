@@ -73,10 +73,11 @@ def doubtful_ids(labels: pd.Index) -> list[str]:
     """Point out, also in a warning, ids that look like typing slips but count as nodes."""
     if infer_dtype(labels) != "string":
         return []
-    text = pc.utf8_normalize(pa.array(labels, pa.large_string()), "NFKC")
+    written = pa.array(labels, pa.large_string())
+    text = pc.utf8_normalize(written, "NFKC")
     text = pc.replace_substring_regex(pc.utf8_trim_whitespace(text), r"^(\d+)\.0$|\.$", r"\1")
     plain = pc.utf8_lower(text).to_pandas()
-    words = labels[~np.asarray(labels.str.fullmatch(r"\s*[0-9]+(?:\.0?)?\s*"), bool)]
+    words = labels[~np.asarray(pc.match_substring_regex(written, r"^\s*\d+(\.0?)?\s*$"))]
     notes = []
     if (again := plain.duplicated()).any():
         first, second = labels[plain == plain[again].iloc[0]][:2]

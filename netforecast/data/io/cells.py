@@ -74,14 +74,15 @@ def is_filled(cells: pa.ChunkedArray) -> Mask:
 def typed_ids(columns: list[pd.Series]) -> list[pd.Series]:
     """Read columns of text as integers if each has only plain ones, or only ones such as 7.0."""
     texts, integers = [], []
-    for column in columns:
-        codes, ids = pd.factorize(column.mask(column == ""))
+    for column, (codes, ids) in zip(columns, threaded_map(pd.factorize, columns), strict=True):
+        if (ids == "").any():
+            codes, ids = pd.factorize(column.mask(column == ""))
         if (spoilt := np.append(np.asarray(ids.str.fullmatch(SPOILT), bool), False)).any():
             remedy = "Restore the id, and keep the column as text."
             refuse_rows(column, spoilt[codes], "an id that a spreadsheet has spoilt", remedy)
         texts.append(pd.Series(pd.Categorical.from_codes(codes, ids), column.index))
         digits = ids.str[:-2] if ids.str.endswith(".0").all() else ids
-        if (numbers := as_integers(pa.array(digits.to_numpy(object), TEXT))).type != TEXT:
+        if (numbers := as_integers(pa.array(digits.tolist(), TEXT))).type != TEXT:
             values = pd.array(numbers.to_numpy(), "Int64").take(codes, allow_fill=True)
             integers.append(pd.Series(values, column.index))
     return integers if len(integers) == len(columns) else texts

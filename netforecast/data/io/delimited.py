@@ -33,15 +33,17 @@ def split_text(text: bytes, sep: str | None, skip: int, rule: HeaderRule, suffix
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     text = b"\n" * skip + text[_start_of(text, skip) :] + b"\n" * (text[-1:] != b"\n")
     sep = sep or _sniffed(text, rule, suffix)
-    preamble = list(takewhile(lambda line: line[0] in "#%\n", _lines(text)))
-    marked, text = _marked_lines(text), _tidied(text, sep.encode())
-    comments = marked - _marked_lines(text) - len([*filter(str.strip, preamble)])
+    preamble = [x for x in takewhile(lambda line: line[0] in "#%\n", _lines(text)) if x != "\n"]
+    marked = _marked_lines(text)
+    text = _tidied(text, sep.encode(), has_marks=marked > 0)
+    marked_rows = marked and _marked_lines(text)
+    comments = marked - marked_rows - len(preamble)
     layout = rule.layout(_first_rows(text, sep))
     if layout.names is None:
-        names = commented_names([*filter(str.strip, preamble)], layout.width, rule)
+        names = commented_names(preamble, layout.width, rule)
         layout = layout._replace(names=names, skip=len([*takewhile(str.isspace, _lines(text))]))
     columns, lines = _columns(text, sep, layout)
-    if _marked_lines(text):
+    if marked_rows:
         _refuse_doubtful_comments(columns[:2], lines)
     return Cells(columns, lines, layout, sep, max(comments, 0))
 
@@ -83,7 +85,7 @@ def _quoted(separators: bytes) -> bytes:
     return rb'"(?<![^\n%s]")[^"]*(?:""[^"]*)*"' % re.escape(separators)
 
 
-def _tidied(text: bytes, sep: bytes) -> bytes:
+def _tidied(text: bytes, sep: bytes, has_marks: bool) -> bytes:
     """Outside quotes, make comments empty lines, and line ends and separators plain."""
 
     def replaced(text: bytes, pattern: bytes, by: bytes) -> bytes:
@@ -93,7 +95,7 @@ def _tidied(text: bytes, sep: bytes) -> bytes:
 
     if b"\r" in text:
         text = replaced(text, rb"\r\n?", b"\n")
-    if _marked_lines(text):  # "#python,#java,2020" is a row.
+    if has_marks:  # "#python,#java,2020" is a row.
         comment = rb"\n[#%%](?:[ \t#%%].*|[^%s\n]*)(?=\n)" % re.escape(sep)
         text = replaced(b"\n" + text, comment, b"\n")[1:]
     if sep == b" ":
