@@ -109,6 +109,12 @@ def test_a_first_row_is_refused_as_a_later_one_would_be(file, first):
         nf.read_series(file(f"{first}\nbob,cy,2019\ncy,dee,2020\ndee,bob,2021\n"), period=1)
 
 
+def test_a_damaged_row_does_not_make_spaces_the_separator(file):
+    rows = "1/13/2020 1:05 PM;a;b\n" * 3 + "1/14/2020 1:05 PM;a;b;x\n1/15/2020 1:05 PM;a;b\n"
+    with pytest.raises(DataError, match="Line 4 has 4 fields"):
+        nf.read_series(file(rows), period="D")
+
+
 def test_a_header_among_the_rows_hides_none(file):
     with pytest.raises(DataError, match="Line 3 looks like the header, but line 1"):
         nf.read_series(file("ann,bob,1\ncy,bob,1\n" + HEADER + "zoe,bob,2\n"), period=1)

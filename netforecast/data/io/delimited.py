@@ -20,7 +20,6 @@ from netforecast.data.io.cells import TEXT, Cells
 from netforecast.data.io.header import SAMPLE_ROWS, HeaderRule, Layout, Rows, commented_names
 from netforecast.errors import DataError
 
-SEPARATORS = "\t;,| "
 SPACED = (".ncol", ".edges", ".edgelist", ".el")
 """The suffixes under which a space is a likelier separator than a comma."""
 LONGEST_LINE = 100_000
@@ -69,11 +68,14 @@ def _sniffed(text: bytes, rule: HeaderRule, suffix: str) -> str:
     lines = re.sub(r" *([\t;,|]) *| +", lambda match: match[1] or " ", sample).strip().split("\n")
     if " " in lines[-1] and re.fullmatch(r"\d+\s\d+\s[\d\s.,+-]*", lines[-1]):
         return " "  # Numbers among spaces, and perhaps tabs or decimal commas.
-    sniffer = csv.Sniffer()
-    sniffer.preferred = list("\t ;,|" if suffix in SPACED else SEPARATORS)
+    lines, sniffer = lines[(len(lines) - 1) // 2 :], csv.Sniffer()
+    likely = "\t ;,|" if suffix in SPACED else "\t;,| "
+    common = "".join(sep for sep in likely if 2 * sum(sep in line for line in lines) > len(lines))
+    # Beside a likelier separator, spaces are part of the values, however regular they are.
+    sniffer.preferred = list(common[:1] + common[1:].replace(" ", ""))
     with suppress(csv.Error):
-        return sniffer.sniff("\n".join(lines[(len(lines) - 1) // 2 :]), SEPARATORS).delimiter
-    return {".csv": ",", ".tsv": "\t"}.get(suffix, " ")
+        return sniffer.sniff("\n".join(lines), "".join(sniffer.preferred)).delimiter
+    return common[:1] or {".csv": ",", ".tsv": "\t"}.get(suffix, " ")
 
 
 def _marked_lines(text: bytes) -> int:
