@@ -1,6 +1,6 @@
 """SOTS against decayed counts, the five earlier methods and its own ablations."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +8,8 @@ import pandas as pd
 
 import netforecast as nf
 from benchmarks.tasks import argument_parser, geometric_mean, load
+from netforecast.core.calendar import Calendar
+from netforecast.core.learner import LinkLearner
 from netforecast.core.metrics import Tally
 from netforecast.core.model import Model
 from netforecast.data.keys import contains, unpack
@@ -37,8 +39,19 @@ RIVALS = {
     "sum": (nf.EarlierMethod(method="sum"), INDICES | SHARES | DECAYS | FORECASTERS),
 }
 EARLIER = list(RIVALS)[1:]
+
+
+@dataclass(frozen=True, kw_only=True)
+class WithoutVar(Model):
+    """The link learner on the shared features alone: SOTS without either time series."""
+
+    def fit(self, series: nf.GraphSeries) -> LinkLearner:
+        return LinkLearner(self, Calendar.of(series))
+
+
 ABLATIONS = {
     "SOTS": nf.SOTS(),
+    "no VAR": WithoutVar(),
     "no attributes": nf.SOTS(tendency=0),
     "no similarity": nf.SOTS(dynamics="occurrence"),
     "series only": nf.SOTS(context=False),
@@ -83,7 +96,7 @@ def run(data: Path, name: str):
     own = {
         label: model
         for label, model in ABLATIONS.items()
-        if model.tendency or name in WITH_ATTRIBUTES
+        if getattr(model, "tendency", 1) or name in WITH_ATTRIBUTES
     }
     models = {**own, "DecayedCounts": nf.DecayedCounts(), **rivals}
     backtest = nf.backtest(models, series, origins=ORIGINS)
@@ -119,6 +132,7 @@ def report(backtests: dict) -> None:
         "over DecayedCounts": ("SOTS", ["DecayedCounts"]),
         "over it, tuned": ("SOTS", ["DecayedCounts, tuned"]),
         "over the best earlier": ("SOTS", EARLIER),
+        "no VAR, over the best earlier": ("no VAR", EARLIER),
         "series only, over the best earlier": ("series only", EARLIER),
     }
     for score in ("average_precision", "recurring_average_precision", "new_average_precision"):
@@ -126,6 +140,7 @@ def report(backtests: dict) -> None:
         print(f"\n{score}\n{pd.DataFrame(means).to_string(float_format='{:.4f}'.format)}")
         print(gain_table(backtests, rivals, score).to_string())
     parts = {
+        "the VAR": ("SOTS", ["no VAR"]),
         "context": ("SOTS", ["series only"]),
         "attributes": ("SOTS", ["no attributes"]),
         "similarity": ("SOTS", ["no similarity"]),

@@ -2,6 +2,7 @@ from . import r as r
 from .baselines import AdamicAdar as AdamicAdar
 from .baselines import DecayedCounts as DecayedCounts
 from .baselines import LastSnapshot as LastSnapshot
+from .baselines import RuleOfThumb as RuleOfThumb
 from .baselines import Union as Union
 from .data.citations.history import CitationHistory as CitationHistory
 from .data.datasets.simulators import simulate_exponential as simulate_exponential

@@ -8,12 +8,14 @@ lets Ctrl-C through.
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
+from functools import cache
 from itertools import chain, islice
 from typing import TypeVar
 
 import pyarrow as pa
+from threadpoolctl import ThreadpoolController
 
 from netforecast.progress import track
 
@@ -32,6 +34,16 @@ def one_thread() -> Iterator[None]:
         yield
     finally:
         _alone.reset(token)
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """Return a context in which NumPy's products round alike, whatever the number of cores."""
+    return _blas().limit(limits=1, user_api="blas")
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def threaded_map(

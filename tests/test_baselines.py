@@ -1,3 +1,5 @@
+import itertools
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -20,10 +22,38 @@ def by_edge(forecast, column="score"):
 
 def test_graphs_on_paper():
     series = series_of(["ab", "bc"], ["ab", "bc"], ["cd", "ad"], ["ab", "bd"])
-    last, union, decayed = (by_edge(model.fit(series).forecast()) for model in MEMORIES)
-    assert set(last) == {"ab", "bd"}
-    assert set(union) == {"ab", "bc", "cd", "ad", "bd"}
-    assert decayed == pytest.approx({"ab": 0.8**3 + 0.8**2 + 1, "bc": 0.8**3 + 0.8**2})
+    last, union, decayed = (model.fit(series).forecast() for model in MEMORIES)
+    assert set(by_edge(last)) == {"ab", "bd"}
+    assert set(by_edge(union)) == {"ab", "bc", "cd", "ad", "bd"}
+    assert sorted(decayed.scores) == pytest.approx([0.8, 0.8, 1, 1.152, 2.152])
+
+
+@pytest.mark.parametrize(
+    "model", [nf.DecayedCounts(), nf.AdamicAdar(), nf.RuleOfThumb(), nf.SOTS()], ids=repr
+)
+def test_the_graph_holds_the_likeliest_pairs_as_many_as_expected(model):
+    series = nf.simulate_linear(snapshots=8, seed=0)
+    forecast = model.fit(series).forecast()
+    everything = forecast.probability(itertools.combinations(series.labels, 2))
+    assert len(forecast.edges) == pytest.approx(everything.sum(), rel=0.05)
+    likeliest = forecast.links["probability"][: len(forecast.edges)]
+    assert forecast.edges["probability"].tolist() == likeliest.tolist()
+    assert f"sum to {len(forecast.edges)} links" in str(forecast.summary())
+
+
+def test_the_rule_of_thumb_on_paper():
+    fit = nf.RuleOfThumb().fit(series_of(["ab", "cb"], ["ba", "cd"], kind=nx.DiGraph))
+    pairs = fit.series.pair(fit.series.codes("abaa"), fit.series.codes("bacd"))
+    tie, popularity = 1.5 + 1e-5 * 3**0.5, 1e-5 * 1.5**0.5
+    assert fit.score(pairs, 1) == pytest.approx([tie, tie, 0.75e-3 + 1.5e-5, popularity])
+
+
+def test_calibration_is_learnt_in_the_targets_phase_across_a_weekend():
+    weekdays = nx.gnm_random_graph(40, 100, seed=0)
+    graphs = [weekdays if t % 7 < 5 else nx.empty_graph(40) for t in range(28)]
+    fit = nf.DecayedCounts().fit(nf.GraphSeries.from_graphs(graphs))
+    assert fit.forecast(1).probability(weekdays.edges).min() > 0.95
+    assert fit.forecast(6).probability(weekdays.edges).max() < 0.05
 
 
 def test_the_last_snapshot_is_the_last_recorded():
@@ -34,7 +64,8 @@ def test_the_last_snapshot_is_the_last_recorded():
 
 def test_probabilities_are_the_last_transitions_rates():
     base = list(nx.gnm_random_graph(100, 1200, seed=0).edges)
-    forecast = nf.LastSnapshot().fit(series_of(base[:1000], base[700:])).forecast()
+    graphs = [nx.compose(nx.empty_graph(100), nx.Graph(e)) for e in (base[:1000], base[700:])]
+    forecast = nf.LastSnapshot().fit(nf.GraphSeries.from_graphs(graphs)).forecast()
     assert forecast.probability([base[-1], base[0]]) == pytest.approx([0.3, 200 / 3950], rel=0.01)
 
 
@@ -61,7 +92,7 @@ def test_each_pair_keeps_its_latest_weight():
     assert by_edge(nf.LastSnapshot().fit(growing).forecast(), "weight") == {"ab": 3, "bc": 4}
 
 
-@pytest.mark.parametrize("model", [*MEMORIES, nf.AdamicAdar()])
+@pytest.mark.parametrize("model", [*MEMORIES, nf.AdamicAdar(), nf.RuleOfThumb()])
 def test_in_a_cumulative_series_past_edges_are_certain_and_come_first(model):
     edges = np.random.default_rng(0).permutation(nx.karate_club_graph().edges).tolist()
     series = series_of(edges[:40], edges[:60], edges[:78], cumulative=True)
@@ -70,7 +101,8 @@ def test_in_a_cumulative_series_past_edges_are_certain_and_come_first(model):
     assert links["probability"][:78].eq(1).all()
     assert not links["new"][:78].any()
     assert links["probability"][78:].lt(0.5).all()
-    assert nx.utils.edges_equal(forecast.graph.edges, series[-1].edges)
+    assert all(forecast.graph.has_edge(*edge) for edge in series[-1].edges)
+    assert forecast.graph.size() == (78 if model in MEMORIES else round(forecast.expected_links))
 
 
 def test_adamic_adar_matches_networkx_with_bounded_candidates():

@@ -37,7 +37,9 @@ def links(
     model: LinkModel = "sots",
     node: str | None = None,
     new: Flag = None,
+    first: Flag = None,
     top: int | None = None,
+    top_per_node: int | None = None,
     output: Output = None,
     read: ReadOptions = DEFAULTS,
 ) -> None:
@@ -49,25 +51,34 @@ def links(
         List only the links of this node.
     new
         List only the links that the last snapshot does not have.
+    first
+        List only the links between nodes that have never been linked.
     top
         How many links to list; by default 10 are printed and all are written.
+    top_per_node
+        List this many partners of every node, with their ranks.
     output
         Where to write the links, as .csv or .tsv.
     """
     check_horizon(horizon)
     if top is not None:
         check_whole("top", top)
+    if top_per_node is not None:
+        check_whole("top-per-node", top_per_node)
     check_outputs(read.inputs(input), output)
     specification = model_named(model, LINK_MODELS)
     series = read.series(input)
     label = None if node is None else node_label(series, node)
 
     forecast = specification.fit(series).forecast(horizon)
-    table = forecast.links
+    among = "first" if first else "new" if new else "all"
+    if top_per_node is None:
+        table = forecast.links if among == "all" else forecast.links.query(among)
+    else:
+        table = forecast.top(top_per_node, among)
     if node is not None:
-        table = table[table["source"].isin([label]) | table["target"].isin([label])]
-    if new:
-        table = table[table["new"]]
+        ends = table.filter(["source", "target", "node"])
+        table = table[ends.isin([label]).any(axis=1)]
     table = table.iloc[:top].reset_index(drop=True)
     write_table(table, output)
     printed = _PRINTED if output or top is None else top
@@ -79,7 +90,7 @@ def _listing(forecast: Forecast, table: pd.DataFrame, printed: int) -> Summary:
     sentences = list(summary.sentences)
     if shown.empty:
         return replace(summary, sentences=[*sentences, "No such link is listed."])
-    if forecast.series.cumulative and not shown["new"].all():
+    if forecast.series.cumulative and (shown["probability"] == 1).any():
         sentences.append("A cumulative series keeps all its past links; --new lists the others.")
     ranked = shown.set_axis(range(1, len(shown) + 1))
     return replace(summary, sentences=sentences, tables={"Likeliest links": ranked})

@@ -21,6 +21,7 @@ MODELS = {
     "union": "Union",
     "decayed": "DecayedCounts",
     "adamic-adar": "AdamicAdar",
+    "rule": "RuleOfThumb",
     "sots": "SOTS",
     "ttgwnn": "TTGWNN",
     "sthn": "STHN",

@@ -13,9 +13,10 @@ import pandas as pd
 from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.core.labels import FutureGraphs, can_link, labels_with_newcomers, pairs_by_label
 from netforecast.core.model import Model
+from netforecast.core.partners import top_partners
 from netforecast.data.keys import contains, lookup, union, unpack
 from netforecast.data.series import GraphSeries
-from netforecast.errors import check_whole
+from netforecast.errors import check_choice, check_whole
 from netforecast.pairs.history import ends
 from netforecast.pairs.ranking import largest
 from netforecast.presentation import Presentable, Summary
@@ -119,11 +120,14 @@ class LinkForecast(Forecast, ABC):
     @property
     @abstractmethod
     def background(self) -> float:
-        """The probability that all other pairs share."""
+        """The mean probability of all other pairs."""
 
     @cached_property
     def links(self) -> pd.DataFrame:
-        """Every candidate pair of known nodes, likeliest first."""
+        """Every candidate pair of known nodes, likeliest first.
+
+        `new` marks those that the last snapshot lacks, and `first` those never linked.
+        """
         return self._pair_table(self.pairs, self._link_columns())
 
     def probability(self, pairs: Iterable[tuple[Hashable, Hashable]] | pd.DataFrame) -> Floats:
@@ -145,8 +149,15 @@ class LinkForecast(Forecast, ABC):
 
     def probability_by_code(self, pairs: Pairs) -> Floats:
         """Return the probability of each packed pair of known nodes."""
-        result = lookup(pairs, self.pairs, self.probabilities, self.background)
-        return np.where(can_link(self.series, pairs), result, 0.0)
+        result = lookup(pairs, self.pairs, self.probabilities, np.nan)
+        result[~can_link(self.series, pairs)] = 0.0
+        unlisted = np.flatnonzero(np.isnan(result))
+        result[unlisted] = self.unlisted_probability(pairs[unlisted])
+        return result
+
+    def unlisted_probability(self, pairs: Pairs) -> Floats:
+        """Return the probabilities of pairs that could link, but are not among the candidates."""
+        return np.full(len(pairs), self.background)
 
     def partners(self, node: Hashable, k: int = 10) -> pd.DataFrame:
         """Return the k likeliest partners of a node; in a directed series, its targets.
@@ -172,6 +183,38 @@ class LinkForecast(Forecast, ABC):
             }
         )
 
+    def top(self, k: int = 10, among: str = "all") -> pd.DataFrame:
+        """Return the k likeliest partners of every known node; in a directed series, its targets.
+
+        Up to about two thousand nodes, every pair is scored. Beyond, each node's are sought among
+        its past partners, the nodes a few steps away and the most sought after.
+
+        Parameters
+        ----------
+        k : the most partners for each node. Those of probability 0 are left out.
+        among : "all"; "new", for pairs that the last snapshot lacks; or "first", for those never
+            linked.
+
+        Examples
+        --------
+        >>> import netforecast as nf
+        >>> forecast = nf.FluxBalance().fit(nf.simulate_linear(seed=0)).forecast()
+        >>> top = forecast.top(2, among="first")
+        >>> top.columns.tolist(), top["rank"].tolist()[:4]
+        (['node', 'partner', 'rank', 'probability'], [1, 2, 1, 2])
+        """
+        check_whole("k", k)
+        check_choice("among", among, ("all", "new", "first"))
+        barred = {"all": self.pairs[:0], "new": self.last_edges, "first": self.past_pairs}[among]
+        node, partner, rank, probability = top_partners(self, k, barred)
+        labels = {"node": self.labels[node], "partner": self.labels[partner]}
+        return pd.DataFrame({**labels, "rank": rank, "probability": probability})
+
+    @cached_property
+    def past_pairs(self) -> Pairs:
+        """The sorted pairs that have ever been linked."""
+        return union(self.series.records.pairs)
+
     def likeliest_new_links(self) -> dict[str, pd.DataFrame]:
         """Return a summary's table of the five likeliest pairs that the last snapshot lacks."""
         best = largest(self.probabilities * ~contains(self.last_edges, self.pairs), 5)
@@ -179,4 +222,8 @@ class LinkForecast(Forecast, ABC):
         return {"Likeliest new links": table.set_axis(table.index + 1)} if len(best) else {}
 
     def _link_columns(self) -> dict[str, np.ndarray]:
-        return {"probability": self.probabilities, "new": ~contains(self.last_edges, self.pairs)}
+        return {
+            "probability": self.probabilities,
+            "new": ~contains(self.last_edges, self.pairs),
+            "first": ~contains(self.past_pairs, self.pairs),
+        }

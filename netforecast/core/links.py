@@ -1,17 +1,20 @@
 """The link protocol, by which any model reaches the programme and the evaluator."""
 
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
 
 from netforecast.arrays import Floats, Pairs
+from netforecast.core.calendar import Calendar
 from netforecast.core.calibration import Calibration, background_rate, calibrate
+from netforecast.core.examples import chance_present, closest_examples
 from netforecast.core.forecast import LinkForecast
-from netforecast.core.labels import can_link
 from netforecast.core.model import Model, check_horizon
 from netforecast.data.description import collapse_warning
-from netforecast.data.keys import contains, unpack
+from netforecast.data.keys import contains, union, unpack
+from netforecast.data.risk import RiskSet
 from netforecast.data.series import GraphSeries
 from netforecast.errors import DataError
 from netforecast.presentation import Presentable, Summary
@@ -35,29 +38,36 @@ class LinkFit(Presentable, ABC):
     def score(self, pairs: Pairs, h: int) -> Floats:
         """Return a non-negative score for each pair, higher where a link is likelier."""
 
-    def calibration(self, h: int) -> Calibration:
-        """Learn what the scores mean by forecasting the last snapshot from h periods before.
+    @cached_property
+    def calendar(self) -> Calendar:
+        """The series' outages and cycles."""
+        return Calendar.of(self.series)
 
-        A series too short for that is forecast from as far back as the model can be fitted.
+    def calibration(self, h: int) -> Calibration:
+        """Learn what the scores mean from one past forecast, the most like the one asked for.
+
+        Only the pairs then at risk count; in a cumulative series, those not yet linked.
         """
-        series = self.series
-        last = series.last_recorded
-        earlier, lead = self._held_back(last, h)
-        pairs = earlier.candidates(lead)
-        edges = series.edges_at(last).pairs
-        known = earlier.series.n_nodes
+        series = self.calendar.series
+        earlier, lead, target = self._held_back(h)
+        risk = RiskSet(series, target, earlier.series.n_nodes)
+        held = union(earlier.series.records.pairs if series.cumulative else np.zeros(0, np.int64))
+        pairs, edges = earlier.candidates(lead), self.calendar.edges(target)
+        pairs = pairs[risk.contains(pairs) & ~contains(held, pairs)]
         linked = contains(edges, pairs)
-        unlisted_links = int((np.maximum(*unpack(edges)) < known).sum() - linked.sum())
-        background = background_rate(unlisted_links, series.count_pairs(known) - len(pairs))
+        links = int((np.maximum(*unpack(edges)) < risk.known).sum()) - len(held)
+        background = background_rate(links - linked.sum(), risk.size - len(held) - len(pairs))
+        # Links do not multiply with the pairs that later nodes add.
+        background *= series.count_pairs(risk.known) / max(series.count_pairs(series.n_nodes), 1)
         return calibrate(earlier.score(pairs, lead), linked, background)
 
-    def _held_back(self, last: int, h: int) -> tuple["LinkFit", int]:
-        for lead in range(min(h, last), 0, -1):
-            try:
-                return self.model.fit(self.series[: last + 1 - lead]), lead
-            except DataError:
-                continue
-        return self, h
+    def _held_back(self, h: int) -> tuple["LinkFit", int, int]:
+        """Return an earlier fit, a lead and its target; this fit if the series is too short."""
+        for example in closest_examples(self.calendar, h):
+            with suppress(DataError):
+                earlier = self.model.fit(self.series[: example.origin + 1])
+                return earlier, example.lead, example.target
+        return self, h, self.calendar.last
 
     def forecast(self, h: int = 1) -> "ScoredForecast":
         """Forecast the links among known nodes, h periods after the last snapshot."""
@@ -78,7 +88,7 @@ class LinkFit(Presentable, ABC):
 
 
 class ScoredForecast(LinkForecast):
-    """A link model's forecast: its scores, calibrated, and the graph of the best scored."""
+    """A link model's forecast: its scores, calibrated, and the graph of the likeliest."""
 
     def __init__(self, link_fit: LinkFit, h: int) -> None:
         super().__init__(link_fit.model, link_fit.series, h)
@@ -96,37 +106,51 @@ class ScoredForecast(LinkForecast):
 
     @cached_property
     def probabilities(self) -> Floats:
-        return self._calibration(self.scores)
+        certain = contains(self.last_edges, self.pairs) & self.series.cumulative
+        return np.where(certain, 1.0, self._probabilities_of(self.pairs, self.scores))
+
+    @cached_property
+    def background(self) -> float:  # type: ignore[override]
+        return self._calibration.background * float(self._chance_present.mean()) ** 2
 
     @property
-    def background(self) -> float:
-        return self._calibration.background
+    def expected_links(self) -> float:
+        """The sum of the probabilities of all pairs of known nodes."""
+        unlisted = self.series.count_pairs(self.series.n_nodes) - len(self.pairs)
+        return float(self.probabilities.sum() + unlisted * self.background)
 
     @cached_property
     def chosen(self) -> Pairs:  # type: ignore[override]
-        """The best-scored candidates, as many as the last snapshot has edges."""
-        best = np.argsort(-self.scores, kind="stable")[: len(self.last_edges)]
-        return self.pairs[np.sort(best)]
+        """The likeliest candidates, as many as the probabilities expect."""
+        order = np.lexsort((-self.scores, -self.probabilities))
+        return self.pairs[np.sort(order[: round(self.expected_links)])]
 
-    def probability_by_code(self, pairs: Pairs) -> Floats:
-        result = super().probability_by_code(pairs)
-        if self.scores_any_pair:
-            unlisted = ~contains(self.pairs, pairs) & can_link(self.series, pairs)
-            result[unlisted] = self._calibration(self.link_fit.score(pairs[unlisted], self.h))
-        return result
+    def unlisted_probability(self, pairs: Pairs) -> Floats:
+        if not self.scores_any_pair:
+            return super().unlisted_probability(pairs)
+        return self._probabilities_of(pairs, self.link_fit.score(pairs, self.h))
 
     def summary(self) -> Summary:
         """Say what was forecast, and list the likeliest links that would be new."""
         graph = super().summary()
-        listed = (
-            f"{len(self.pairs):,} candidate pairs of known nodes have their own probability, "
-            f"and are expected to hold {self.probabilities.sum():,.0f} links."
+        expected = (
+            f"The probabilities of all pairs of known nodes sum to {self.expected_links:,.0f} "
+            f"links, and {len(self.pairs):,} candidates are listed."
         )
         return Summary(
             graph.title,
-            [*graph.sentences, listed, *collapse_warning(self.series)],
+            [*graph.sentences, expected, *collapse_warning(self.series)],
             self.likeliest_new_links(),
         )
+
+    def _probabilities_of(self, pairs: Pairs, scores: Floats) -> Floats:
+        """Calibrated scores suppose that both nodes are present, which they may not be."""
+        source, target = (self._chance_present[end] for end in unpack(pairs))
+        return self._calibration(scores) * source * target
+
+    @cached_property
+    def _chance_present(self) -> Floats:
+        return chance_present(self.link_fit.calendar, self.h)
 
     @cached_property
     def _calibration(self) -> Calibration:

@@ -1,13 +1,13 @@
 """Penalised logistic regression by Newton's method, for fits that must take milliseconds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from netforecast.arrays import Floats, Mask
 
 _MAX_STEPS = 30
-_TOLERANCE = 1e-3
+_TOLERANCE = 0.1
 
 
 def expit(log_odds: Floats) -> Floats:
@@ -23,10 +23,16 @@ def logit(probability: Floats | float) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Logistic:
-    """A fitted regression: the intercept first, then a slope for each feature."""
+    """A fitted regression: the intercept first, then a slope for each feature.
+
+    Attributes
+    ----------
+    left_out : each case's log odds had it been left out of the fit, after one Newton step.
+    """
 
     params: Floats
     bse: Floats
+    left_out: Floats = field(default_factory=lambda: np.zeros(0))
 
     def log_odds(self, features: Floats) -> Floats:
         """Return the linear predictor of features shaped (features, cases)."""
@@ -43,50 +49,64 @@ def fit_logistic(
     weights: Floats | None = None,
     ridge: float = 1.0,
     least_spread: float = 0.0,
+    offset: Floats | None = None,
 ) -> Logistic:
-    """Regress an outcome on features shaped (features, cases).
+    """Regress an outcome on features shaped (features, cases), in the features' precision.
 
     Slopes of standardised features have a normal prior of precision `ridge`, and the intercept a
     weak one, so separated or constant outcomes give finite estimates. `weights` are inverse
     sampling rates, and the standard errors are sandwich estimates that allow for them. A feature is
     never scaled by less than `least_spread`, lest one that barely varies get a steep slope.
+    An `offset` is added to the log odds, and must be added to predictions too.
     """
     k, n = features.shape
     if n == 0:
         return Logistic(np.zeros(k + 1), np.full(k + 1, np.nan))
     weights = np.ones(n) if weights is None else weights
-    centre = features.mean(axis=1)
-    design = np.ones((k + 1, n))
+    real = np.result_type(features, np.float32).type
+    centre = features.mean(axis=1, dtype=float).astype(real)
+    design = np.ones((k + 1, n), real)
     np.subtract(features, centre[:, None], out=design[1:])
     spread = np.sqrt(np.einsum("fc,fc->f", design[1:], design[1:]) / n)
     spread = np.where(spread < 1e-9, np.inf, np.maximum(spread, least_spread))
     design[1:] /= spread[:, None]
-    precision = np.r_[ridge / 100, np.full(k, ridge)]
-    prior = np.r_[logit((weights @ outcome + 0.5) / (weights.sum() + 1)), np.zeros(k)]
+    precision, prior = np.full(k + 1, float(ridge)), np.zeros(k + 1)
+    precision[0] = min(ridge, 1) / 100
+    if offset is None:
+        prior[0] = logit(((weights * outcome).sum() + 0.5) / (weights.sum() + 1))
 
-    def loss(beta: Floats) -> tuple[float, Floats]:
-        fitted = expit(beta @ design)
-        likelihood = weights @ np.log(np.where(outcome, fitted, 1 - fitted))
-        return precision @ (beta - prior) ** 2 / 2 - likelihood, fitted
+    def loss(beta: Floats) -> tuple[float, Floats, Floats]:
+        log_odds = np.einsum("f,fc->c", beta.astype(real), design).astype(float)
+        if offset is not None:
+            log_odds += offset
+        fitted = expit(log_odds)
+        likelihood = (weights * np.log(np.where(outcome, fitted, 1 - fitted))).sum()
+        return precision @ (beta - prior) ** 2 / 2 - likelihood, log_odds, fitted
+
+    def gram(by_case: Floats) -> Floats:
+        scaled = design * by_case.astype(real)
+        return scaled @ scaled.T + np.diag(precision)
 
     beta = prior
-    value, fitted = loss(beta)
+    value, log_odds, fitted = loss(beta)
     for _ in range(_MAX_STEPS):
-        gradient = design @ (weights * (outcome - fitted)) - precision * (beta - prior)
-        scaled = design * np.sqrt(weights * fitted * (1 - fitted))
-        information = scaled @ scaled.T + np.diag(precision)
+        residuals, variances = weights * (outcome - fitted), weights * fitted * (1 - fitted)
+        gradient = np.einsum("fc,c->f", design, residuals.astype(real)) - precision * (beta - prior)
+        information = gram(np.sqrt(variances))
         step = np.linalg.solve(information, gradient)
-        if gradient @ step < _TOLERANCE:
-            beta = beta + step
-            break
-        while (trial := loss(beta + step))[0] > value:
+        while (trial := loss(beta + step))[0] > value + _TOLERANCE:
             step /= 2
         beta = beta + step
-        value, fitted = trial
+        value, log_odds, fitted = trial
+        if gradient @ step < _TOLERANCE:
+            break
 
-    to_original = np.diag(np.r_[1, 1 / spread])
+    residuals = weights * (outcome - fitted)
+    covariance = np.linalg.inv(information)
+    reach = np.einsum("fc,fc->c", covariance.astype(real) @ design, design)
+    left_out = log_odds - reach * residuals / np.maximum(1 - reach * variances, 1e-3)
+    to_original = np.diag(np.append(1, 1 / spread))
     to_original[0, 1:] = -centre / spread
-    bread = to_original @ np.linalg.inv(information)
-    scores = design * (weights * (outcome - fitted))
-    variance = np.einsum("ij,jk,ik->i", bread, scores @ scores.T + np.diag(precision), bread)
-    return Logistic(to_original @ beta, np.sqrt(variance))
+    bread = to_original @ covariance
+    variance = ((bread @ gram(residuals)) * bread).sum(axis=1)
+    return Logistic(to_original @ beta, np.sqrt(np.maximum(variance, 0)), left_out)

@@ -6,6 +6,7 @@ from netforecast.arrays import Floats
 
 BIN_EDGES = np.r_[0, 0.0001, 0.001, 0.003, 0.01, 0.03, np.arange(1, 11) / 10]
 """The bins of a calibration table. Most pairs are unlikely, so the low bins are narrow."""
+LEAST_PROBABILITY = 1e-12
 
 
 class Tally:
@@ -32,18 +33,22 @@ class Tally:
         self._negatives_below = np.zeros(len(positives))
         self._negatives_up_to = np.zeros(len(positives))
         self._squared_error = float(np.square(1 - self._positives).sum())
-        cases, expected = _binned(self._positives)
+        self._nats = float(nats(self._positives).sum())
+        cases, expected = _binned(self._positives, np.ones(len(positives)))
         self.bins = np.array([cases, expected, cases])
         """The cases, the sum of their probabilities, and the positives, in each bin."""
 
-    def add_negatives(self, probabilities: Floats, copies: int = 1) -> None:
+    def add_negatives(self, probabilities: Floats, copies: Floats | float = 1) -> None:
         """Count cases that did not happen, each as so many copies."""
-        rising, weight = np.sort(probabilities), float(copies)
-        self._negatives += weight * len(rising)
-        self._negatives_below += weight * np.searchsorted(rising, self._positives, "left")
-        self._negatives_up_to += weight * np.searchsorted(rising, self._positives, "right")
-        self._squared_error += weight * float(np.square(rising).sum())
-        self.bins[:2] += weight * _binned(rising)
+        order = np.argsort(probabilities)
+        rising, weights = probabilities[order], np.broadcast_to(copies, len(order))[order]
+        running = np.append(0.0, np.cumsum(weights))
+        self._negatives += running[-1]
+        self._negatives_below += running[np.searchsorted(rising, self._positives, "left")]
+        self._negatives_up_to += running[np.searchsorted(rising, self._positives, "right")]
+        self._squared_error += float((weights * np.square(rising)).sum())
+        self._nats += float((weights * nats(1 - rising)).sum())
+        self.bins[:2] += _binned(rising, weights)
 
     @property
     def auc(self) -> float:
@@ -61,6 +66,11 @@ class Tally:
     def brier(self) -> float:
         """The mean squared difference between probability and outcome."""
         return ratio(self._squared_error, len(self._positives) + self._negatives)
+
+    @property
+    def log_loss(self) -> float:
+        """The mean of minus the natural log of the probability given to what happened."""
+        return ratio(self._nats, len(self._positives) + self._negatives)
 
 
 def interval_score(lower: float, upper: float, actual: float, level: float) -> float:
@@ -83,6 +93,12 @@ def mean(values: Floats) -> float:
     return ratio(values.sum(), len(values))
 
 
-def _binned(rising: Floats) -> Floats:
-    cuts = np.r_[np.searchsorted(rising, BIN_EDGES[:-1]), len(rising)]
-    return np.array([np.diff(cuts), np.diff(np.r_[0.0, np.cumsum(rising)][cuts])], np.float64)
+def nats(probability: Floats | float) -> Floats:
+    """Return minus the log of the probability of what happened, with a floor under it."""
+    return -np.log(np.maximum(probability, LEAST_PROBABILITY))
+
+
+def _binned(rising: Floats, weights: Floats) -> Floats:
+    cuts = np.append(np.searchsorted(rising, BIN_EDGES[:-1]), len(rising))
+    sums = (np.append(0.0, np.cumsum(values)) for values in (weights, weights * rising))
+    return np.array([np.diff(running[cuts]) for running in sums])

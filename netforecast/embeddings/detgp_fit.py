@@ -13,7 +13,7 @@ from netforecast.arrays import Floats, Ints
 from netforecast.core.labels import pair_ends
 from netforecast.data.labels import label_index
 from netforecast.embeddings import detgp_equations as equations
-from netforecast.embeddings.numerics import Params, one_blas_thread, softmax
+from netforecast.embeddings.numerics import Params, softmax
 from netforecast.embeddings.result import Embedding, positions, vector_table
 from netforecast.embeddings.similar import SimilarTexts
 from netforecast.embeddings.text_graph import (
@@ -27,6 +27,7 @@ from netforecast.embeddings.text_graph import (
 from netforecast.embeddings.words import count_words, split_words
 from netforecast.errors import DataError, OptionError, warn
 from netforecast.presentation import Summary
+from netforecast.threads import one_blas_thread
 
 if TYPE_CHECKING:
     from netforecast.embeddings.detgp import DetGP

@@ -9,7 +9,6 @@ from types import ModuleType
 from typing import Any, TypeAlias
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from netforecast.errors import check_whole, require
 from netforecast.limits import MAX_DIMENSIONS
@@ -18,13 +17,7 @@ Array: TypeAlias = Any
 """A NumPy array or a JAX one."""
 Params: TypeAlias = dict[str, Array]
 
-_BLAS = ThreadpoolController()
 _BLOCK = 512
-
-
-def one_blas_thread() -> Any:
-    """Return a context in which NumPy's products round alike, whatever the number of cores."""
-    return _BLAS.limit(limits=1)
 
 
 def require_jax() -> ModuleType:

@@ -8,15 +8,16 @@ import pandas as pd
 from scipy.sparse import csr_array, diags_array, eye_array
 
 from netforecast.arrays import Floats, Ints, Pairs
+from netforecast.core.calendar import Calendar
 from netforecast.data.series import GraphSeries
 from netforecast.embeddings.diffusion import diffuse
 from netforecast.embeddings.numerics import by_blocks, unit_rows
 from netforecast.errors import DataError
-from netforecast.pairs.history import History, node_sums
+from netforecast.pairs.history import node_sums
 from netforecast.pairs.sparse import adjacency
 
 OLDEST = 128
-"""Graphs look back over so many recorded snapshots, so that a long series costs no more."""
+"""Graphs look back over so many periods, so that a long series costs no more."""
 ACTIVITIES = 7
 # Unlike repr, this spells a NumPy scalar as the Python value that a saved file gives back.
 _SPELLING = json.JSONEncoder(default=lambda scalar: scalar.item())
@@ -24,16 +25,14 @@ _LONG_RUN_DECAY = 0.97
 _SMOOTHING = ((2, 0.5), (8, 1.0))
 """Further steps of smoothing, and the weight in a node's position of what they leave."""
 _DEGREE_DECAYS = (0.0, 0.6, 0.9)
-_MEMORY_DECAYS = (0.3, 0.8, 1.0)
 
 
 class Past:
-    """What had happened by each snapshot. Ages count recorded snapshots only."""
+    """What had happened by each snapshot. Ages count periods, missing or not."""
 
     def __init__(self, series: GraphSeries, decay: float) -> None:
-        self.series, self.decay = series, decay
-        self.history = History(series)
-        self._clock = np.cumsum(~series.missing)
+        self.calendar, self.decay = Calendar.of(series), decay
+        self.series, self.history = self.calendar.series, self.calendar.history
         self._typical_weights: dict[int, float] = {}
         self._signatures: dict[tuple[int, int], Floats] = {}
         _check_weights(series.records.weights)
@@ -63,17 +62,10 @@ class Past:
             *(node_sums(pairs, n, decay**ages) for decay in _DEGREE_DECAYS),
             *(node_sums(pairs, n, first * decay**ages) for decay in (0.7, 1.0)),
             node_sums(pairs, n, self._strengths(rows, t) * records.lateness[rows] * 0.3**ages),
-            self._clock[t] - self._clock[self.series.first_seen[:n]],
+            t - self.series.first_seen[:n],
         ]
         logs = np.log1p(np.column_stack(columns))
         return (logs - logs.mean(axis=0)).astype(np.float32)
-
-    def memory(self, t: int) -> Floats:
-        """Return logs of how often each pair of `seen(t)` was linked, at three decays."""
-        rows, ages = self._records(t, 0, len(self.series))
-        ids, size = self.history.ids[rows], len(self.history.pairs)
-        counts = np.array([np.bincount(ids, decay**ages, size) for decay in _MEMORY_DECAYS])
-        return np.log(0.05 + counts[:, self.history.first_linked <= t])
 
     def positions(self, t: int, width: int, seed: int) -> Floats:
         """Return R: a fixed random vector for each node, smoothed over the long-run graph.
@@ -106,10 +98,11 @@ class Past:
         return np.log1p(weights / typical if typical else np.ones(len(weights)))
 
     def _records(self, t: int, youngest: int, oldest: int) -> tuple[slice, Ints]:
-        now = self._clock[t]
-        start, stop = np.searchsorted(self._clock[: t + 1], [now - oldest, now - youngest + 1])
-        rows = self.series.records.rows(start, stop)
-        return rows, now - self._clock[self.series.records.snapshot[rows]]
+        # A missing snapshot is seen as the last one recorded before it.
+        recorded = self.calendar.recorded
+        now = int(recorded[max(int(np.searchsorted(recorded, t, "right")) - 1, 0)])
+        rows = self.series.records.rows(now - oldest, min(now - youngest, t) + 1)
+        return rows, now - self.series.records.snapshot[rows].astype(np.int64)
 
 
 def signatures(names: Iterable[object], width: int, seed: int) -> Floats:

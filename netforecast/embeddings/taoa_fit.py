@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from netforecast.embeddings.autoencoder import LOSSES, node_losses, shares
-from netforecast.embeddings.numerics import one_blas_thread
 from netforecast.embeddings.temporal_fit import TemporalFit
 from netforecast.presentation import Summary
+from netforecast.threads import one_blas_thread
 
 if TYPE_CHECKING:
     from netforecast.embeddings.taoa import TAOA

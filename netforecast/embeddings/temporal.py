@@ -14,13 +14,13 @@ from netforecast.embeddings.numerics import (
     Array,
     Params,
     check_common_options,
-    one_blas_thread,
     require_jax,
 )
 from netforecast.embeddings.past import Past
 from netforecast.embeddings.temporal_fit import TemporalFit
 from netforecast.embeddings.temporal_training import learn_links
 from netforecast.errors import check_share
+from netforecast.threads import one_blas_thread
 
 HIDDEN = 64
 

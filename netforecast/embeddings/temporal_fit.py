@@ -12,14 +12,14 @@ from netforecast.core.calibration import Calibration
 from netforecast.core.links import LinkFit
 from netforecast.data.series import GraphSeries
 from netforecast.embeddings.head import Head
-from netforecast.embeddings.numerics import Params, by_blocks, one_blas_thread
+from netforecast.embeddings.numerics import Params, by_blocks
 from netforecast.embeddings.result import Embedding, vector_table
-from netforecast.embeddings.temporal_links import Curves, View, learn_curves
+from netforecast.embeddings.temporal_links import HeadLearner
 from netforecast.errors import LimitError, OptionError
 from netforecast.limits import MAX_EMBEDDED_VALUES
-from netforecast.pairs.candidates import candidate_pairs
 from netforecast.presentation import Summary
 from netforecast.progress import track
+from netforecast.threads import one_blas_thread
 
 if TYPE_CHECKING:
     from netforecast.embeddings.temporal import TemporalModel
@@ -38,7 +38,7 @@ class TemporalFit(Embedding, LinkFit):
         self.training = training
         self._params = params
         self._past = model.past(series, least=3)
-        self._curves: dict[int, Curves] = {}
+        self._learner = HeadLearner(model, self._past, self._head_at)
 
     def saved_arguments(self) -> dict[str, Any]:
         return {
@@ -64,32 +64,24 @@ class TemporalFit(Embedding, LinkFit):
     @property
     def head(self) -> Head:
         """The link head at the last snapshot. It takes node codes, and ignores a pair's past."""
-        return self._last.head
+        return self._learner.head(len(self.series) - 1)
 
     def candidates(self, h: int) -> Pairs:
-        return self._candidates
+        return self._learner.candidates(h)
 
     def score(self, pairs: Pairs, h: int) -> Floats:
         """Return each pair's probability, from the link head and the pair's own past."""
-        return self._curves_for(h).probabilities(self._last, pairs)
+        return self._learner.score(pairs, h)
 
     def calibration(self, h: int) -> Calibration:
         """Say that the scores are probabilities already, learned on the validation snapshots."""
-        return Calibration(self._curves_for(h).background)
+        return self._learner.calibration(h)
 
     def summary(self) -> Summary:
         """Say what was embedded and how training ended."""
         fitted = LinkFit.summary(self)
         size = f"Each node has a vector of {self.model.dimensions} dimensions in each snapshot."
         return Summary(fitted.title, [*fitted.sentences, size, self._training_sentence()])
-
-    @cached_property
-    def _candidates(self) -> Pairs:
-        return candidate_pairs(self._past.history)
-
-    @cached_property
-    def _last(self) -> View:
-        return self._view(len(self.series) - 1)
 
     @cached_property
     def _last_vectors(self) -> Floats:
@@ -138,15 +130,6 @@ class TemporalFit(Embedding, LinkFit):
         with one_blas_thread():
             return by_blocks(encode, self.model.inputs(self._past, t), vectors)
 
-    def _view(self, t: int) -> View:
-        past, vectors = self._past, self._vectors(t)
+    def _head_at(self, t: int) -> Head:
         with one_blas_thread():
-            head = Head.of(self._params, vectors, past.activity(t))
-        return View(vectors, head, past.seen(t), past.memory(t))
-
-    def _curves_for(self, h: int) -> Curves:
-        if h not in self._curves:
-            lead = h + len(self.series) - 1 - self.series.last_recorded
-            with one_blas_thread():
-                self._curves[h] = learn_curves(self._past, self._view, lead, self.model.seed)
-        return self._curves[h]
+            return Head.of(self._params, self._vectors(t), self._past.activity(t))

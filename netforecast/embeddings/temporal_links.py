@@ -1,85 +1,40 @@
 """From a temporal model's link scores to probabilities, learnt on the validation snapshots."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
-import numpy as np
-
-from netforecast.arrays import Floats, Pairs
-from netforecast.core.calibration import background_rate, calibrate
-from netforecast.core.logistic import Logistic, expit, fit_logistic
-from netforecast.data.keys import contains, locate, unpack
+from netforecast.arrays import Pairs
+from netforecast.core.examples import Example, choose_examples
+from netforecast.core.learner import LinkLearner
+from netforecast.core.model import Model
+from netforecast.data.keys import unpack
 from netforecast.embeddings.head import Head
 from netforecast.embeddings.past import Past
-from netforecast.embeddings.temporal_training import random_unseen, split_targets
-
-_PAIRS_DRAWN = 100_000
-
-
-@dataclass(frozen=True, eq=False)
-class View:
-    """All that a forecast needs from one snapshot. `memory` has a column for each seen pair."""
-
-    vectors: Floats
-    head: Head
-    seen: Pairs
-    memory: Floats
-
-    def scores(self, pairs: Pairs) -> Floats:
-        """Return the link head's score of each pair."""
-        return self.head.scores(*unpack(pairs))
+from netforecast.embeddings.temporal_training import split_targets
+from netforecast.pairs.features import Features
+from netforecast.pairs.origins import Origin
 
 
-@dataclass(frozen=True, eq=False)
-class Curves:
-    """Two logistic regressions on the head's scores.
+class HeadLearner(LinkLearner):
+    """The link learner, told of a pair only its own past and the link head's score."""
 
-    Attributes
-    ----------
-    intercept, slope : the curve of pairs that were never linked.
-    again : that of the others, which also sees their past; None where links never end.
-    background : the mean probability of a pair that was never linked.
-    """
+    def __init__(self, model: Model, past: Past, head_at: Callable[[int], Head]) -> None:
+        super().__init__(model, past.calendar)
+        self._past, self._head_at = past, head_at
+        self._heads: dict[int, Head] = {}
 
-    intercept: float
-    slope: float
-    again: Logistic | None
-    background: float
+    def head(self, t: int) -> Head:
+        """Return the link head at a snapshot. Only the latest one asked for is kept."""
+        if t not in self._heads:
+            self._heads = {t: self._head_at(t)}
+        return self._heads[t]
 
-    def probabilities(self, view: View, pairs: Pairs) -> Floats:
-        """Return each pair's probability of a link."""
-        scores = view.scores(pairs)
-        result = expit(self.intercept + self.slope * scores)
-        position, seen = locate(pairs, view.seen)
-        features = np.vstack([scores[seen], view.memory[:, position[seen]]])
-        result[seen] = 1.0 if self.again is None else self.again.predict(features)
-        return result
+    def features(self, origin: Origin, pairs: Pairs, lead: int) -> Features:
+        # Nodes that came after the last events have vectors only from then on.
+        t = max(origin.t, int(self.series.first_seen[origin.n - 1]))
+        return {"link head": self.head(t).scores(*unpack(pairs))}
 
-
-def learn_curves(past: Past, view_at: Callable[[int], View], lead: int, seed: int) -> Curves:
-    """Forecast the validation snapshots from `lead` periods before, and learn from them."""
-    series, rng = past.series, np.random.default_rng(seed)
-    first = int(series.first_seen[0])
-    targets = split_targets(past)[1] or [series.last_recorded]
-    # Of the many pairs that stay unlinked, each snapshot gives the same share.
-    drawn = min(_PAIRS_DRAWN / len(targets) / max(series.count_pairs(series.n_nodes), 1), 10)
-    debuts, unlinked, features, recurred = [], [], [], []
-    for target in targets:
-        view = view_at(max(target - lead, first))
-        n, edges = len(view.vectors), series.edges_at(target).pairs
-        debuts.append(view.scores(edges[(unpack(edges)[1] < n) & ~contains(view.seen, edges)]))
-        others = random_unseen(view.seen, np.arange(n), round(drawn * n * n / 2), rng)
-        unlinked.append(view.scores(others[~contains(edges, others)]))
-        some = np.sort(rng.permutation(len(view.seen))[:_PAIRS_DRAWN])
-        features.append(np.vstack([view.scores(view.seen[some]), view.memory[:, some]]))
-        recurred.append(contains(edges, view.seen[some]))
-    scores, n_debuts = np.concatenate(debuts + unlinked), sum(map(len, debuts))
-    curve = calibrate(np.exp(scores), np.arange(len(scores)) < n_debuts, 0.0).curve
-    assert curve is not None
-    cases = np.hstack(features), np.concatenate(recurred)
-    return Curves(
-        intercept=curve.params[0] + np.log(drawn),
-        slope=curve.params[1],
-        again=None if series.cumulative else fit_logistic(*cases),
-        background=background_rate(n_debuts, n_debuts + (len(scores) - n_debuts) / drawn),
-    )
+    def examples(self, lead: int) -> list[Example]:
+        """Keep to the validation snapshots: the head would look too good on the others."""
+        held_back = min(split_targets(self._past)[1], default=0)
+        examples = choose_examples(self.eventful, lead, earliest_target=held_back)
+        return examples or super().examples(lead)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from netforecast.arrays import Floats
 from netforecast.core.model import Model, check_horizon
+from netforecast.data.risk import RiskSet
 from netforecast.data.series import GraphSeries, check_is_series
 from netforecast.errors import DataError, OptionError, check_share, check_whole, warn
 from netforecast.evaluation.checks import check_model, collect_warnings, digest
@@ -148,9 +149,10 @@ class _Plan:
             if t < last:
                 self._recent.pop(t, None)
         before, known = self._snapshot(last), self.series.known_at(origin - 1)
+        targets = {h: origin + h - 1 for h in _scorable(self.series, origin, self.horizons)}
         return {
-            h: Outcome(self._snapshot(origin + h - 1), before, known)
-            for h in _scorable(self.series, origin, self.horizons)
+            h: Outcome(self._snapshot(t), before, known, RiskSet(self.series, t, known))
+            for h, t in targets.items()
         }
 
     def _snapshot(self, t: int) -> Snapshot:

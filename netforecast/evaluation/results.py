@@ -17,8 +17,8 @@ from netforecast.errors import check_choice, check_share
 from netforecast.presentation import Presentable, Summary
 
 _HEADLINES = ("node_error", "edge_error", "edge_f1", "new_edge_f1")
-_BEST_AT_ZERO = ("_error", "_distance", "brier", "_interval_score")
-_BEST_AT_ONE = ("_f1", "precision", "_recall", "auc")
+_BEST_AT_ZERO = ("_error", "_distance", "brier", "log_loss", "_interval_score")
+_BEST_AT_ONE = ("_f1", "precision", "_recall", "auc", "mrr", "hits_at_1", "hits_at_10")
 
 
 class Backtest(Presentable):
@@ -93,7 +93,7 @@ class Backtest(Presentable):
         ['mean', 'baseline', 'skill', 'difference', 'lower', 'upper', 'origins']
         """
         check_share("level", level)
-        baseline = self._baseline(baseline)
+        baseline = self.baseline(baseline)
         names = [name for name in self.table if name.endswith(_BEST_AT_ZERO + _BEST_AT_ONE)]
         groups = dict(iter(self.table.groupby(["model", "h"], sort=False)))
         rows = []
@@ -112,11 +112,11 @@ class Backtest(Presentable):
 
     def summary(self, baseline: str | None = None) -> Summary:
         """Give the main scores, the skill against a baseline, the coverage and any failures."""
-        baseline = self._baseline(baseline)
+        baseline = self.baseline(baseline)
         means = self.means
         # In a cumulative series the past edges are certain, and would swamp the ranking.
         ranking = "new_average_precision" if self.series.cumulative else "average_precision"
-        headlines = [*_HEADLINES, ranking, "weight_error"]
+        headlines = [*_HEADLINES, ranking, "first_average_precision", "weight_error"]
         sentences = [self._design(), *collapse_warning(self.series)]
         tables = {"Mean scores": means.filter([*headlines, "candidate_recall"])}
         skill = self.skill(baseline)
@@ -126,8 +126,8 @@ class Backtest(Presentable):
             tables[caption] = skill[main].drop(columns=["mean", "baseline"])
         if "candidate_recall" in means:
             sentences.append(
-                "Probabilities are scored on all pairs of known nodes. candidate_recall is the "
-                "share of their true edges that the model listed as candidates."
+                "Probabilities are scored on all pairs of known nodes at risk. candidate_recall is "
+                "the share of their true edges that the model listed as candidates."
             )
         coverage = means.filter(like="_coverage").drop(columns="degree_coverage", errors="ignore")
         if coverage.size:
@@ -151,7 +151,8 @@ class Backtest(Presentable):
             f"{times[origins.max() - 1]}."
         )
 
-    def _baseline(self, name: str | None) -> str:
+    def baseline(self, name: str | None = None) -> str:
+        """Check a baseline's name; by default, name the `LastSnapshot` or else the first model."""
         if name is None:
             return max(self.models, key=lambda key: isinstance(self.models[key], LastSnapshot))
         check_choice("baseline", name, self.models)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -12,7 +12,9 @@ import pandas as pd
 from netforecast.arrays import Floats, Mask, Pairs
 from netforecast.core.forecast import Forecast, LinkForecast
 from netforecast.core.metrics import Tally, interval_score, mean, ratio, relative_error
-from netforecast.data.keys import contains, lookup, unpack
+from netforecast.data.keys import contains, lookup, pack, unpack
+from netforecast.data.risk import RiskSet
+from netforecast.data.series import GraphSeries
 from netforecast.errors import OptionError, check_share
 from netforecast.evaluation.abilities import HasIntervals, HasNodes, HasWeights
 from netforecast.evaluation.graphs import check_graph, has_weights, snapshot_of
@@ -33,6 +35,8 @@ class Outcome:
     actual: Snapshot
     last: Snapshot
     known: int
+    risk: RiskSet | None = None
+    """The pairs that count; by default, all those of known nodes."""
 
     @cached_property
     def is_old(self) -> Mask:
@@ -101,8 +105,17 @@ def compare(
     known = series.labels.tolist()
     truth = snapshot_of(actual, known, sides=series.sides, weighted=series.weighted)
     before = Snapshot.observed(series, series.last_recorded)
-    scores, _ = score_forecast(forecast, Outcome(truth, before, len(known)), level)
+    outcome = Outcome(truth, before, len(known), _risk_set(series, truth))
+    scores, _ = score_forecast(forecast, outcome, level)
     return pd.Series(scores, dtype=float)
+
+
+def _risk_set(series: GraphSeries, truth: Snapshot) -> RiskSet:
+    """Take a node that the true graph lacks to be absent, if the series has ever dropped one."""
+    t, n = series.last_recorded, series.n_nodes
+    if series.absences is not None and len(series.absences):
+        series = replace(series, absences=pack(t, np.setdiff1d(np.arange(n), truth.present)))
+    return RiskSet(series, t, n)
 
 
 def _compare_graphs(forecast: nx.Graph, actual: nx.Graph, last: nx.Graph | None) -> Scores:
@@ -134,8 +147,9 @@ def score_forecast(
     predicted = Snapshot.predicted(forecast)
     scores, bins = _graph_scores(predicted, outcome), None
     if isinstance(forecast, LinkForecast):
-        links, bins = link_scores(forecast, outcome.edges, outcome.last.pairs)
-        scores |= links
+        assert outcome.risk is not None
+        links, tallies = link_scores(forecast, outcome.edges, outcome.last.pairs, outcome.risk)
+        scores, bins = scores | links, tallies[""].bins
     intervals = forecast.intervals(level) if isinstance(forecast, HasIntervals) else None
     if intervals is not None:
         scores |= _interval_scores(intervals, outcome, level)
@@ -157,6 +171,7 @@ def expected_weight(forecast: HasWeights, chosen: Pairs, intervals: pd.DataFrame
 def _graph_scores(predicted: Snapshot, outcome: Outcome) -> Scores:
     actual = outcome.actual
     old = predicted.pairs[predicted.later_end < outcome.known]
+    old = old if outcome.risk is None else old[outcome.risk.contains(old)]
     hit, new = contains(outcome.edges, old), ~contains(outcome.last.pairs, old)
     hits, new_hits = hit.sum(), (hit & new).sum()
     true_new = len(outcome.edges) - outcome.recurred.sum()

@@ -7,13 +7,13 @@ from scipy.special import xlogy
 
 from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.core.forecast import LinkForecast
+from netforecast.core.metrics import LEAST_PROBABILITY, nats
 from netforecast.data.keys import contains, unpack
 from netforecast.evaluation.abilities import HasIntervals, HasWeights
 from netforecast.evaluation.scores import Outcome, expected_weight
 from netforecast.pairs.history import node_sums
 from netforecast.pairs.ranking import largest
 
-_LEAST_PROBABILITY = 1e-12
 Columns = dict[str, np.ndarray]
 
 
@@ -69,14 +69,14 @@ def _totals(
     copies = np.r_[np.ones(len(p) - 1), series.count_pairs(series.n_nodes) - len(forecast.pairs)]
     linked = np.r_[contains(outcome.edges, forecast.pairs), 0]
     linked[-1] = len(outcome.edges) - linked.sum()
-    if_present, if_absent, variances = _nats(p), _nats(1 - p), copies * p * (1 - p)
+    if_present, if_absent, variances = nats(p), nats(1 - p), copies * p * (1 - p)
 
     intervals = forecast.intervals() if isinstance(forecast, HasIntervals) else None
     edges = (copies * p).sum() if intervals is None else intervals.at["edges", "mean"]
     totals = {
         "edges": Total(len(outcome.actual.pairs) - held, edges - held, variances.sum()),
         "log_loss": Total(
-            _nats(chances).sum() + ((copies - linked) * if_absent).sum(),
+            nats(chances).sum() + ((copies - linked) * if_absent).sum(),
             (copies * (p * if_present + (1 - p) * if_absent)).sum(),
             (variances * (if_present - if_absent) ** 2).sum(),
         ),
@@ -100,7 +100,7 @@ def _expected_degrees(forecast: LinkForecast) -> Floats:
 
 
 def _nodes(degree: Floats, expected: Floats, top: int) -> Columns:
-    expected = np.maximum(expected, _LEAST_PROBABILITY)
+    expected = np.maximum(expected, LEAST_PROBABILITY)
     deviance = 2 * (xlogy(degree, degree / expected) - degree + expected)
     codes = largest(deviance, top)
     return {
@@ -123,11 +123,7 @@ def _edges(
     present = np.arange(len(probability)) < len(came)
     return {
         "pair": np.r_[edges[came], forecast.pairs[went]],
-        "surprise": _nats(np.where(present, probability, 1 - probability)),
+        "surprise": nats(np.where(present, probability, 1 - probability)),
         "present": present,
         "probability": probability,
     }
-
-
-def _nats(probability: Floats | float) -> Floats:
-    return -np.log(np.maximum(probability, _LEAST_PROBABILITY))

@@ -23,10 +23,9 @@ from netforecast.fluxbalance.margins.degrees import Degrees
 from netforecast.fluxbalance.margins.model import Margins
 from netforecast.fluxbalance.margins.totals import Totals, count_ends
 from netforecast.fluxbalance.raking import mixed_over, rake, shift_to_total
-from netforecast.pairs.history import node_sums, slot_sums, slots
+from netforecast.pairs.history import node_sums, slot_sums
 from netforecast.timeseries.outcomes import OUTCOMES, with_mean
 
-_ARIMA_SHARE = 0.15
 _MOST_DISPERSION, _POOLING = 1.5, 0.7
 
 
@@ -47,8 +46,7 @@ class Distribution:
 def reconcile(margins: Margins, link_fit: LinkFit) -> Distribution:
     """Move a link model's probabilities to the forecast totals, and derive the margins from them.
 
-    The link model gives the chance of an edge if both nodes are present. Every node's links are
-    first pulled a little towards its ARIMA forecast.
+    The link model gives the chance of an edge if both nodes are present.
     """
     series, h, totals = margins.calendar.source, margins.h, margins.totals
     last = margins.calendar.last_edges
@@ -68,13 +66,6 @@ def reconcile(margins: Margins, link_fit: LinkFit) -> Distribution:
     log_odds = logit(np.r_[chance[free], calibration.background])
     among_known = totals.edges[AMONG_KNOWN]
     log_odds += shift_to_total(log_odds, among_known.mean(), weights)
-    attachment = by_slot(series, margins.attachment)
-    own = slot_sums(series, pairs[free], (weights * expit(log_odds))[:-1]) + attachment
-    theirs = margins.degrees.mean - margins.degrees.certain
-    theirs *= own.sum() / max(theirs.sum(), 1e-9)
-    pull = np.log1p(_ARIMA_SHARE * (theirs - own) / (own + 1))
-    log_odds[:-1] += sum(pull[end] for end in slots(series, pairs[free], series.n_nodes))
-    log_odds += shift_to_total(log_odds, among_known.mean(), weights)
 
     # The links say how many edges are kept, as far as the outcomes of the total allow.
     expected, old = weights * expit(log_odds), np.r_[in_last[free], False]
@@ -87,9 +78,10 @@ def reconcile(margins: Margins, link_fit: LinkFit) -> Distribution:
 
     probabilities = np.ones(len(pairs))
     probabilities[free] = expected[:-1]
-    propensity = slot_sums(series, pairs[free], expected[:-1]) + attachment
+    propensity = slot_sums(series, pairs[free], expected[:-1]) + by_slot(series, margins.attachment)
     propensity += (0.01 * propensity.mean() + 1e-9) * np.resize(margins.present, len(propensity))
-    links = Links(series, pairs, probabilities, in_last, float(expected[-1]), propensity)
+    shift = float(logit(expected[-1] / (weights[-1] or 1)) - logit(calibration.background))
+    links = Links(series, pairs, probabilities, in_last, float(expected[-1]), propensity, shift)
     margins = replace(margins, totals=replace(totals, kept=kept))
     margins = replace(margins, active=_chance_active(margins, links))
     return _implied(margins, links, _dispersion(margins, links))

@@ -10,7 +10,9 @@ import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Floats, Ints, Pairs
+from netforecast.core.calibration import Calibration
 from netforecast.core.forecast import LinkForecast
+from netforecast.core.logistic import expit, logit
 from netforecast.data.keys import contains, union, unpack
 from netforecast.errors import OptionError, check_whole
 from netforecast.fluxbalance import tables
@@ -42,6 +44,7 @@ class FluxForecast(LinkForecast):
     def __init__(self, fit: FluxFit, h: int, scenario: Scenario | None = None) -> None:
         super().__init__(fit.model, fit.series, h)
         self.fit, self.scenario = fit, scenario
+        self.scores_any_pair = fit.planner.link_fit.scores_any_pair
         self._demands = Demands(Scenario() if scenario is None else scenario, fit.series)
         self.constraints = fit.planner.constraints(fit, h, self._demands.arrivals)
         self.constraints, programme = self._demands.restrict(self.constraints, self._candidates)
@@ -52,7 +55,7 @@ class FluxForecast(LinkForecast):
     @cached_property
     def distribution(self) -> Distribution:
         """What the tables summarise and simulations draw from, under the scenario."""
-        return self._demands.follow(self.fit.distribution(self.h, self._demands.arrivals))
+        return self._demands.follow(self._unconditioned)
 
     @cached_property
     def weights(self) -> Weights | None:
@@ -166,6 +169,14 @@ class FluxForecast(LinkForecast):
         chance = super().probability_by_code(pairs)
         return np.where(self._demands.bars(pairs), 0, chance)
 
+    def unlisted_probability(self, pairs: Pairs) -> Floats:
+        if not self.scores_any_pair:
+            return super().unlisted_probability(pairs)
+        link_fit, usual = self.fit.planner.link_fit, self._unconditioned
+        log_odds = logit(self._calibration(link_fit.score(pairs, self.h)))
+        source, target = (usual.margins.present[end] for end in unpack(pairs))
+        return source * target * expit(log_odds + usual.links.unlisted_shift)
+
     def weight_by_code(self, pairs: Pairs) -> Floats:
         """Return the median weight of each packed pair, if it is an edge."""
         assert self.weights is not None
@@ -174,6 +185,14 @@ class FluxForecast(LinkForecast):
     def summary(self) -> Summary:
         """Say what the graph will be, how sure that is, and how it was found."""
         return summarise_forecast(self, super().summary())
+
+    @cached_property
+    def _unconditioned(self) -> Distribution:
+        return self.fit.distribution(self.h, self._demands.arrivals)
+
+    @cached_property
+    def _calibration(self) -> Calibration:
+        return self.fit.planner.link_fit.calibration(self.h)
 
     def _need_distribution(self) -> None:
         if not self.has_distribution:

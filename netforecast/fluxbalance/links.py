@@ -21,7 +21,9 @@ class Links:
     pairs, probabilities : the sorted candidates, and the chance of each.
     in_last : which of them are edges of the last snapshot.
     unlisted : the edges expected on all other pairs.
-    propensity : by slot; an unlisted pair's chance is in proportion to the product at its ends.
+    propensity : by slot. Sums and draws take an unlisted pair's chance to be in proportion to the
+        product at its ends.
+    unlisted_shift : what the totals add to the link model's log odds of an unlisted pair.
     """
 
     series: GraphSeries
@@ -30,6 +32,7 @@ class Links:
     in_last: Mask
     unlisted: float
     propensity: Floats
+    unlisted_shift: float = 0.0
 
     @cached_property
     def sums(self) -> Floats:

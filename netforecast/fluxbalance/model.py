@@ -102,12 +102,12 @@ class FluxBalance(Model):
                 "each degree, or its trend, is carried on. A shorter period would give it more.",
                 FallbackWarning,
             )
-        return FluxFit(self, calendar, degrees, self._planner(calendar), self.level)
+        return FluxFit(self, calendar, degrees, self._planner(degrees), self.level)
 
-    def _planner(self, calendar: Calendar) -> Planner:
-        weights = self.weights
+    def _planner(self, degrees: DegreeModels) -> Planner:
+        weights, calendar = self.weights, degrees.calendar
         if weights == "fitted":
-            return ByProbability(FittedLinks(self, calendar), self.edge_bound)
+            return ByProbability(FittedLinks(self, degrees), self.edge_bound)
         if not isinstance(weights, Model):
             return ByScheme(SchemeLinks(Scheme(weights=weights), calendar), self.edge_bound)
         link_fit = weights.fit(calendar.series)

@@ -45,7 +45,7 @@ class SchemeLinks(LinkFit):
 
     def __init__(self, model: Scheme, calendar: Calendar) -> None:
         super().__init__(model, calendar.source)
-        self._history = calendar.history
+        self.calendar, self._history = calendar, calendar.history
         self.weights = past_weights(calendar, model.weights)
         self._uniform = model.weights == "uniform"
         if self._uniform:

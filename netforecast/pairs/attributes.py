@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.data.keys import unpack
+from netforecast.data.series import GraphSeries
 from netforecast.pairs.sparse import row_dots
 
 _WORDS_IN_A_TEXT = 4
@@ -48,6 +49,30 @@ class Likeness:
     def mean(self, pairs: Pairs) -> Floats:
         """Average the columns' similarities; 0 where there is no column."""
         return sum(self(pairs).values(), np.zeros(len(pairs))) / max(len(self.names), 1)
+
+
+class Attributes:
+    """The likeness of nodes as it was known at each snapshot, built anew only after a change."""
+
+    def __init__(self, series: GraphSeries) -> None:
+        self._series = series
+        dated = [] if series.attributes is None else series.attributes.index.unique(0)
+        self._changes = np.r_[0, dated].astype(np.int64)
+        self._built: dict[int, Likeness] = {}
+
+    def at(self, t: int) -> Likeness:
+        """Return the likeness by the attributes last recorded up to snapshot t."""
+        since = int(self._changes[self._changes <= t].max())
+        if since not in self._built:
+            self._built[since] = Likeness(self._series.attributes_at(since))
+        return self._built[since]
+
+    def features(self, t: int, pairs: Pairs) -> dict[str, Floats]:
+        """Describe pairs at snapshot t by each column that is in use at the series' end."""
+        if self._series.attributes is None:
+            return {}
+        alike, names = self.at(t)(pairs), self.at(len(self._series) - 1).names
+        return {f"alike in {name}": alike.get(name, np.zeros(len(pairs))) for name in names}
 
 
 def _measure(column: pd.Series) -> Measure | None:

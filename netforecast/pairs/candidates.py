@@ -7,6 +7,7 @@ from netforecast.data.keys import union
 from netforecast.data.series import GraphSeries
 from netforecast.pairs.history import History, node_sums
 from netforecast.pairs.neighbours import Neighbourhoods, both_ways
+from netforecast.pairs.origins import Origin
 from netforecast.pairs.ranking import largest
 
 DECAY = 0.8
@@ -22,6 +23,15 @@ def candidate_pairs(history: History) -> Pairs:
     activity = node_sums(history.pairs, series.n_nodes, strength)
     unseen = unseen_pairs(series, neighbourhoods, activity, room_for_unseen(history.first_links))
     return union(history.pairs, unseen)
+
+
+def likely_strangers(origin: Origin, h: int) -> Pairs:
+    """Propose the pairs that are likeliest to link for the first time, in no order."""
+    series, sums = origin.series, origin.sums
+    strength = np.sqrt(sums["occurrence, decay 0.8"] + sums["log events, decay 0.7"])
+    neighbourhoods = Neighbourhoods(series, origin.pairs, strength, origin.n)
+    count = room_for_unseen(np.bincount(origin.first_linked, minlength=origin.t + 1), h)
+    return unseen_pairs(series, neighbourhoods, origin.openness.reshape(-1, origin.n).sum(0), count)
 
 
 def room_for_unseen(first_links: Ints, h: int = 1) -> int:

@@ -1,105 +1,154 @@
-"""What was known of any pair at an origin: its own past, its two nodes' and their neighbours'."""
+"""What was known of any pair at an origin: its own past, its two nodes' and the paths between.
 
-from functools import cached_property
+Counts enter as log(1 + x / scale), which is 0 at 0 and close to log x well above the scale.
+"""
 
 import numpy as np
 
 from netforecast.arrays import Floats, Ints, Pairs
-from netforecast.data.keys import contains, lookup, pack, union, unpack
-from netforecast.data.series import GraphSeries
-from netforecast.pairs.candidates import room_for_unseen, unseen_pairs
-from netforecast.pairs.history import newness, slot_sums, slots
-from netforecast.pairs.neighbours import Neighbourhoods
+from netforecast.data.keys import contains, locate, pack, unpack
+from netforecast.pairs.history import ends, slot_sums, slots
+from netforecast.pairs.origins import Origin
 
 Features = dict[str, Floats]
 
-# The rows of a pair's state. The first five are sums that decay at these rates each period.
-SHORT, MEDIUM, LONG, EVENTS, LAST_EVENTS, LATEST = range(6)
-DECAYS = np.array([0.5, 0.8, 0.95, 0.7, 0.0])
+_PAIR_SCALES = {
+    "occurrence, decay 0.5": 0.05,
+    "occurrence, decay 0.8": 0.05,
+    "occurrence, decay 0.97": 0.05,
+    "events": 1.0,
+    "events, decay 0.5": 0.1,
+    "events, decay 0.9": 0.1,
+    "log events, decay 0.7": 0.05,
+    "latest events": 0.1,
+}
+_REVERSE_SCALES = {
+    "linked": 1.0,
+    "occurrence, decay 0.5": 0.1,
+    "occurrence, decay 0.97": 0.05,
+    "latest events": 0.1,
+}
+_NODE_SCALES = {
+    "degree": ("linked", 0.5),
+    "degree, decay 0.5": ("occurrence, decay 0.5", 0.1),
+    "degree, decay 0.97": ("occurrence, decay 0.97", 0.1),
+    "node events, decay 0.5": ("events, decay 0.5", 0.1),
+    "node events, decay 0.9": ("events, decay 0.9", 0.1),
+    "latest node events": ("latest events", 0.1),
+    "new partners, decay 0.6": ("first links, decay 0.6", 0.04),
+    "new partners, decay 0.9": ("first links, decay 0.9", 0.01),
+}
+_PHASE_DECAY = 0.7
+_IN_THE_OTHER_ROLE = ("degree, decay 0.5", "degree, decay 0.97")
 
 
-class Origin:
-    """A series as it stood after snapshot t. It tells nothing of later snapshots.
+def own_features(origin: Origin, pairs: Pairs) -> Features:
+    """Describe the past of each pair and, in a directed series, of its reverse."""
+    rows, linked = locate(pairs, origin.pairs)
+    sums = {name: values[rows] * linked for name, values in origin.sums.items()}
+    features = {name: _log(sums[name], scale) for name, scale in _PAIR_SCALES.items()}
+    features["share of recent periods linked"] = sums["occurrence, decay 0.8"]
+    features["time since the first link"] = _log(origin.t - origin.first_linked[rows], 1) * linked
+    features["time since the last event"] = _idle(origin, origin.last_event[rows]) * linked
+    both = np.array(_slots(origin, pairs))
+    lasting, recent = (
+        sums[name] / (origin.slot_sums[name][both] + floor)
+        for name, floor in (("events, decay 0.9", 0.05), ("events, decay 0.5", 0.25))
+    )
+    features |= by_end(origin, "share of the events", *_log(lasting, 0.01))
+    features |= by_end(origin, "share of the recent events", *recent)
+    weights = ["weight", "weight, decay 0.7"] * origin.series.weighted
+    features |= {name: _log(sums[name], origin.typical_weight / 5) for name in weights}
+    if origin.series.directed:
+        features["linked the other way only"] = ~linked
+        back, returned = locate(pack(*unpack(pairs)[::-1]), origin.pairs)
+        scales = _REVERSE_SCALES | dict.fromkeys(weights[1:], origin.typical_weight / 5)
+        for name, scale in scales.items():
+            features[f"reciprocity: {name}"] = _log(origin.sums[name][back] * returned, scale)
+        latest = np.maximum(origin.last_event[rows] * linked, origin.last_event[back] * returned)
+        features["time since an event either way"] = _idle(origin, latest)
+    return features
 
-    Attributes
-    ----------
-    n, n_pairs : the number of nodes then known, and of the pairs that they could form.
-    ages : the periods for which each of them had been known.
-    pairs : the sorted pairs linked by then.
-    state : the running sums of each, and the time of its last event.
-    """
 
-    def __init__(
-        self, series: GraphSeries, t: int, pairs: Pairs, first_linked: Ints, state: Floats
-    ) -> None:
-        self.t, self.pairs, self.state = t, pairs, state
-        self.n = series.known_at(t)
-        self.n_pairs = series.count_pairs(self.n)
-        self.ages = t + 1 - series.first_seen[: self.n]
-        self._series, self._first_linked = series, first_linked
-        self._unseen: dict[int, Pairs] = {}
+def node_features(origin: Origin, pairs: Pairs) -> Features:
+    """Describe the activity of each pair's two nodes."""
+    series, features = origin.series, Features()
+    both = np.array(_slots(origin, pairs))
+    scales = _NODE_SCALES
+    if series.weighted:
+        scales = scales | {"strength": ("weight, decay 0.7", origin.typical_weight / 5)}
+    for name, (summed, scale) in scales.items():
+        features |= by_end(origin, name, *_log(origin.slot_sums[summed][both], scale))
+    recent = origin.slot_sums["occurrence, decay 0.5"]
+    features |= by_end(origin, "root of the degree", *np.sqrt(recent[both] / recent.max(initial=1)))
+    features |= by_end(origin, "time idle", *_idle(origin, origin.slot_last_event[both]))
+    ages = np.maximum(origin.t - series.first_seen[both % origin.n], 0)
+    features |= by_end(origin, "age", *_log(ages, 1))
+    if series.directed:
+        opposite = (both + origin.n) % (2 * origin.n)
+        for name in _IN_THE_OTHER_ROLE:
+            summed, scale = scales[name]
+            values = _log(origin.slot_sums[summed][opposite], scale)
+            features |= by_end(origin, f"opposite {name}", *values)
+    degrees = origin.slot_sums["occurrence, decay 0.8"]
+    expected = degrees[both].prod(axis=0) / max(degrees.sum(), np.float32(1e-9))
+    return features | {"links expected from the degrees": _log(expected, 0.02)}
 
-    def unseen_candidates(self, h: int) -> Pairs:
-        """Return the sorted, never-linked pairs that are likeliest to link in h periods."""
-        if h not in self._unseen:
-            forming = self._slot_sums(self._newness + 0.1 * self.state[SHORT])
-            activity = forming.reshape(1 + self._series.directed, self.n).sum(axis=0)
-            count = room_for_unseen(np.bincount(self._first_linked, minlength=self.t + 1), h)
-            proposed = union(unseen_pairs(self._series, self._neighbourhoods, activity, count))
-            self._unseen[h] = proposed[~contains(self.pairs, proposed)]
-        return self._unseen[h]
 
-    def own_features(self, rows: Ints) -> Features:
-        """Describe the past of pairs that have been linked, given their positions in `pairs`."""
-        state = self.state[:, rows]
-        return {
-            "occurrence, decay 0.5": state[SHORT],
-            "occurrence, decay 0.95": state[LONG],
-            "log events, decay 0.7": np.log(state[EVENTS] + 0.05),
-            "log events in the last period": state[LAST_EVENTS],
-            "log time since the last event": np.log(self.t + 1.05 - state[LATEST]),
-            "first linked lately": 0.5 ** (self.t - self._first_linked[rows]),
-        }
-
-    def context_features(self, pairs: Pairs) -> Features:
-        """Describe any pairs of known nodes by their two ends and their shared neighbours."""
-        series = self._series
-        features = {"log shared neighbours": np.log(self._neighbourhoods.similarity(pairs) + 0.01)}
-        first, second = slots(series, pairs, self.n)
-        for name, values in self._node_features.items():
-            a, b = values[first], values[second]
-            if series.directed or series.bipartite:
-                features[f"{name} of the source"], features[f"{name} of the target"] = a, b
-            else:
-                features[f"{name}, smaller"] = np.minimum(a, b)
-                features[f"{name}, larger"] = np.maximum(a, b)
-        if series.directed:
-            back = pack(*unpack(pairs)[::-1])
-            features["reciprocity, recent"] = lookup(back, self.pairs, self.state[SHORT])
-            features["reciprocity, ever"] = np.log(lookup(back, self.pairs, self.state[LONG]) + 0.1)
+def path_features(origin: Origin, pairs: Pairs) -> Features:
+    """Describe the paths between each pair's nodes. A bipartite series has none of two steps."""
+    paths, strength = origin.proximity.paths(pairs), origin.proximity.strength
+    features = {"three-step paths": _log(paths.three_steps, 0.001)}
+    if origin.series.bipartite:
         return features
+    source, target = ends(origin.series, pairs)
+    for row, memory in enumerate(("recent", "lasting")):
+        sizes = np.sqrt((strength[row, source] + 0.3) * (strength[row, target] + 0.3))
+        features[f"common neighbours, {memory}"] = _log(paths.common[row], 0.1)
+        features[f"resource allocation, {memory}"] = _log(paths.allocation[row], 0.005)
+        features[f"cosine similarity, {memory}"] = _log(paths.common[row] / sizes, 0.01)
+    return features
 
-    @cached_property
-    def _node_features(self) -> Features:
-        """Describe each node; in a directed series, all as sources and then all as targets."""
-        latest = np.full(self.n * (1 + self._series.directed), -1.0)
-        for end in slots(self._series, self.pairs, self.n):
-            np.maximum.at(latest, end, self.state[LATEST])
-        return {
-            "log recent degree": np.log(self._slot_sums(self.state[SHORT]) + 0.1),
-            "log lasting degree": np.log(self._slot_sums(self.state[LONG]) + 0.1),
-            "log rate of new partners": np.log(self._slot_sums(self._newness) + 0.1),
-            "log time idle": np.log(self.t + 1.05 - latest),
-        }
 
-    @cached_property
-    def _neighbourhoods(self) -> Neighbourhoods:
-        strength = np.sqrt(self.state[MEDIUM] + self.state[EVENTS])
-        return Neighbourhoods(self._series, self.pairs, strength, self.n)
+def phase_degrees(origin: Origin, pairs: Pairs, earlier: list[Pairs]) -> Features:
+    """Describe each pair's nodes by some snapshots in its target's phase, the latest first."""
+    degrees = np.zeros(len(origin.openness))
+    for edges, weight in zip(earlier, _fading(len(earlier)), strict=True):
+        degrees += weight * slot_sums(origin.series, edges, n=origin.n)
+    return by_end(origin, "degree in phase", *_log(degrees[np.array(_slots(origin, pairs))], 0.1))
 
-    @cached_property
-    def _newness(self) -> Floats:
-        return newness(self._first_linked, self.t)
 
-    def _slot_sums(self, values: Floats) -> Floats:
-        return slot_sums(self._series, self.pairs, values, self.n)
+def phase_links(origin: Origin, pairs: Pairs, earlier: list[Pairs]) -> Features:
+    """Describe each pair by some snapshots in its target's phase, the latest first."""
+    linked = np.reshape([contains(edges, pairs) for edges in earlier], (len(earlier), len(pairs)))
+    return {
+        "linked a cycle before": linked[:1].sum(axis=0),
+        "occurrence in phase": _log(np.einsum("t,tp->p", _fading(len(earlier)), linked), 0.1),
+    }
+
+
+def by_end(origin: Origin, name: str, source: Floats, target: Floats) -> Features:
+    """Name a value of each end: by its role or, where ends have none, by its size."""
+    if origin.series.directed or origin.series.bipartite:
+        return {f"{name}, source": source, f"{name}, target": target}
+    return {
+        f"{name}, smaller": np.minimum(source, target),
+        f"{name}, larger": np.maximum(source, target),
+    }
+
+
+def _fading(count: int) -> Floats:
+    weights = _PHASE_DECAY ** np.arange(count)
+    return weights / max(weights.sum(), 1)
+
+
+def _slots(origin: Origin, pairs: Pairs) -> tuple[Ints, Ints]:
+    return slots(origin.series, pairs, origin.n)
+
+
+def _idle(origin: Origin, last_event: Floats) -> Floats:
+    return _log(origin.t + 1 - last_event, 0.05)
+
+
+def _log(values: Floats, scale: float) -> Floats:
+    return np.log(values.astype(np.float32, copy=False) * np.float32(1 / scale) + np.float32(1))

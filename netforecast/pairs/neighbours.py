@@ -3,14 +3,13 @@
 import numpy as np
 
 from netforecast.arrays import Floats, Ints, Pairs
-from netforecast.data.keys import pack, unpack
+from netforecast.data.keys import pack
 from netforecast.data.series import GraphSeries
 from netforecast.pairs.ranking import largest
 from netforecast.pairs.sparse import (
     adjacency,
     entries,
     pruned_product,
-    row_dots,
     scale_columns,
     strongest,
 )
@@ -24,7 +23,7 @@ class Neighbourhoods:
     """Each node's strongest neighbours in one weighted graph on the first n nodes of a series.
 
     Directions are ignored. In a bipartite series, two steps lead back to the same side, so the
-    paths have three.
+    paths have three. A path u-z-v has the strength w(u, z) w(z, v) / sqrt(1 + strength of z).
     """
 
     def __init__(self, series: GraphSeries, pairs: Pairs, weights: Floats, n: int) -> None:
@@ -32,19 +31,20 @@ class Neighbourhoods:
         self._graph = adjacency(pairs, weights, n)
         self._last_step = strongest(self._graph, _NEIGHBOURS)
         # A path through a hub says little about its two ends.
-        through = 1 / np.sqrt(1 + self._graph @ np.ones(n))
+        self._through = through = 1 / np.sqrt(1 + self._graph @ np.ones(n))
         self._first_steps = scale_columns(self._last_step, through)
         if series.bipartite:
             similar = pruned_product(self._first_steps, self._last_step, _NEIGHBOURS)
             self._first_steps = scale_columns(similar, through)
 
-    def similarity(self, pairs: Pairs) -> Floats:
-        """Sum w(u, z) w(z, v) / sqrt(1 + strength of z) over the paths that join each pair."""
-        forward = row_dots(self._first_steps, self._last_step, pairs)
+    def around(self, nodes: Ints, keep: int) -> Pairs:
+        """Return (node, other) for the ends of each node's strongest paths, and of longer ones."""
+        near = pruned_product(self._first_steps[nodes], self._last_step, keep)
         if not self._series.bipartite:
-            return forward
-        source, target = unpack(pairs)
-        return forward + row_dots(self._first_steps, self._last_step, pack(target, source))
+            stepping = scale_columns(strongest(near, _NEIGHBOURS), self._through)
+            near = near + pruned_product(stepping, self._last_step, keep // 2)
+        rows, others, _ = entries(near)
+        return pack(nodes[rows], others)
 
     def closest(self, count: int) -> Pairs:
         """Return up to about `count` unlinked pairs with the strongest paths, some repeated."""

@@ -24,6 +24,7 @@ SCORES = {
     "new_edge_f1": "F1 of new edges",
     "average_precision": "Average precision of links",
     "new_average_precision": "Average precision of new links",
+    "first_average_precision": "Average precision of first-time links",
     "weight_error": "Error in the weights",
 }
 _RELATIVE = ("edge_error", "node_error")
@@ -228,9 +229,9 @@ def _score_axis(ax: Axes, name: str, lines: dict[str, Any], suffix: str = "") ->
     style.count_axis(ax, whole=False)
     if name in _RELATIVE:
         ax.yaxis.set_major_formatter(style.percent)
-    if name.endswith("_error"):
+    if name.endswith(("_error", "log_loss")):
         ax.set_ylabel("lower is better")
-    elif name.endswith(("_f1", "precision", "_recall", "auc")):
+    elif name.endswith(("_f1", "precision", "_recall", "auc", "mrr")):
         ax.set_ylabel("higher is better")
     style.legend(ax, lines, gap=4)
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from netforecast.baselines import LastSnapshot
+from netforecast.baselines import BASELINES, DecayedCounts, LastSnapshot, RuleOfThumb
 from netforecast.core.forecast import Forecast
 from netforecast.errors import NetforecastError
 from netforecast.evaluation.backtest import backtest
@@ -15,14 +15,18 @@ from netforecast.report.page import Picture, Section, picture
 from netforecast.report.settings import model_name
 
 TITLE = "How well it did before"
-_BASELINE = "Last snapshot"
+_RIVALS = {
+    "last snapshot": LastSnapshot(),
+    "decayed counts": DecayedCounts(),
+    "rule of thumb": RuleOfThumb(),
+}
 _FEWEST_ORIGINS, _MOST_ORIGINS, _LEAST_PAST = 5, 10, 3
 _LARGE = 100_000
 _PLOT = 4.4, 3.7
 
 
 def track_record(forecast: Forecast) -> Section:
-    """Backtest a forecast's model against the last snapshot, or say why that cannot be done."""
+    """Backtest a forecast's model against the simple baselines, or say why that cannot be done."""
     series, h = forecast.series, forecast.h
     most = _MOST_ORIGINS if len(series.records.pairs) < _LARGE else _FEWEST_ORIGINS
     wanted = min(max(len(series) // 3, _FEWEST_ORIGINS), most)
@@ -33,7 +37,8 @@ def track_record(forecast: Forecast) -> Section:
             TITLE, [f"This forecast is untested. {reason}, and there are {len(series)}."]
         )
     name = model_name(forecast.model)
-    models = {name: forecast.model, _BASELINE: LastSnapshot()}
+    rivals = {label: rival for label, rival in _RIVALS.items() if rival != forecast.model}
+    models = {name: forecast.model, **rivals}
     level = level_of(forecast)
     try:
         tested = backtest(models, series, h=[1, h], origins=origins, level=level)
@@ -45,11 +50,11 @@ def track_record(forecast: Forecast) -> Section:
     if made.empty:
         return Section(TITLE, ["This forecast is untested.", *failed])
 
-    table = _comparison(tested, _BASELINE).loc[name].loc[h]
+    table = _comparison(tested, list(rivals)).loc[name].loc[h]
     sentences = [
         f"The model made {count(len(made), 'forecast')} of the latest snapshots, "
-        f"{count(h, 'period')} ahead and from earlier data alone. Its rival was the simplest one: "
-        "repeating the last snapshot.",
+        f"{count(h, 'period')} ahead and from earlier data alone. On each score, its rival is "
+        f"the best of these baselines: {listed(list(rivals))}.",
         *_scores_in_words(table),
         *_coverage(made, level),
         *failed,
@@ -61,10 +66,13 @@ def track_record(forecast: Forecast) -> Section:
 
 
 def verdicts(tested: Backtest) -> list[str]:
-    """Say, for each model and horizon, where it clearly beat the baseline or lost to it."""
-    baseline = max(tested.models, key=lambda name: isinstance(tested.models[name], LastSnapshot))
+    """Say, for each model and horizon, where it clearly beat the best baseline or lost to it."""
+    rivals = [name for name, model in tested.models.items() if isinstance(model, BASELINES)]
+    if len(rivals) in (0, len(tested.models)):
+        rivals = [tested.baseline()]
+    baseline = rivals[0] if len(rivals) == 1 else f"the best of {listed(list(map(str, rivals)))}"
     sentences = []
-    for (model, h), rows in _comparison(tested, baseline).groupby(["model", "h"], sort=False):
+    for (model, h), rows in _comparison(tested, rivals).groupby(["model", "h"], sort=False):
         scores = rows.index.get_level_values("score")
         parts = [
             f"{verdict} on {listed([_mid_sentence(SCORES[score]) for score in clear])}"
@@ -103,8 +111,14 @@ def listed(items: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
 
 
-def _comparison(tested: Backtest, baseline: str) -> pd.DataFrame:
-    skill = tested.skill(baseline)
+def _comparison(tested: Backtest, rivals: list[str]) -> pd.DataFrame:
+    """Compare every other model, on each score, with the rival that did best on it."""
+    skill = pd.concat(tested.skill(rival).assign(rival=rival) for rival in rivals)
+    skill = skill[~skill.index.get_level_values("model").isin(rivals)]
+    errors = skill.index.get_level_values("score").str.endswith("_error")
+    margin = np.where(errors, -1, 1) * skill["difference"].to_numpy(float)
+    closest = skill.iloc[np.argsort(margin, kind="stable")]
+    skill = closest[~closest.index.duplicated()].reindex(skill.index.unique())
     # In a cumulative series the past edges are certain; in another, the two rankings are alike.
     spare = "average_precision" if tested.series.cumulative else "new_average_precision"
     scores = skill.index.get_level_values("score")
@@ -117,17 +131,17 @@ def _comparison(tested: Backtest, baseline: str) -> pd.DataFrame:
 
 
 def _scores_in_words(table: pd.DataFrame) -> list[str]:
-    ours, theirs = table["mean"], table["baseline"]
+    ours, theirs, rival = table["mean"], table["baseline"], table["rival"]
     sentences = []
     if "edge_error" in ours:
         sentences.append(
-            f"Its number of edges was off by {ours['edge_error']:.1%} on average, and the last "
-            f"snapshot's by {theirs['edge_error']:.1%}."
+            f"Its number of edges was off by {ours['edge_error']:.1%} on average, and that of the "
+            f"{rival['edge_error']} by {theirs['edge_error']:.1%}."
         )
     if "edge_f1" in ours:
         sentences.append(
-            f"Its edges matched the true ones with an F1 of {ours['edge_f1']:.3f}, and the last "
-            f"snapshot's with {theirs['edge_f1']:.3f}; 1 is perfect."
+            f"Its edges matched the true ones with an F1 of {ours['edge_f1']:.3f}, and those of "
+            f"the {rival['edge_f1']} with {theirs['edge_f1']:.3f}; 1 is perfect."
         )
     return [" ".join(sentences)] if sentences else []
 
@@ -151,7 +165,7 @@ def _readable(table: pd.DataFrame) -> pd.DataFrame:
         "" if np.isnan(lower) else f"{format_number(lower)} to {format_number(upper)}"
         for lower, upper in zip(table["lower"], table["upper"], strict=True)
     ]
-    columns = {"mean": "model", "baseline": "last snapshot"}
+    columns = {"mean": "model", "rival": "best baseline", "baseline": "its score"}
     readable = table[list(columns)].rename(columns=columns, index=SCORES)
     return readable.assign(**{"difference, 95% interval": interval}, verdict=table["verdict"].array)
 

@@ -1,12 +1,13 @@
 """The time-series models that carry a pair's similarity and occurrence forward."""
 
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from netforecast.arrays import Floats, Ints
-from netforecast.sots.tracks import OCCURRENCE, VARIABLES
+from netforecast.arrays import Floats, Ints, Pairs
+from netforecast.sots.tracks import OCCURRENCE, VARIABLES, Tracks
 from netforecast.timeseries.var import Panel, Var, schwarz_criteria
 
 _MOST_LAGS = 4
@@ -17,7 +18,9 @@ _SMOOTHING_SAMPLE = 50_000
 
 def choose_lags(panel: Panel) -> int:
     """Return the order with the least BIC among those that the periods can support."""
-    most = int(np.clip(panel.values.shape[1] // _PERIODS_A_LAG, 1, _MOST_LAGS))
+    most = int(np.clip(panel.explained(0).sum() // _PERIODS_A_LAG, 1, _MOST_LAGS))
+    while most > 1 and panel.explained(most).sum() <= most:
+        most -= 1
     return int(schwarz_criteria(panel, most).argmin()) + 1
 
 
@@ -32,7 +35,7 @@ class Autoregression:
     def __init__(self, panel: Panel, lags: int | None, shrinkage: float, alone: bool) -> None:
         first = OCCURRENCE if alone else 0
         self.names = VARIABLES[first:]
-        self._panel = Panel(panel.values[:, :, first:], panel.starts)
+        self._panel = replace(panel, values=panel.values[:, :, first:])
         self._shrinkage = shrinkage
         self.lags = min(lags or choose_lags(self._panel), max(panel.values.shape[1] - 1, 1))
         self.var = Var.fit(self._panel, self.lags)
@@ -79,6 +82,7 @@ class Blend:
         """The weight of the latest period that gives the least squared error one step ahead."""
         sample = self._panel[:: 1 + len(self._panel) // _SMOOTHING_SAMPLE]
         explained = np.arange(1, sample.values.shape[1]) >= sample.starts[:, None]
+        explained &= sample.explained(1)[1:]
         if not explained.any():
             return 0.5
         blend, following = sample.values @ self.slopes, sample.values[:, 1:, OCCURRENCE]
@@ -98,6 +102,22 @@ class Blend:
             f"Each pair's blend, {self.slopes[0]:.3g} similarity + {self.slopes[1]:.3g} "
             f"occurrence, is smoothed with a weight of {self.smoothing:g} on the latest period."
         )
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """The pairs' series, and their dynamics as fitted after snapshot t."""
+
+    t: int
+    tracks: Tracks
+    dynamics: Autoregression | Blend
+
+    def forecasts(self, pairs: Pairs, h: int) -> Floats:
+        """Forecast each pair's series; those of a pair never linked nor similar stay at 0."""
+        rows, found = self.tracks.find(pairs, self.t)
+        result = np.zeros((len(pairs), len(self.dynamics.names)))
+        result[found] = self.dynamics.forecast(rows, h)
+        return result
 
 
 def smooth(values: Floats, weight: float) -> Floats:

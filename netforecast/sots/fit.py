@@ -9,83 +9,110 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from netforecast.arrays import Floats, Ints, Pairs
-from netforecast.core.calibration import Calibration
-from netforecast.core.links import LinkFit
+from netforecast.arrays import Floats, Pairs
+from netforecast.core.calendar import Calendar
+from netforecast.core.examples import Example, choose_examples
+from netforecast.core.learner import Batch, Lesson, LinkLearner
 from netforecast.core.model import check_horizon
-from netforecast.data.description import collapse_warning
-from netforecast.data.keys import lookup
-from netforecast.data.series import GraphSeries
-from netforecast.pairs.features import Origin
-from netforecast.pairs.history import History
-from netforecast.pairs.origins import origins
+from netforecast.data.keys import lookup, union
+from netforecast.pairs.attributes import Attributes
+from netforecast.pairs.cases import KEPT
+from netforecast.pairs.features import Features
+from netforecast.pairs.origins import Origin, origins
 from netforecast.presentation import Summary
-from netforecast.progress import track
-from netforecast.sots.dynamics import Autoregression, Blend
+from netforecast.sots.counts import CountRegression
+from netforecast.sots.dynamics import Autoregression, Blend, Evidence
 from netforecast.sots.inference import PooledVar
-from netforecast.sots.probability import Evidence, learn
 from netforecast.sots.results import PairFit, SOTSForecast
-from netforecast.sots.tracks import Attributes, Tracks, build_tracks
+from netforecast.sots.tracks import Tracks, build_tracks
 
 if TYPE_CHECKING:
     from netforecast.sots.model import SOTS
 
-_ORIGINS = 8
-_CHUNK = 65_536
+_EXAMPLES = 16
+_FLOOR = 0.02
+_RECENT_EVENTS = "events, decay 0.5"
 
 
 @dataclass(frozen=True, eq=False)
-class Prediction:
-    """The sorted candidates at one horizon, and the horizon at which their model was learnt."""
+class CountLesson(Lesson):
+    """Adds, for each kind of pair, the mean number of events if there is one."""
 
-    pairs: Pairs
-    probabilities: Floats
-    counts: Floats
-    background: float
-    learnt_at: int
+    counts: dict[int, CountRegression]
 
 
-class SOTSFit(LinkFit):
+class SOTSFit(LinkLearner):
     """The pairs' two series and their fitted dynamics. `pooled` holds the inference."""
 
     model: SOTS
 
-    def __init__(self, model: SOTS, series: GraphSeries) -> None:
-        super().__init__(model, series)
-        self._history = History(series)
-        self._attributes = Attributes(
-            series if model.tendency else replace(series, attributes=None)
-        )
-        recorded = np.flatnonzero(~series.missing)
-        self._recorded = recorded[recorded >= series.records.snapshot[0]]
-        last = int(self._recorded[-1])
-        self._columns = self._attributes.at(last).names
-        latest = next(origins(self._history, [last]))
-        self._now = self._evidence(latest, self._tracks_through(last), model.lags)
-        self._unrecorded = len(series) - 1 - last
-        self._predictions: dict[int, Prediction] = {}
+    def __init__(self, model: SOTS, calendar: Calendar) -> None:
+        super().__init__(model, calendar)
+        if not model.tendency:
+            self.attributes = Attributes(replace(calendar.series, attributes=None))
+        self._first = int(calendar.series.records.snapshot[0])
+        tracks = self._tracks_through(calendar.last)
+        self._last = self._visited = self._evidence(calendar.last, tracks, model.lags)
 
     @cached_property
     def pooled(self) -> PooledVar:
         """The VAR of both series over all pairs: coefficients, tests and impulse responses."""
-        tracks = self._now.tracks
+        tracks = self._last.tracks
         return PooledVar(tracks, Autoregression(tracks.panel, self.model.lags, 0, False).var)
 
+    def features(self, origin: Origin, pairs: Pairs, lead: int) -> Features:
+        evidence = self._evidence_at(origin.t)
+        forecasts = np.clip(evidence.forecasts(pairs, lead).T, 0, evidence.tracks.largest)
+        features = super().features(origin, pairs, lead) if self.model.context else {}
+        for name, values in zip(evidence.dynamics.names, forecasts, strict=True):
+            features |= {
+                f"forecast {name}": values,
+                f"log forecast {name}": np.log(values + _FLOOR),
+            }
+        return features
+
+    def own_features(self, origin: Origin, pairs: Pairs, lead: int) -> Features:
+        return super().own_features(origin, pairs, lead) if self.model.context else {}
+
+    def examples(self, lead: int) -> list[Example]:
+        """Leave out the origins whose series are too short to learn from, if there are others."""
+        examples = choose_examples(self.eventful, lead, _EXAMPLES)
+        earliest = self._first + len(self._last.tracks.periods) // 4
+        return [example for example in examples if example.origin >= earliest] or examples
+
     def candidates(self, h: int) -> Pairs:
-        return self._predict(h).pairs
+        return union(super().candidates(h), self._last.tracks.pairs)
 
-    def score(self, pairs: Pairs, h: int) -> Floats:
-        predicted = self._predict(h)
-        return lookup(pairs, predicted.pairs, predicted.probabilities, predicted.background)
+    def learn(self, lead: int, batches: dict[int, list[Batch]]) -> CountLesson:
+        counts = {}
+        for kind, own in batches.items():
+            parts = [
+                (
+                    features[:, cases.linked],
+                    self._events(example, cases.pairs[cases.linked]),
+                    example.weight * cases.weights[cases.linked],
+                )
+                for example, cases, features in own
+            ]
+            counts[kind] = CountRegression.fit(*map(np.hstack, zip(*parts, strict=True)))
+        return CountLesson(lead, super().learn(lead, batches).regressions, counts)
 
-    def calibration(self, h: int) -> Calibration:
-        return Calibration(self._predict(h).background)
+    def expected_counts(self, pairs: Pairs, probabilities: Floats, h: int) -> Floats:
+        """Return each pair's expected events; in a cumulative series, those still to be added."""
+        lesson, if_linked = self.lesson(h), np.ones(len(pairs))
+        assert isinstance(lesson, CountLesson)
+        for kind, rows, features in self.described(pairs, h):
+            if kind in lesson.counts:
+                if_linked[rows] = lesson.counts[kind].predict(features)
+            elif kind == KEPT and self.calendar.history.growing:
+                recent = lookup(pairs[rows], self.now.pairs, self.now.sums[_RECENT_EVENTS])
+                if_linked[rows] = recent * self._repeat_rate(lesson.lead)
+        return probabilities * if_linked
 
     def forecast(self, h: int = 1) -> SOTSForecast:
         """Forecast the links among known nodes, h periods after the last snapshot."""
         check_horizon(h)
-        predicted = self._predict(h)
-        return SOTSForecast(self, h, predicted.counts, predicted.learnt_at - self._unrecorded)
+        return SOTSForecast(self, h)
 
     def pair(self, source: Hashable, target: Hashable) -> PairFit:
         """Return one pair's two series, its coefficients and its forecasts.
@@ -97,19 +124,18 @@ class SOTSFit(LinkFit):
         >>> pair.forecast(h=2).columns.tolist()
         ['similarity', 'occurrence', 'probability']
         """
-        return PairFit(self, self._now, source, target)
+        return PairFit(self, self._last, source, target)
 
     def summary(self) -> Summary:
         """Give the pooled coefficients, their standard errors and the Granger tests."""
-        series, tracks = self.series, self._now.tracks
+        series, tracks = self.series, self._last.tracks
         sentences = [
             *super().summary().sentences,
-            *collapse_warning(series),
             f"{len(tracks.pairs):,} pairs were linked or similar in the last "
-            f"{len(tracks.periods):,} snapshots. {self._now.dynamics}",
+            f"{len(tracks.periods):,} snapshots. {self._last.dynamics}",
         ]
-        if self._columns:
-            sentences.append(f"Attributes in use: {', '.join(map(str, self._columns))}.")
+        if columns := self.attributes.at(self._last.t).names:
+            sentences.append(f"Attributes in use: {', '.join(map(str, columns))}.")
         if series.directed:
             sentences.append("Occurrence has a direction; the walk follows an edge either way.")
         if series.cumulative:
@@ -118,55 +144,43 @@ class SOTSFit(LinkFit):
         return Summary("SOTS: similarity and occurrence time series", sentences + findings, tables)
 
     def _tracks_through(self, t: int) -> Tracks:
-        periods = self._recorded[self._recorded <= t][-self.model.window :]
-        return build_tracks(self.series, periods, self._attributes, self.model.tendency)
+        periods = np.arange(self._first, t + 1)[-self.model.window :]
+        return build_tracks(self.calendar.series, periods, self.attributes, self.model.tendency)
 
-    def _evidence(self, origin: Origin, tracks: Tracks, lags: int | None) -> Evidence:
-        model, panel = self.model, tracks.through(origin.t)
-        dynamics = (
-            Blend(panel)
-            if model.dynamics == "univariate"
-            else Autoregression(panel, lags, model.shrinkage, model.dynamics == "occurrence")
-        )
-        likeness = self._attributes.at(origin.t)
-        return Evidence(origin, tracks, dynamics, likeness, self._columns, model.context)
+    def _evidence(self, t: int, tracks: Tracks, lags: int | None) -> Evidence:
+        model, panel = self.model, tracks.through(t)
+        if model.dynamics == "univariate":
+            return Evidence(t, tracks, Blend(panel))
+        alone = model.dynamics == "occurrence"
+        return Evidence(t, tracks, Autoregression(panel, lags, model.shrinkage, alone))
 
-    def _predict(self, h: int) -> Prediction:
-        if h not in self._predictions:
-            self._predictions[h] = self._learn_and_predict(h + self._unrecorded)
-        return self._predictions[h]
+    def _evidence_at(self, t: int) -> Evidence:
+        """Fit the dynamics as of a snapshot, to series that have run for a quarter of a window."""
+        last, window = self._last, self.model.window
+        if t == last.t:
+            return last
+        if t != self._visited.t:
+            stride = window - window // 4
+            end = last.t - (last.t - t) // stride * stride
+            end = max(end, min(self._first + window - 1, last.t))
+            walked = {int(e.tracks.periods[-1]): e.tracks for e in (last, self._visited)}
+            tracks = walked.get(end) or self._tracks_through(end)
+            self._visited = self._evidence(t, tracks, last.dynamics.lags)
+        return self._visited
 
-    def _learn_and_predict(self, h: int) -> Prediction:
-        lead, times = _earlier_origins(self._recorded, h)
-        tracks = self._now.tracks
-        if times[-1] < tracks.periods[len(tracks.periods) // 2]:
-            tracks = self._tracks_through(times[-1])
-        # The series of an origin near the start of the window are too short to learn from.
-        times = times[times >= tracks.periods[len(tracks.periods) // 4]]
-        past = (
-            self._evidence(origin, tracks, self._now.dynamics.lags)
-            for origin in track(origins(self._history, times), "Learning", len(times))
-        )
-        *hurdles, background = learn(self.series, past, np.arange(len(times))[::-1], lead)
-        parts = []
-        groups = self._now.candidates(lead)
-        for pairs, hurdle, seen in zip(groups, hurdles, (True, False), strict=True):
-            for start in track(range(0, len(pairs), _CHUNK), "Scoring"):
-                chunk = pairs[start : start + _CHUNK]
-                probabilities, counts = hurdle.predict(self._now.features(chunk, lead, seen))
-                if seen and self.series.cumulative:
-                    probabilities[:] = 1
-                parts.append((chunk, probabilities, counts))
-        pairs, probabilities, counts = map(np.concatenate, zip(*parts, strict=True))
-        order = np.argsort(pairs, kind="stable")
-        return Prediction(pairs[order], probabilities[order], counts[order], background, lead)
+    def _events(self, example: Example, pairs: Pairs) -> Floats:
+        """Count the events in an example's target; in a cumulative series, all since its origin."""
+        first = example.origin + 1 if self.series.cumulative else example.target
+        added = self.calendar.series.records.between(first, example.target + 1)
+        added = added.merged_through(example.target - first)
+        return lookup(pairs, added.pairs, added.counts)
 
-
-def _earlier_origins(recorded: Ints, h: int) -> tuple[int, Ints]:
-    """Return the horizon nearest to h that the past has examples of, and their origins."""
-    longest = max((recorded[-1] - recorded[0]) // 2, 1)
-    for lead in range(min(h, longest), 0, -1):
-        times = recorded[np.isin(recorded + lead, recorded)]
-        if len(times):
-            return lead, times[-_ORIGINS:]
-    return int(recorded[-1] - recorded[-2]), recorded[-2:-1]
+    def _repeat_rate(self, lead: int) -> float:
+        """Return the events that followed on lasting edges, for each of their recent events."""
+        examples = self.examples(lead)
+        past = origins(self.calendar.history, [example.origin for example in examples])
+        sums = np.zeros(2)
+        for example, origin in zip(examples, past, strict=True):
+            both = self._events(example, origin.pairs), origin.sums[_RECENT_EVENTS]
+            sums += example.weight * np.sum(both, axis=1)
+        return float(sums[0] / max(sums[1], 1e-9))

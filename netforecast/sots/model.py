@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from netforecast.core.calendar import Calendar
 from netforecast.core.model import Model
 from netforecast.data.series import GraphSeries
 from netforecast.errors import DataError, check_between, check_choice, check_whole
@@ -18,8 +19,8 @@ class SOTS(Model):
 
     A random walk that leans towards frequent partners with similar attributes gives each pair a
     similarity s in each period. With C its number of events, z = (log(1 + s / mean s), log(1 + C))
-    follows z[t] = c + A[1] z[t-1] + ... + A[p] z[t-p] + e[t]. Logistic regressions, learnt at
-    earlier origins, turn the forecast of z into a probability. This reconstructs a method of which
+    follows z[t] = c + A[1] z[t-1] + ... + A[p] z[t-p] + e[t]. The link learner, trained at
+    earlier origins, turns the forecast of z into a probability. This reconstructs a method of which
     only an abstract is available; docs/sots.md has the details.
 
     A cumulative series is taken by its additions. Weighted series are refused.
@@ -40,7 +41,7 @@ class SOTS(Model):
     >>> import netforecast as nf
     >>> fit = nf.SOTS().fit(nf.simulate_linear(seed=0))
     >>> fit.forecast(h=1).links.columns.tolist()
-    ['source', 'target', 'probability', 'expected_count', 'new']
+    ['source', 'target', 'probability', 'expected_count', 'new', 'first']
     """
 
     dynamics: str = "bivariate"
@@ -69,4 +70,4 @@ class SOTS(Model):
                 f"SOTS needs at least {least} snapshots from the first edge on, which is at "
                 f"{series.times[first]}. Use a shorter period, or more data."
             )
-        return SOTSFit(self, series)
+        return SOTSFit(self, Calendar.of(series))

@@ -1,7 +1,11 @@
 """What a SOTS fit hands to its user: the forecast of all links, and the view of one pair."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable
 from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -11,8 +15,11 @@ from netforecast.core.links import LinkFit, ScoredForecast
 from netforecast.core.model import check_horizon
 from netforecast.errors import DataError
 from netforecast.presentation import Presentable, Summary
-from netforecast.sots.probability import Evidence
+from netforecast.sots.dynamics import Evidence
 from netforecast.sots.tracks import OCCURRENCE, VARIABLES
+
+if TYPE_CHECKING:
+    from netforecast.sots.fit import SOTSFit
 
 
 class SOTSForecast(ScoredForecast):
@@ -21,15 +28,12 @@ class SOTSForecast(ScoredForecast):
     In a cumulative series, the count is of the events added after the last snapshot.
     """
 
-    def __init__(self, link_fit: LinkFit, h: int, counts: Floats, learnt_at: int) -> None:
-        super().__init__(link_fit, h)
-        self._counts = counts
-        self._learnt_at = learnt_at
+    link_fit: SOTSFit
 
     def summary(self) -> Summary:
         """Say what was forecast, and list the likeliest links that would be new."""
-        summary = super().summary()
-        if self._learnt_at == self.h:
+        summary, fit = super().summary(), self.link_fit
+        if fit.lesson(self.h).lead == fit.eventful.steps(self.h):
             return summary
         caveat = (
             f"The series has too few examples of a forecast {self.h} periods ahead, so these "
@@ -37,10 +41,13 @@ class SOTSForecast(ScoredForecast):
         )
         return replace(summary, sentences=[*summary.sentences, caveat])
 
+    @cached_property
+    def _counts(self) -> Floats:
+        return self.link_fit.expected_counts(self.pairs, self.probabilities, self.h)
+
     def _link_columns(self) -> dict[str, np.ndarray]:
-        columns = super()._link_columns()
-        new = columns.pop("new")
-        return {**columns, "expected_count": self._counts, "new": new}
+        counts = {"probability": self.probabilities, "expected_count": self._counts}
+        return counts | super()._link_columns()
 
 
 class PairFit(Presentable):
@@ -66,19 +73,20 @@ class PairFit(Presentable):
                 "bipartite series, one of each side."
             )
         self._pair = series.pair(first, second)
-        rows, _ = tracks.find(self._pair, now.origin.t)
+        rows, _ = tracks.find(self._pair, now.t)
         own = tracks.panel[rows]
         values = own.values.sum(axis=0, dtype=np.float64)  # Zeros, for a pair without a row.
         start = max(own.starts.sum() - now.dynamics.lags, 0)
         table = pd.DataFrame(values, series.times[tracks.periods], VARIABLES)
-        self.table = table.assign(count=np.expm1(values[:, OCCURRENCE]).round()).iloc[start:]
+        table = table.assign(count=np.expm1(values[:, OCCURRENCE]).round())
+        self.table = table[own.explained(0) & (np.arange(len(table)) >= start)]
         self.params = now.dynamics.params(rows)
 
     def forecast(self, h: int = 1) -> pd.DataFrame:
         """Return the forecast series, and the probability of a link, 1 to h periods ahead."""
         check_horizon(h)
         series, steps = self._fit.series, range(1, h + 1)
-        unrecorded = len(series) - 1 - self._now.origin.t
+        unrecorded = len(series) - 1 - self._now.t
         values = [self._now.forecasts(self._pair, unrecorded + step)[0] for step in steps]
         table = pd.DataFrame(values, map(series.time_after, steps), self._now.dynamics.names)
         return table.assign(probability=[self._fit.score(self._pair, step)[0] for step in steps])

@@ -10,7 +10,7 @@ from netforecast.data.keys import locate, union, unpack
 from netforecast.data.series import GraphSeries
 from netforecast.errors import LimitError
 from netforecast.limits import MAX_SOTS_VALUES
-from netforecast.pairs.attributes import Likeness
+from netforecast.pairs.attributes import Attributes
 from netforecast.pairs.neighbours import both_ways
 from netforecast.pairs.walks import tendency_similarity
 from netforecast.progress import track
@@ -20,30 +20,14 @@ VARIABLES = ["similarity", "occurrence"]
 SIMILARITY, OCCURRENCE = range(2)
 
 
-class Attributes:
-    """The likeness of nodes as it was known at each snapshot, built anew only after a change."""
-
-    def __init__(self, series: GraphSeries) -> None:
-        self._series = series
-        dated = [] if series.attributes is None else series.attributes.index.unique(0)
-        self._changes = np.r_[0, dated].astype(np.int64)
-        self._built: dict[int, Likeness] = {}
-
-    def at(self, t: int) -> Likeness:
-        """Return the likeness by the attributes last recorded up to snapshot t."""
-        since = int(self._changes[self._changes <= t].max())
-        if since not in self._built:
-            self._built[since] = Likeness(self._series.attributes_at(since))
-        return self._built[since]
-
-
 @dataclass(frozen=True, eq=False)
 class Tracks:
     """The pairs that were linked or similar in some periods, and their two series.
 
     Attributes
     ----------
-    periods : the positions of those snapshots in the series.
+    periods : the positions of those snapshots in the series. A missing one keeps its place: it is
+        never fitted to, and where a forecast needs it as a lag, the one before stands in.
     pairs : the pairs, sorted.
     panel : their series. A pair is explained only after the period that first lists it: before,
         its presence in the panel would give away that a link or a similarity is to come.
@@ -61,11 +45,9 @@ class Tracks:
     def through(self, t: int) -> Panel:
         """Return the series as they stood after snapshot t."""
         length = np.searchsorted(self.periods, t, side="right")
-        return Panel(self.panel.values[:, :length], self.panel.starts)
-
-    def listed_by(self, t: int) -> Mask:
-        """Tell which pairs had been linked or similar by snapshot t."""
-        return self.periods[self.panel.starts - 1] <= t
+        missing = self.panel.missing
+        missing = None if missing is None else missing[:length]
+        return Panel(self.panel.values[:, :length], self.panel.starts, missing)
 
     def find(self, pairs: Pairs, t: int) -> tuple[Ints, Mask]:
         """Return the rows of those pairs that were listed by snapshot t, and which they are."""
@@ -95,7 +77,10 @@ def build_tracks(
             rows = np.searchsorted(pairs, listed)
             values[rows, position, variable] = np.log1p(amounts / unit)
             starts[rows] = position + 1
-    return Tracks(periods, pairs, Panel(values, starts))
+    missing = series.missing[periods]
+    for before in np.flatnonzero(missing[1:]):
+        values[:, before + 1] = values[:, before]
+    return Tracks(periods, pairs, Panel(values, starts, missing))
 
 
 def check_values(pairs: int, periods: int) -> None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from netforecast.arrays import Floats, Ints
+from netforecast.arrays import Floats, Ints, Mask
 from netforecast.kernels import kernel
 from netforecast.threads import run_chunks
 
@@ -26,16 +26,24 @@ class Panel:
     ----------
     values : shaped (series, periods, variables).
     starts : each series' first period to be explained. Earlier periods serve only as lags.
+    missing : the periods that were not observed, if any. No fit reads their values.
     """
 
     values: Floats
     starts: Ints
+    missing: Mask | None = None
 
     def __len__(self) -> int:
         return len(self.values)
 
     def __getitem__(self, rows: slice | Ints) -> "Panel":
-        return Panel(self.values[rows], self.starts[rows])
+        return Panel(self.values[rows], self.starts[rows], self.missing)
+
+    def explained(self, lags: int) -> Mask:
+        """Tell which periods were observed, together with so many before them."""
+        periods = np.arange(self.values.shape[1])
+        gaps = np.where(False if self.missing is None else self.missing, periods, -1)
+        return periods - np.maximum.accumulate(gaps) > lags
 
     def moments(self, lags: int, pooled: bool = False) -> Floats:
         """Sum w w' over the periods, where w = (1, z[t-1], ..., z[t-lags], z[t]).
@@ -46,7 +54,7 @@ class Panel:
         sums = np.zeros((1 if pooled else len(self), size, size))
         values = np.ascontiguousarray(self.values, np.float64)
         starts = np.maximum(self.starts, lags, dtype=np.int64)
-        _add_moments(values, starts, lags, np.ones(size), sums)
+        _add_moments(values, starts, self.explained(lags), lags, np.ones(size), sums)
         return sums[0] if pooled else sums
 
     def pooled_moments(self, lags: int) -> Floats:
@@ -205,7 +213,9 @@ def _inverse(symmetric: Floats) -> Floats:
 
 
 @kernel()
-def _add_moments(values: Floats, starts: Ints, lags: int, row: Floats, sums: Floats) -> None:
+def _add_moments(
+    values: Floats, starts: Ints, explained: Mask, lags: int, row: Floats, sums: Floats
+) -> None:
     k, size = values.shape[2], len(row)
     for series in range(len(values)):
         own, total = values[series], sums[series % len(sums)]
@@ -214,7 +224,7 @@ def _add_moments(values: Floats, starts: Ints, lags: int, row: Floats, sums: Flo
             for j in range(k):
                 if own[t, j] != 0.0:
                     last_nonzero = t
-            if t < starts[series]:
+            if t < starts[series] or not explained[t]:
                 continue
             if last_nonzero < t - lags:  # Most pairs are silent most of the time.
                 total[0, 0] += 1.0

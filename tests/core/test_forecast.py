@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 import netforecast as nf
+from netforecast.core import partners
 from netforecast.core.forecast import Forecast
 from netforecast.errors import DataError, LimitError, OptionError
 
@@ -23,20 +24,22 @@ def with_newcomers(series, sides, *edges):
 @pytest.fixture(scope="module")
 def forecast():
     snapshots = [["ab", "ac", "de"], ["ab", "ac", "ad"], ["ab", "ac", "ce"], ["ab", "ad"]]
-    return nf.DecayedCounts().fit(series_of(*snapshots, times=[1990, 1995, 2000, 2005])).forecast(2)
+    graphs = [nx.compose(nx.empty_graph("abcde"), nx.Graph(edges)) for edges in snapshots]
+    series = nf.GraphSeries.from_graphs(graphs, times=[1990, 1995, 2000, 2005])
+    return nf.DecayedCounts().fit(series).forecast(2)
 
 
 def test_tables_list_the_likeliest_first(forecast):
     links = forecast.links
     assert (links["source"] + links["target"]).tolist() == ["ab", "ac", "ad", "ce", "de"]
     assert links["new"].tolist() == [False, True, False, True, True]
-    pd.testing.assert_frame_equal(forecast.edges.drop(columns="score"), links[:2])
+    pd.testing.assert_frame_equal(forecast.edges.drop(columns="score"), links[:3])
     assert forecast.graph.edges["a", "c"]["probability"] == links["probability"][1]
 
 
 def test_the_summary_says_for_when_and_from_when(forecast):
     assert forecast.summary().title == "Forecast for 2015, from data through 2005"
-    assert "1 of the last snapshot's 2, and 1 more" in forecast.summary().sentences[0]
+    assert "2 of the last snapshot's 2, and 1 more" in forecast.summary().sentences[0]
     assert "from 1990 through 2005" in forecast.link_fit.summary().sentences[0]
 
 
@@ -69,6 +72,44 @@ def test_partners_respect_directions_and_sides():
     bipartite = nf.Union().fit(series_of([first], [first, second], bipartite=True)).forecast()
     assert bipartite.partners(("source", 0))["partner"].tolist() == [("target", 0)]
     assert bipartite.links["target"].tolist() == [("target", 0)] * 2
+
+
+@pytest.mark.parametrize("kind", [{}, {"directed": True}, {"bipartite": True}], ids=str)
+@pytest.mark.parametrize("among", ["all", "new", "first"])
+@pytest.mark.parametrize("most", [10**9, 0], ids=["exhaustive", "shortlists"])
+def test_top_is_what_brute_force_finds(kind, among, most, monkeypatch):
+    monkeypatch.setattr(partners, "MOST_PAIRS", most)
+    rng = np.random.default_rng(0)
+    source = (400 * rng.random(3_000) ** 2).astype(int)
+    target = np.where(rng.random(3_000) < 0.6, source + rng.integers(1, 9, 3_000), source[::-1])
+    events = pd.DataFrame({"source": source, "target": target, "time": rng.integers(8, size=3_000)})
+    series = nf.GraphSeries.from_events(events, period=1, **kind)
+    forecast = nf.FluxBalance().fit(series).forecast()
+    barred = {"all": [], "new": [series[-1]], "first": list(series)}[among]
+    top, labels, found = forecast.top(5, among), series.labels.tolist(), []
+    for node, rows in list(top.groupby("node", sort=False))[::10]:
+        allowed = [(node, v) for v in labels if not any(g.has_edge(node, v) for g in barred)]
+        pairs = [(node, partner) for partner in rows["partner"]]
+        assert set(pairs) <= set(allowed)
+        assert rows["rank"].tolist() == [1, 2, 3, 4, 5]
+        assert rows["probability"].is_monotonic_decreasing
+        assert rows["probability"].tolist() == pytest.approx(forecast.probability(pairs))
+        found += list(rows["probability"] >= np.sort(forecast.probability(allowed))[-5] - 1e-12)
+    assert top["node"].nunique() == series.n_nodes
+    assert np.mean(found) >= (1 if most else 0.95)
+
+
+def test_top_refuses_bad_options(forecast):
+    with pytest.raises(OptionError, match="Did you mean 'first'"):
+        forecast.top(among="frist")
+    with pytest.raises(OptionError, match="k must"):
+        forecast.top(0)
+
+
+def test_first_marks_the_pairs_never_linked():
+    links = nf.RuleOfThumb().fit(series_of(["ab", "bc"], ["ab"])).forecast().links
+    marks = links.set_index(links["source"] + links["target"])[["new", "first"]]
+    assert marks.T.to_dict("list") == {"ab": [0, 0], "bc": [1, 0], "ac": [1, 1]}
 
 
 def test_newcomers_skip_labels_that_are_taken():

@@ -52,6 +52,18 @@ def test_degenerate_data_give_probabilities(cut):
     assert ((fit.predict(features) > 0.5) == (x > cut)).all()
 
 
+def test_left_out_log_odds_are_close_to_those_of_refits(cases):
+    features, outcome = cases[0][:, :150], cases[1][:150]
+    fit = fit_logistic(features, outcome, ridge=1e-9)
+    design = sm.add_constant(features.T)
+    refits = [
+        design[i] @ sm.Logit(np.delete(outcome, i), np.delete(design, i, 0)).fit(disp=0).params
+        for i in range(150)
+    ]
+    in_sample = np.abs(fit.log_odds(features) - refits).mean()
+    assert np.abs(fit.left_out - refits).mean() < in_sample / 5
+
+
 def test_logit_and_expit_are_inverse_and_finite():
     p = np.array([1e-9, 0.3, 0.999])
     np.testing.assert_allclose(expit(logit(p)), p)

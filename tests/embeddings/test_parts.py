@@ -107,16 +107,16 @@ def test_a_walk_back_in_time_carries_on_from_the_node_reached():
     np.testing.assert_allclose(found[1], (p @ p + p @ p @ q) / 2, atol=0.015)
 
 
-def test_damping_counts_recorded_snapshots_only():
+def test_damping_counts_a_missing_snapshot_as_a_period():
     graphs = [nx.Graph([(0, 1), (1, 2)]), nx.Graph([(0, 2)]), None, nx.Graph([(0, 1)])]
     past = Past(nf.GraphSeries.from_graphs(graphs), decay=0.5)
 
     def upper(graph):
         return (graph.toarray() / np.log(2))[np.triu_indices(3, 1)].tolist()
 
-    assert upper(past.graph(3)) == pytest.approx([1.25, 0.5, 0.25])
+    assert upper(past.graph(3)) == pytest.approx([1.125, 0.25, 0.125])
     assert upper(past.graph(1)) == pytest.approx([0.5, 1, 0.5])
-    np.testing.assert_allclose([upper(g) for g in past.lags(3, 2)], [[1, 0, 0], [0.5, 1, 0.5]])
+    np.testing.assert_allclose([upper(g) for g in past.lags(3, 2)], [[1, 0, 0], [0.25, 0.5, 0.25]])
 
 
 def test_the_sparse_operator_and_its_gradient_match_scipy():

@@ -46,7 +46,7 @@ def test_flux_balance_forecasts_round_an_outage(events, kind):
 
 def test_without_patience_the_return_is_a_surprise():
     graphs = noisy(0)
-    graphs[12] = nx.Graph()
+    graphs[12] = noisy(1, edges=900)[0]
     assert flagged(scan(graphs, patience=0))[:2] == [12, 13]
 
 

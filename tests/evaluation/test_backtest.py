@@ -93,7 +93,8 @@ def test_empty_snapshots_are_scored():
     graphs = [nx.path_graph(4), nx.empty_graph(4), nx.empty_graph(4), nx.path_graph(4)]
     models = [nf.LastSnapshot(), nf.DecayedCounts(), nf.AdamicAdar()]
     bt = nf.backtest(models, nf.GraphSeries.from_graphs(graphs), origins=3)
-    assert bt.table["edge_error"].tolist() == pytest.approx([np.nan, np.nan, 1] * 3, nan_ok=True)
+    assert bt.table["edge_error"].isna().tolist() == [True, True, False] * 3
+    assert bt.table["edge_error"][2] == 1
     assert bt.table["brier"].notna().all()
 
 

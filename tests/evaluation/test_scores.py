@@ -7,8 +7,14 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import ks_2samp
-from sklearn.metrics import average_precision_score, brier_score_loss, f1_score, roc_auc_score
+from scipy.stats import ks_2samp, rankdata
+from sklearn.metrics import (
+    average_precision_score,
+    brier_score_loss,
+    f1_score,
+    log_loss,
+    roc_auc_score,
+)
 
 import netforecast as nf
 from netforecast.core.links import LinkFit, ScoredForecast
@@ -49,39 +55,72 @@ def linked(graph, pairs):
     return np.array([graph.has_edge(*pair) for pair in pairs])
 
 
+def ranks(forecast, actual, pairs):
+    """Rank each true edge among its source's unlinked pairs, one by one."""
+    series = forecast.series
+    if not (series.directed or series.bipartite):
+        pairs = pairs + [pair[::-1] for pair in pairs]
+    p, y = forecast.probability(pairs), linked(actual, pairs)
+    source = series.codes(pair[0] for pair in pairs)
+    rivals = ((p[row], p[~y & (source == source[row])]) for row in np.flatnonzero(y))
+    return np.array([rankdata(-np.r_[own, others])[0] for own, others in rivals])
+
+
 @pytest.mark.parametrize("model", [nf.DecayedCounts(), nf.LastSnapshot(), OldestFirst()])
-def test_probabilities_are_scored_on_every_pair(series, model, monkeypatch):
-    monkeypatch.setattr(links, "_CHUNK", 200)
+def test_probabilities_are_scored_on_every_pair(series, model):
     forecast = model.fit(series[:10]).forecast(2)
     scores = nf.compare(forecast, series[11])
     pairs = every_pair(series[:10])
     p, y, old = forecast.probability(pairs), linked(series[11], pairs), linked(series[9], pairs)
-    for prefix, rows in {"": old | ~old, "new_": ~old, "recurring_": old}.items():
+    first = ~np.any([linked(graph, pairs) for graph in series[:10]], axis=0)
+    for prefix, rows in {"": old | ~old, "new_": ~old, "recurring_": old, "first_": first}.items():
         expected_auc = np.nan if y[rows].all() else roc_auc_score(y[rows], p[rows])
         assert scores[f"{prefix}auc"] == pytest.approx(expected_auc, nan_ok=True)
         assert scores[f"{prefix}brier"] == pytest.approx(brier_score_loss(y[rows], p[rows]))
+        assert scores[f"{prefix}log_loss"] == pytest.approx(
+            log_loss(y[rows], p[rows], labels=[0, 1])
+        )
         assert scores[f"{prefix}average_precision"] == pytest.approx(
             average_precision_score(y[rows], p[rows])
         )
+        if prefix != "recurring_":
+            rank = ranks(forecast, series[11], list(itertools.compress(pairs, rows)))
+            assert scores[f"{prefix}mrr"] == pytest.approx(np.mean(1 / rank))
+            assert scores[f"{prefix}hits_at_1"] == pytest.approx(np.mean(rank <= 1))
+            assert scores[f"{prefix}hits_at_10"] == pytest.approx(np.mean(rank <= 10))
     listed = nx.from_pandas_edgelist(forecast.links, create_using=type(series[0]))
     assert scores["candidate_recall"] == pytest.approx(linked(listed, pairs)[y].mean())
 
 
-def test_beyond_the_limit_unlisted_pairs_tie(plain, monkeypatch):
-    forecast = OldestFirst().fit(plain[:10]).forecast()
-    pairs = every_pair(plain[:10])
-    assert nf.compare(forecast, plain[10])["scored_pairs"] == len(pairs)
-    monkeypatch.setattr(links, "MOST_PAIRS_SCORED", 10)
-    listed = linked(nx.from_pandas_edgelist(forecast.links), pairs)
-    p = np.where(listed, forecast.probability(pairs), forecast.background)
-    scores = nf.compare(forecast, plain[10])
-    assert scores["scored_pairs"] == listed.sum()
-    assert scores["auc"] == pytest.approx(roc_auc_score(linked(plain[10], pairs), p))
+@pytest.mark.parametrize("model", [nf.FluxBalance(), nf.DecayedCounts()], ids=repr)
+def test_beyond_the_limit_samples_give_nearly_the_same_scores(model, monkeypatch):
+    series = nf.example("college", period="W", cumulative=False)
+    forecast = model.fit(series[:8]).forecast()
+    sampled = nf.compare(forecast, series[8])
+    monkeypatch.setattr(links, "MOST_PAIRS_SCORED", 10**7)
+    exact = nf.compare(forecast, series[8])
+    assert (sampled["scored_pairs"] < exact["scored_pairs"]) == forecast.scores_any_pair
+    names = ["average_precision", "first_average_precision", "auc", "log_loss", "brier"]
+    assert sampled[names].tolist() == pytest.approx(exact[names].tolist(), rel=0.02)
+    names = ["mrr", "hits_at_10", "first_mrr"]
+    assert sampled[names].tolist() == pytest.approx(exact[names].tolist(), abs=0.03)
 
 
-def test_borrowed_scores_cover_the_candidates_only(plain):
-    forecast = nf.FluxBalance(weights=OldestFirst()).fit(plain[:10]).forecast()
-    assert nf.compare(forecast, plain[10])["scored_pairs"] == len(forecast.links)
+@pytest.mark.parametrize("model", [nf.DecayedCounts(), OldestFirst()], ids=repr)
+def test_pairs_of_an_absent_node_are_not_scored(model):
+    graphs = [nx.gnp_random_graph(20, 0.3, seed=t) for t in range(5)]
+    graphs[1].remove_node(3)
+    graphs[4].remove_nodes_from(range(5))
+    series = nf.GraphSeries.from_graphs(graphs)
+    forecast, pairs = model.fit(series[:4]).forecast(), every_pair(series[4:])
+    p, y = forecast.probability(pairs), linked(graphs[4], pairs)
+    for scores in (
+        nf.compare(forecast, graphs[4]),
+        nf.backtest(model, series, origins=1).table.loc[0],
+    ):
+        assert scores["log_loss"] == pytest.approx(log_loss(y, p))
+        assert scores["mrr"] == pytest.approx(np.mean(1 / ranks(forecast, graphs[4], pairs)))
+        assert scores["edge_f1"] == pytest.approx(f1_score(y, linked(forecast.graph, pairs)))
 
 
 def test_a_forecast_with_newcomers_intervals_and_weights(series):

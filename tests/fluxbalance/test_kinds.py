@@ -16,7 +16,9 @@ def test_in_and_out_degrees_are_bounded_apart(mail):
     assert (pd.Series(dict(graph.out_degree)) <= nodes["out_upper"]).all()
     assert (pd.Series(dict(graph.in_degree)) <= nodes["in_upper"]).all()
     assert nodes["out_degree"].sum() == pytest.approx(nodes["in_degree"].sum(), rel=0.01)
-    assert fit.effects().loc[("never seen", "reciprocity, ever"), "estimate"] > 0
+    assert (
+        fit.effects().loc[("seen earlier", "reciprocity: occurrence, decay 0.97"), "estimate"] > 0
+    )
 
 
 def test_direction_is_kept(mail):
@@ -130,7 +132,7 @@ def test_a_season_is_found_and_put_back(mail):
     fit, plain = (nf.FluxBalance(season=s).fit(series[:33]) for s in (None, 1))
     saturday = series[33].number_of_edges()
     assert "cycle of 7" in repr(fit)
-    assert "linked a cycle before" in fit.effects().loc["seen earlier"].index
+    assert "linked a cycle before, cycle 7" in fit.effects().loc["seen earlier"].index
     assert len(fit.forecast().edges) == pytest.approx(saturday, rel=0.3)
     assert len(plain.forecast().edges) > 2 * saturday
 

@@ -7,9 +7,12 @@ import pytest
 
 import netforecast as nf
 from netforecast.data.keys import contains, union, unpack
+from netforecast.pairs import sampling
 from netforecast.pairs.candidates import busy_pairs, candidate_pairs
 from netforecast.pairs.history import History, node_sums
 from netforecast.pairs.neighbours import Neighbourhoods
+from netforecast.pairs.origins import origins
+from netforecast.pairs.proximity import Proximity
 from netforecast.pairs.ranking import largest
 
 
@@ -60,7 +63,7 @@ def test_a_series_grows_if_no_edge_ever_goes():
     assert growing == [True, True, False, False]
 
 
-def test_similarity_sums_over_paths_and_the_closest_are_its_largest(series):
+def test_the_closest_pairs_have_the_strongest_paths(series):
     history = History(series)
     weights = np.random.default_rng(0).random(len(history.pairs))
     near = Neighbourhoods(series, history.pairs, weights, series.n_nodes)
@@ -70,12 +73,57 @@ def test_similarity_sums_over_paths_and_the_closest_are_its_largest(series):
     step = graph / np.sqrt(1 + graph.sum(axis=0))
     paths = 2 * step @ step @ graph if series.bipartite else step @ graph
     pairs = possible(series)
-    np.testing.assert_allclose(near.similarity(pairs), paths[unpack(pairs)])
-
     unlinked = pairs[graph[unpack(pairs)] == 0]
     closest = contains(union(near.closest(6)), unlinked)
     assert closest.sum() == len(union(near.closest(6))) >= 3
     assert paths[unpack(unlinked[closest])].min() >= paths[unpack(unlinked[~closest])].max()
+
+
+def test_paths_are_the_dense_products(series):
+    history, n = History(series), series.n_nodes
+    weights = np.random.default_rng(0).random((2, len(history.pairs)))
+    pairs = possible(series)
+    u, v = unpack(pairs)
+    paths = Proximity(history.pairs, weights, n).paths(pairs, strongest=2 * n)
+    for memory in range(2):
+        graph = np.zeros((n, n))
+        graph[unpack(history.pairs)] = weights[memory]
+        graph += graph.T
+        strength = graph.sum(axis=0)
+        np.testing.assert_allclose(paths.common[memory], (graph @ graph)[u, v], 1e-5)
+        np.testing.assert_allclose(paths.allocation[memory], (graph / strength @ graph)[u, v], 1e-5)
+    step = graph / np.sqrt(np.outer(1 + strength, 1 + strength))
+    for a, b, found in zip(u, v, paths.three_steps, strict=True):
+        between = np.setdiff1d(np.arange(n), [a, b])
+        expected = step[a, between] @ step[np.ix_(between, between)] @ step[between, b]
+        assert found == pytest.approx(expected, rel=1e-4)
+
+
+def test_all_pairs_are_the_possible_ones(series, monkeypatch):
+    monkeypatch.setattr(sampling, "BLOCK", 40)
+    found = np.concatenate(list(sampling.all_pairs(series, series.n_nodes)))
+    np.testing.assert_array_equal(np.sort(found), possible(series))
+
+
+def test_each_stranger_has_an_expected_weight_of_one(series):
+    origin, pairs = next(origins(History(series), [5])), possible(series)
+    totals, random = np.zeros(len(pairs)), np.random.default_rng(0)
+    for _ in range(3_000):
+        sample = sampling.sample_strangers(origin, 30, random)
+        totals[np.searchsorted(pairs, sample.pairs)] += sample.weights / 3_000
+    graph = dense(series).any(axis=0)
+    met = (graph | graph.T)[unpack(pairs)]
+    assert not totals[met].any()
+    assert totals[~met] == pytest.approx(1, abs=0.3)
+    assert totals[~met].mean() == pytest.approx(1, abs=0.02)
+
+
+def test_thinning_is_unbiased_and_keeps_the_important():
+    importance, random = np.r_[100, np.linspace(0.5, 2, 39)], np.random.default_rng(0)
+    samples = [sampling.thin(np.arange(40), 10, random, importance) for _ in range(10_000)]
+    assert all(sample.pairs[0] == 0 and len(sample.pairs) <= 10 for sample in samples)
+    totals = sum(np.bincount(*sample, 40) for sample in samples) / 10_000
+    assert totals == pytest.approx(1, abs=0.2)
 
 
 def test_largest_breaks_ties_by_position_and_skips_zeros():

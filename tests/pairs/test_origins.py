@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 import netforecast as nf
-from netforecast.pairs.features import DECAYS, EVENTS, LATEST
-from netforecast.pairs.history import History
+from netforecast.pairs.features import node_features, own_features, path_features
+from netforecast.pairs.history import History, node_sums
 from netforecast.pairs.origins import SharedOrigins, origins
 
 
@@ -16,23 +16,31 @@ def series():
     return nf.GraphSeries.from_events(events[events["time"] // 1 != 4], period=1, missing=4)
 
 
-def test_the_state_is_each_pairs_decayed_sums(series):
+def test_the_sums_are_decayed_means_over_the_recorded_periods(series):
     origin, records = next(origins(History(series), [9])), series.records
-    endless = np.array([(1 - d) * sum(d ** (9 - t) for t in range(10) if t != 4) for d in DECAYS])
-    for pair, state in zip(origin.pairs, origin.state.T, strict=True):
-        rows = np.flatnonzero((records.pairs == pair) & (records.snapshot <= 9))
-        terms = DECAYS[:, None] ** (9 - records.snapshot[rows])
-        terms[EVENTS:] *= np.log1p(records.counts[rows])
-        assert state[:LATEST] == pytest.approx(terms.sum(axis=1) / endless)
-        assert state[LATEST] == pytest.approx((records.snapshot + records.lateness)[rows[-1]])
     assert set(origin.pairs) == set(series[:10].records.pairs)
+    for row, pair in enumerate(origin.pairs):
+        own = records.select((records.pairs == pair) & (records.snapshot <= 9))
+        for name, decay, amounts in [
+            ("linked", 0, 1),
+            ("occurrence, decay 0.8", 0.8, 1),
+            ("events, decay 0.5", 0.5, own.counts),
+            ("log events, decay 0.7", 0.7, np.log1p(own.counts)),
+            ("first links, decay 0.6", 0.6, own.snapshot == own.snapshot[0]),
+        ]:
+            periods = sum(decay ** (9 - t) for t in range(10) if t != 4)
+            expected = (decay ** (9 - own.snapshot) * amounts).sum() / periods
+            assert origin.sums[name][row] == pytest.approx(expected, rel=1e-5)
+        assert origin.last_event[row] == pytest.approx(own.snapshot[-1] + own.lateness[-1])
+    for name, values in origin.sums.items():
+        assert origin.slot_sums[name] == pytest.approx(node_sums(origin.pairs, 12, values), 1e-5)
 
 
 def test_an_origin_owes_nothing_to_other_origins_or_later_snapshots(series):
     alone = next(origins(History(series[:10]), [9]))
     *_, among_others, _ = origins(History(series), [2, 7, 9, 12])
-    np.testing.assert_array_equal(alone.state, among_others.state)
-    np.testing.assert_array_equal(alone.unseen_candidates(1), among_others.unseen_candidates(1))
+    for describe in (own_features, node_features, path_features):
+        np.testing.assert_equal(describe(alone, alone.pairs), describe(among_others, alone.pairs))
 
 
 def test_origins_are_handed_on_only_to_the_slice_that_is_served(series):

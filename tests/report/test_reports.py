@@ -33,9 +33,18 @@ def test_a_forecasts_report_goes_from_the_answer_to_the_settings(page, forecast)
 
 
 def test_the_record_is_a_backtest_at_the_forecasts_horizon(page, series):
-    means = nf.backtest([nf.FluxBalance(), nf.LastSnapshot()], series, h=2).means["edge_error"]
-    ours, theirs = means
-    assert f"off by {ours:.1%} on average, and the last snapshot's by {theirs:.1%}" in page.text
+    rivals = {
+        "last snapshot": nf.LastSnapshot(),
+        "decayed counts": nf.DecayedCounts(),
+        "rule of thumb": nf.RuleOfThumb(),
+    }
+    means = nf.backtest({"ours": nf.FluxBalance(), **rivals}, series, h=2).means.droplevel("h")
+    errors, f1 = means["edge_error"][1:], means["edge_f1"][1:]
+    assert (
+        f"off by {means['edge_error']['ours']:.1%} on average, and that of the {errors.idxmin()} "
+        f"by {errors.min():.1%}"
+    ) in page.text
+    assert f"those of the {f1.idxmax()} with {f1.max():.3f}" in page.text
 
 
 def test_a_report_loads_nothing_and_shows_no_raw_values(page):

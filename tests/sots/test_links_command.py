@@ -33,6 +33,21 @@ def test_links_are_filtered_before_the_top_is_taken(events, tmp_path):
     assert (table[["source", "target"]] == 7).any(axis=1).all()
 
 
+def test_first_lists_only_pairs_never_linked(events, tmp_path):
+    assert run(events, "--first", "-o", tmp_path / "links.csv") == 0
+    table, past = pd.read_csv(tmp_path / "links.csv"), nx.from_pandas_edgelist(pd.read_csv(events))
+    assert len(table) > 100
+    assert not any(map(past.has_edge, table["source"], table["target"]))
+
+
+def test_top_per_node_is_the_forecasts_top(events, tmp_path):
+    expected = nf.SOTS().fit(nf.read_series(events, period=1)).forecast().top(3, "first")
+    assert run(events, "--top-per-node", 3, "--first", "-o", tmp_path / "top.csv") == 0
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "top.csv"), expected)
+    assert run(events, "--top-per-node", 3, "--node", 7, "-o", tmp_path / "top.csv") == 0
+    assert pd.read_csv(tmp_path / "top.csv")["node"].tolist() == [7, 7, 7]
+
+
 def test_an_empty_list_is_said_in_words(events, capsys):
     assert run(events, "--model", "last", "--new") == 0
     assert "No such link" in capsys.readouterr().out
@@ -42,6 +57,7 @@ def test_an_empty_list_is_said_in_words(events, capsys):
     ("arguments", "words"),
     [
         (["--top", 0], "top must be"),
+        (["--top-per-node", 0], "top-per-node must be"),
         (["--node", "nobody"], "Unknown node"),
         (["--model", "sot"], "Did you mean 'sots'"),
         (["--weight", "count"], "weighted"),

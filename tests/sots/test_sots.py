@@ -74,7 +74,7 @@ def test_a_pair_shows_its_counts_and_the_forecasts_probability(fit):
     pair = fit.pair(target, source)
     own = EVENTS[EVENTS["source"].isin([source, target]) & EVENTS["target"].isin([source, target])]
     assert pair.table["count"].tolist() == np.bincount(own["time"], minlength=16).tolist()
-    assert pair.forecast(2).loc[17, "probability"] == probability
+    assert pair.forecast(2).loc[17, "probability"] == pytest.approx(probability, rel=1e-12)
     assert "at 16, from data through 15" in repr(pair).replace("\n", " ")
     with pytest.raises(DataError, match="cannot be linked"):
         fit.pair(3, 3)

@@ -1,0 +1,244 @@
+"""The one link learner: every pair's probability, learnt from the series' own past forecasts."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from netforecast.arrays import Floats, Ints, Pairs
+from netforecast.core.calendar import Calendar
+from netforecast.core.calibration import Calibration, background_rate
+from netforecast.core.examples import (
+    Example,
+    chance_of_events,
+    choose_examples,
+    eventful,
+    expected_log_size,
+    learnable_lead,
+    log_size,
+)
+from netforecast.core.links import LinkFit
+from netforecast.core.model import Model
+from netforecast.core.regression import LinkRegression
+from netforecast.data.keys import contains, union
+from netforecast.data.risk import RiskSet
+from netforecast.pairs import features as shared
+from netforecast.pairs.attributes import Attributes
+from netforecast.pairs.candidates import likely_strangers
+from netforecast.pairs.cases import KEPT, KINDS, STRANGERS, Cases, kinds_of, sample_cases
+from netforecast.pairs.features import Features
+from netforecast.pairs.origins import Origin, origins
+from netforecast.pairs.sampling import BLOCK, sample_strangers
+from netforecast.progress import track
+from netforecast.threads import one_blas_thread
+
+_PERIOD_FEATURES = "log size of the period forecast", "log periods ahead"
+_CYCLES_BACK = 6
+_PAIRS_A_SAMPLE, _LARGEST_SAMPLE = 150_000, 3.0
+_UNLISTED_DRAWN = 3_000
+
+
+class Batch(NamedTuple):
+    """The cases of one kind in one example, and their features shaped (features, cases)."""
+
+    example: Example
+    cases: Cases
+    features: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """What was learnt of forecasts so many periods ahead: a regression for each kind of pair."""
+
+    lead: int
+    regressions: dict[int, LinkRegression]
+
+
+class LinkLearner(LinkFit):
+    """Learns the probability that a pair is linked, if both its nodes are present.
+
+    It chooses past origins, samples the pairs then at risk, and fits a calibrated ridge logistic
+    regression for each of `KINDS`. A model contributes by overriding `features` and `own_features`.
+
+    Attributes
+    ----------
+    eventful : the calendar without its empty periods, which are neither origins nor targets.
+    lessons : what has been learnt, by lead.
+
+    Examples
+    --------
+    >>> import netforecast as nf
+    >>> learner = LinkLearner(nf.FluxBalance(), Calendar.of(nf.simulate_linear(seed=0)))
+    >>> learner.effects(h=1).index.unique("pairs").tolist()
+    ['in the last snapshot', 'seen earlier', 'never seen']
+    """
+
+    scores_any_pair = True
+
+    def __init__(self, model: Model, calendar: Calendar) -> None:
+        super().__init__(model, calendar.source)
+        self.calendar, self.eventful = calendar, eventful(calendar)
+        self.attributes = Attributes(calendar.series)
+        self.lessons: dict[int, Lesson] = {}
+        self._growing = calendar.history.growing
+        self._candidates: dict[int, Pairs] = {}
+
+    def features(self, origin: Origin, pairs: Pairs, lead: int) -> Features:
+        """Describe any pairs as they stood at an origin, for a forecast so many periods ahead."""
+        return (
+            shared.node_features(origin, pairs)
+            | shared.path_features(origin, pairs)
+            | self.attributes.features(origin.t, pairs)
+            | self._in_phase(shared.phase_degrees, origin, pairs, lead)
+        )
+
+    def own_features(self, origin: Origin, pairs: Pairs, lead: int) -> Features:
+        """Add what only pairs that have been linked, one way or the other, can tell."""
+        in_phase = self._in_phase(shared.phase_links, origin, pairs, lead)
+        return shared.own_features(origin, pairs) | in_phase
+
+    def examples(self, lead: int) -> list[Example]:
+        """Return the past forecasts to learn from, by rising origin."""
+        return choose_examples(self.eventful, lead)
+
+    @cached_property
+    def now(self) -> Origin:
+        """The origin of the forecast: the last snapshot with events."""
+        return next(origins(self.calendar.history, [self.eventful.last])).with_nodes_of(self.series)
+
+    def candidates(self, h: int) -> Pairs:
+        periods = self.eventful.steps(h) if self._growing else 1
+        if periods not in self._candidates:
+            strangers = likely_strangers(self.now, periods)
+            self._candidates[periods] = union(self.now.acquainted, strangers)
+        return self._candidates[periods]
+
+    def score(self, pairs: Pairs, h: int) -> Floats:
+        """Return each pair's probability."""
+        lesson, probabilities = self.lesson(h), np.empty(len(pairs))
+        for kind, rows, features in self.described(pairs, h):
+            if kind in lesson.regressions:
+                probabilities[rows] = lesson.regressions[kind].predict(features)
+            else:
+                probabilities[rows] = self._without_cases(kind)
+        if self._growing:
+            # Links that last go on forming at the rate learnt, beyond the lead that was checked.
+            return 1 - (1 - probabilities) ** (self.eventful.steps(h) / lesson.lead)
+        return probabilities * chance_of_events(self.calendar, h)
+
+    def calibration(self, h: int) -> Calibration:
+        """Say that scores are probabilities already, and sample the mean of the unlisted ones."""
+        listed = self.candidates(h)
+        draws = max(_UNLISTED_DRAWN, len(listed) // 20)
+        sample = sample_strangers(self.now, draws, np.random.default_rng(0))
+        sample = sample.select(~contains(listed, sample.pairs))
+        unlisted = self.series.count_pairs(self.series.n_nodes) - len(listed)
+        expected = (sample.weights * self.score(sample.pairs, h)).sum()
+        return Calibration(min(float(expected) / max(unlisted, 1), 1.0))
+
+    def effects(self, h: int) -> pd.DataFrame:
+        """Tabulate each regression's coefficients and standard errors, on the log-odds scale."""
+        none, lesson = np.zeros(0, np.int64), self.lesson(h)
+        own, common = (f(self.now, none, lesson.lead) for f in (self.own_features, self.features))
+        tables = {
+            KINDS[kind]: pd.DataFrame(
+                {"estimate": regression.logistic.params, "std_err": regression.logistic.bse},
+                ["intercept", *(() if kind == STRANGERS else own), *common, *_PERIOD_FEATURES],
+            )
+            for kind, regression in lesson.regressions.items()
+        }
+        tables = tables or {KINDS[KEPT]: pd.DataFrame({"estimate": [], "std_err": []})}
+        # A feature that never varied has no estimate.
+        return pd.concat(tables, names=["pairs", "effect"]).query("std_err > 0")
+
+    def lesson(self, h: int) -> Lesson:
+        """Return what serves this horizon: the lesson of the nearest lead that can be checked."""
+        lead = learnable_lead(self.eventful, h)
+        if lead not in self.lessons:
+            with one_blas_thread():
+                self.lessons[lead] = self.learn(lead, self._batches(lead))
+        return self.lessons[lead]
+
+    def learn(self, lead: int, batches: dict[int, list[Batch]]) -> Lesson:
+        """Fit a regression to each kind of pair that has cases."""
+        regressions = {
+            kind: LinkRegression.fit(
+                np.hstack([batch.features for batch in own]),
+                np.concatenate([batch.cases.linked for batch in own]),
+                np.concatenate([batch.cases.weights * batch.example.weight for batch in own]),
+            )
+            for kind, own in sorted(batches.items())
+        }
+        return Lesson(lead, regressions)
+
+    def described(self, pairs: Pairs, h: int) -> Iterator[tuple[int, Ints, Floats]]:
+        """Yield, block by block, a kind, the rows of the pairs of that kind and their features."""
+        lead, steps = learnable_lead(self.eventful, h), self.eventful.steps(h)
+        period = expected_log_size(self.eventful, h, lead), np.log(lead)
+        for start in range(0, len(pairs), BLOCK):
+            block = pairs[start : start + BLOCK]
+            kinds = kinds_of(self.now, block, self._growing)
+            rows = [np.flatnonzero(kinds == kind) for kind in range(len(KINDS))]
+            if self._growing:
+                yield KEPT, start + rows[KEPT], np.zeros((0, 0))
+                rows[KEPT] = rows[KEPT][:0]
+            for kind, features in self._design(self.now, [block[r] for r in rows], steps, period):
+                yield kind, start + rows[kind], features
+
+    def _batches(self, lead: int) -> dict[int, list[Batch]]:
+        calendar, examples = self.eventful, self.examples(lead)
+        random, batches = np.random.default_rng(0), dict[int, list[Batch]]()
+        walk = origins(calendar.history, [*(e.origin for e in examples), calendar.last])
+        for example, origin in zip(track(examples, "Learning links"), walk, strict=False):
+            # The cost of an origin grows with its pairs anyway, so a large one gives more cases.
+            size = np.clip(len(origin.pairs) / _PAIRS_A_SAMPLE, 1 / len(examples), _LARGEST_SAMPLE)
+            edges = calendar.edges(example.target)
+            risk = RiskSet(calendar.series, example.target, origin.n)
+            cases = sample_cases(origin, edges, risk, self._growing, size, random)
+            # Busy and quiet periods move all pairs together. The size to come is forecast apart.
+            busy = log_size(calendar, np.array(example.target), example.lead)
+            pairs, period = [own.pairs for own in cases], (float(busy), np.log(example.lead))
+            for kind, features in self._design(origin, pairs, example.lead, period):
+                batches.setdefault(kind, []).append(Batch(example, cases[kind], features))
+        if "now" not in vars(self):
+            self.now = next(walk).with_nodes_of(self.series)
+        return batches
+
+    def _design(
+        self, origin: Origin, by_kind: list[Pairs], lead: int, period: tuple[float, float]
+    ) -> Iterator[tuple[int, Floats]]:
+        """Yield each kind that has pairs, and their features. All are described in one pass."""
+        pairs, stops = np.concatenate(by_kind), np.cumsum([0, *map(len, by_kind)])
+        if len(pairs) == 0:
+            return
+        met = pairs[: stops[STRANGERS]]
+        own = self.own_features(origin, met, lead) if len(met) else {}
+        common: list[Floats | float] = [*self.features(origin, pairs, lead).values(), *period]
+        design = np.empty((len(own) + len(common), len(pairs)), np.float32)
+        for row, values in zip(design, own.values(), strict=False):
+            row[: len(met)] = values
+        for row, feature in zip(design[len(own) :], common, strict=True):
+            row[:] = feature
+        for kind in np.flatnonzero(np.diff(stops)).tolist():
+            first = len(own) if kind == STRANGERS else 0
+            yield kind, design[first:, stops[kind] : stops[kind + 1]]
+
+    def _in_phase(
+        self, describe: Callable[..., Features], origin: Origin, pairs: Pairs, lead: int
+    ) -> Features:
+        features: Features = {}
+        for cycle in () if self._growing else self.calendar.season.cycles:
+            times = self.eventful.in_phase(origin.t, lead, cycle)[:_CYCLES_BACK]
+            found = describe(origin, pairs, [self.calendar.edges(t) for t in times])
+            features |= {f"{name}, cycle {cycle}": values for name, values in found.items()}
+        return features
+
+    def _without_cases(self, kind: int) -> float:
+        """Guess for a kind of pair that no example had: an even chance, or else the density."""
+        if kind == KEPT:
+            return 1.0 if self._growing else 0.5
+        pairs = self.series.count_pairs(self.now.n)
+        return min(background_rate(self.calendar.activity[self.now.t], pairs), 0.5)

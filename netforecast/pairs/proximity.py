@@ -1,0 +1,158 @@
+"""How near two nodes are in a weighted graph, by their paths of two and three steps."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from netforecast.arrays import Floats, Ints, Pairs
+from netforecast.data.keys import stable_order, unpack
+from netforecast.kernels import kernel
+from netforecast.pairs.history import node_sums
+
+STRONGEST = 10
+"""Three-step paths follow only so many of a node's ties, so that no hub makes them quadratic."""
+
+
+class Paths(NamedTuple):
+    """Sums over the paths between pairs (u, v), where w is a tie's weight and s a node's total.
+
+    Attributes
+    ----------
+    common : of w(u, z) w(z, v), a row for the recent weights and a row for the lasting ones.
+    allocation : of w(u, z) w(z, v) / s(z), likewise; Zhou, Lü and Zhang's resource allocation.
+    three_steps : of the products of w / sqrt(s s') along u-z-y-v, by the lasting weights.
+    """
+
+    common: Floats
+    allocation: Floats
+    three_steps: Floats
+
+
+class Proximity:
+    """A graph on n nodes whose ties have two weights, recent and lasting. Directions are ignored.
+
+    Attributes
+    ----------
+    strength : each node's total of either weight, shaped (2, n).
+
+    Examples
+    --------
+    >>> from netforecast.data.keys import pack
+    >>> square = Proximity(pack([0, 0, 1, 2], [1, 3, 2, 3]), np.ones((2, 4)), 4)
+    >>> square.paths(pack([0, 0], [1, 2])).common[0]
+    array([0., 2.], dtype=float32)
+    """
+
+    def __init__(self, pairs: Pairs, weights: Floats, n: int) -> None:
+        weights = np.ascontiguousarray(weights, np.float32)
+        # The bits of a positive float sort as its value does.
+        order = stable_order(np.int32(2**31 - 1) - weights.sum(axis=0).view(np.int32))
+        self._degree = node_sums(pairs, n)
+        self._start = np.concatenate([[0], np.cumsum(self._degree)])
+        self._neighbour = np.empty(2 * len(pairs), np.int32)
+        self._weight = np.empty((2 * len(pairs), 2), np.float32)
+        totals = np.zeros((n, 2), np.float32)
+        free = self._start[:-1].copy()
+        _fill_rows(pairs, weights, order, free, self._neighbour, self._weight, totals)
+        self.strength = totals.T
+        self._inverse = 1 / np.maximum(totals, np.float32(1e-20))
+        self._root = 1 / np.sqrt(1 + totals[:, 1])
+
+    def paths(self, pairs: Pairs, strongest: int = STRONGEST) -> Paths:
+        """Sum the paths of each pair, in a time that grows with its smaller degree."""
+        source, target = unpack(pairs)
+        busier = self._degree[source] >= self._degree[target]
+        hub, other = np.where(busier, source, target), np.where(busier, target, source)
+        sums = np.empty((5, len(pairs)), np.float32)
+        graph = self._start, self._neighbour, self._weight, self._inverse, self._root
+        near = np.zeros((len(self._root), 3), np.float32)
+        _sum_paths(*graph, hub, other, stable_order(hub), strongest, near, sums)
+        return Paths(sums[:2], sums[2:4], sums[4])
+
+    def two_step_walks(self, count: int, random: np.random.Generator) -> tuple[Ints, Ints]:
+        """Draw the ends of walks along the lasting weights.
+
+        The chance of (u, v) is its lasting resource allocation over the sum of all strengths.
+        """
+        edges = np.concatenate([[0], np.cumsum(self._weight[:, 1], dtype=np.float64)])
+        first = np.searchsorted(edges, edges[-1] * evenly(count, random), "right") - 1
+        middle = np.searchsorted(self._start, first, "right") - 1
+        low, high = edges[self._start[middle]], edges[self._start[middle + 1]]
+        second = np.searchsorted(edges, low + (high - low) * random.random(count), "right") - 1
+        return self._neighbour[first], self._neighbour[np.minimum(second, len(edges) - 2)]
+
+
+def evenly(count: int, random: np.random.Generator) -> Floats:
+    """Return rising points in [0, 1), one in each of so many equal strata."""
+    return (np.arange(count) + random.random(count)) / max(count, 1)
+
+
+@kernel()
+def _fill_rows(
+    pairs: Pairs,
+    weights: Floats,
+    order: Ints,
+    free: Ints,
+    neighbour: Ints,
+    weight: Floats,
+    totals: Floats,
+) -> None:
+    for tie in order:
+        node, other = pairs[tie] >> 32, pairs[tie] & 0xFFFFFFFF
+        for _ in range(2):
+            neighbour[free[node]] = other
+            for memory in range(2):
+                weight[free[node], memory] = weights[memory, tie]
+                totals[node, memory] += weights[memory, tie]
+            free[node] += 1
+            node, other = other, node
+
+
+@kernel()
+def _sum_paths(
+    start: Ints,
+    neighbour: Ints,
+    weight: Floats,
+    inverse: Floats,
+    root: Floats,
+    hubs: Ints,
+    others: Ints,
+    order: Ints,
+    strongest: int,
+    near: Floats,
+    sums: Floats,
+) -> None:
+    # The busier end's ties are spread out once for all its pairs, and only the other's are walked.
+    hub = -1
+    for pair in order:
+        if hubs[pair] != hub:
+            if hub >= 0:
+                for i in range(start[hub], start[hub + 1]):
+                    near[neighbour[i], 0] = near[neighbour[i], 1] = near[neighbour[i], 2] = 0
+            hub = hubs[pair]
+            for i in range(start[hub], start[hub + 1]):
+                z = neighbour[i]
+                near[z, 0] += weight[i, 0]
+                near[z, 1] += weight[i, 1]
+                near[z, 2] += weight[i, 1] * root[z] * root[z]
+        other = others[pair]
+        recent = lasting = recent_share = lasting_share = far = np.float32(0)
+        for i in range(start[other], start[other + 1]):
+            z = np.uint32(neighbour[i])
+            by_recent, by_lasting = weight[i, 0] * near[z, 0], weight[i, 1] * near[z, 1]
+            recent += by_recent
+            lasting += by_lasting
+            recent_share += by_recent * inverse[z, 0]
+            lasting_share += by_lasting * inverse[z, 1]
+        # A path that passes through either end would only repeat the pair's own tie.
+        own, near[other, 2] = near[other, 2], 0
+        for i in range(start[other], min(start[other + 1], start[other] + strongest)):
+            z, onward = neighbour[i], np.float32(0)
+            for j in range(start[z], min(start[z + 1], start[z] + strongest)):
+                onward += weight[np.uint64(j), 1] * near[np.uint32(neighbour[np.uint64(j)]), 2]
+            if z != hub:
+                far += weight[i, 1] * root[z] * root[z] * onward
+        near[other, 2] = own
+        sums[0, pair], sums[1, pair] = recent, lasting
+        sums[2, pair], sums[3, pair] = recent_share, lasting_share
+        sums[4, pair] = far * root[other] * root[hub]
