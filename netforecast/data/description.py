@@ -76,11 +76,11 @@ def doubtful_ids(labels: pd.Index) -> list[str]:
     written = pa.array(labels, pa.large_string())
     text = pc.utf8_normalize(written, "NFKC")
     text = pc.replace_substring_regex(pc.utf8_trim_whitespace(text), r"^(\d+)\.0$|\.$", r"\1")
-    plain = pc.utf8_lower(text).to_pandas()
+    plain = pc.utf8_lower(text)
     words = labels[~np.asarray(pc.match_substring_regex(written, r"^\s*\d+(\.0?)?\s*$"))]
     notes = []
-    if (again := plain.duplicated()).any():
-        first, second = labels[plain == plain[again].iloc[0]][:2]
+    if not plain.equals(written) and (again := (alike := plain.to_pandas()).duplicated()).any():
+        first, second = labels[alike == alike[again].iloc[0]][:2]
         notes.append(f"Ids such as {first!r} and {second!r} look alike, but are different nodes.")
     if 0 < 4 * len(words) <= len(labels):
         notes.append(

@@ -54,6 +54,7 @@ def advice(message):
         ("from,to,date,time\n1,2,2020-01-01,10:00\n", {"period": "D"}, [1]),
         ("source,target,time,time\n1,2,0,5\n", {"period": 1}, [1]),
         ("source;target;time;w\n1;2;0;1.234\n", {"period": 1, "weight": "w"}, [1]),
+        ("% bip positive\n1 1 1 0\n1 2 1 0\n2 1 1 0\n", {"period": 1}, [3]),
         (HEADER + "é,b,0\n", {"period": 1, "encoding": "ascii"}, [1]),
     ],
 )
@@ -159,6 +160,45 @@ def test_unusable_rows_are_counted_and_the_ids_keep_their_type(file):
         series = nf.read_series(file(TRIPS), period="D", unusable="drop")
     assert series.labels.tolist() == [1, 2, 3]
     assert re.search(r"1 unusable.*line 5.*1 unusable.*line 3", " ".join(series.notes))
+
+
+@pytest.mark.parametrize("top", [HEADER, ""])
+@pytest.mark.parametrize("row", ["Total,,3\n", "from,to,when\n"])
+def test_a_row_that_is_left_out_does_not_make_the_ids_text(file, top, row):
+    path = file(f"{top}7,8,0\n8,9,1\n{row}")
+    columns = {} if top else {"source": "1", "target": "2", "time": "3", "header": False}
+    with pytest.warns(nf.NetforecastWarning, match="unusable"):
+        series = nf.read_series(path, period=1, unusable="drop", **columns)
+    assert series.labels.tolist() == [7, 8, 9]
+
+
+@pytest.mark.parametrize("sep", [",", ";", "\t", "|"])
+def test_quotes_within_an_id_stay(file, sep):
+    names = ['"Big" Al', "Big Al", 'Al "Big"', '"A" & "B"', '"Big", Al'.replace(sep, "")]
+    rows = [["source", "target", "time"], *([name, '"bob" ', "0"] for name in names)]
+    series = nf.read_series(file("\n".join(map(sep.join, rows))), period=1)
+    assert set(series.labels) == {*names, "bob"}
+
+
+def test_quotes_after_backslashes_are_refused(file):
+    with pytest.raises(DataError, match=r"Line 3 .*backslash"):
+        nf.read_series(file(HEADER + '"d","x",0\n"a \\"b\\" c","x",1\n'), period=1)
+
+
+def test_a_separator_line_needs_no_header(file):
+    assert sizes(nf.read_series(file("sep=;\r\n7;8;0\r\n8;9;1\r\n"), period=1)) == [1, 1]
+
+
+def test_the_ends_of_a_spell_are_not_taken_for_ego_and_alter(file):
+    with pytest.raises(DataError, match="'ego', 'from' could each be the source"):
+        nf.read_series(file("ego,alter,from,to,year\na,b,1,2,0\n"), period=1)
+
+
+@pytest.mark.parametrize(("last", "labels"), [("9", [7, 8, 9]), ("07", ["07", "7", "8"])])
+@pytest.mark.parametrize("filler", ["", ",,\n", " \n"])
+def test_the_last_block_of_a_large_file_may_settle_the_type(file, last, labels, filler):
+    series = nf.read_series(file(HEADER + "7,8,0\n" * 400_000 + f"{filler}{last},8,0\n"), period=1)
+    assert (series.labels.tolist(), series.records.counts.sum()) == (labels, 400_001)
 
 
 def test_a_comment_among_the_rows_is_counted(file):

@@ -1,10 +1,11 @@
 """From a table with a row for each event to a series of graphs."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from netforecast.arrays import Ints
 from netforecast.data.build.groups import events_of_groups
@@ -29,8 +30,15 @@ from netforecast.data.series import GraphSeries
 from netforecast.errors import DataError, OptionError, warn
 
 
-def series_from_events(table: pd.DataFrame, options: EventOptions) -> GraphSeries:
-    """Cut a table of events, spells or groups, or one with a column a period, into snapshots."""
+def series_from_events(
+    table: pd.DataFrame,
+    options: EventOptions,
+    retyped: Callable[[pd.DataFrame], pd.DataFrame] = lambda rows: rows,
+) -> GraphSeries:
+    """Cut a table of events, spells or groups, or one with a column a period, into snapshots.
+
+    `retyped` types a file's rows anew once some are left out, such as a "Total" among integer ids.
+    """
     if not isinstance(table, pd.DataFrame):
         raise DataError(
             f"Events come as a pandas DataFrame, not a {type(table).__name__}. "
@@ -50,7 +58,7 @@ def series_from_events(table: pd.DataFrame, options: EventOptions) -> GraphSerie
                 raise DataError(f'{error} Give unusable="drop" to leave such rows out.') from error
             notes.append(f"{(~usable).sum():,} unusable rows were left out: {error.cause}.")
             warn(notes[-1])
-            table = table[usable]
+            table = retyped(table[usable])
 
 
 def _cut(table: pd.DataFrame, options: EventOptions, dropped: list[str]) -> GraphSeries:
@@ -72,10 +80,12 @@ def _cut(table: pd.DataFrame, options: EventOptions, dropped: list[str]) -> Grap
         columns, options = events_of_periods(columns, periods, options, notes)
     if "members" in columns:
         columns = events_of_groups(columns, options, notes)
+    pa.default_memory_pool().release_unused()  # NumPy cannot reuse what Arrow has freed.
     ticks, clock = _read_times(columns["time"], options)
     if "until" in columns:
         columns, ticks, options = events_of_spells(columns, ticks, clock, options, notes)
     source, target, ids, sources = _encode_nodes(columns, options.bipartite)
+    pa.default_memory_pool().release_unused()
     placement = place_events(
         columns["time"], ticks, clock, options.start, options.end, options.missing
     )

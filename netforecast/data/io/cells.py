@@ -1,6 +1,7 @@
 """Giving a file's cells their types: integers where that loses nothing, and text otherwise."""
 
 import re
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,6 @@ from netforecast.arrays import Ints, Mask
 from netforecast.data.io.columns import NO_NUMBER, NUMBER, parse_numbers, refuse_rows
 from netforecast.data.io.header import Layout
 from netforecast.errors import warn
-from netforecast.threads import threaded_map
 
 TEXT = pa.large_string()
 SPOILT = r"#(?:N/A|DIV/0!|REF!|VALUE!|NAME\?|NUM!|NULL!)|\d(?:\.\d+)?E\+\d\d"
@@ -22,7 +22,7 @@ GUARDED = re.compile(rf"[=+\-@'\s]|.*\s\Z|(?:{SPOILT}|\d+\.0)\Z", re.DOTALL)
 
 
 class Cells(NamedTuple):
-    """The columns of text below a header, each row's line, and the count of comments among them."""
+    """The `joined` columns below a header, each row's line, and the count of comments."""
 
     columns: list[pa.ChunkedArray]
     lines: pd.Index
@@ -47,13 +47,24 @@ def as_integers(cells: pa.Array) -> pa.Array:
     return numbers
 
 
+def narrowed(cells: pa.Array) -> pa.Array:
+    """Return a block of text as int64 if its trimmed cells are plain integers, or else as it is."""
+    numbers = as_integers(_trimmed(cells)) if cells.type == TEXT else cells
+    return cells if numbers.type == TEXT else numbers
+
+
+def joined(blocks: Sequence[pa.Array]) -> pa.ChunkedArray:
+    """Make a column of blocks: integers if they all are, and otherwise text."""
+    kind = TEXT if {block.type for block in blocks} != {pa.int64()} else pa.int64()
+    return pa.chunked_array([block.cast(kind) for block in blocks], kind)
+
+
 def typed_column(cells: pa.ChunkedArray) -> tuple[Any, bool]:
     """Return int64 or trimmed text, and whether that is final, as text with guards is."""
-    blocks = list(threaded_map(lambda block: as_integers(_trimmed(block)), cells.chunks))
-    if blocks and all(block.type != TEXT for block in blocks):
-        return np.concatenate(blocks), True
-    text = pd.arrays.ArrowStringArray(pa.chunked_array([b.cast(TEXT) for b in blocks], TEXT))
-    if not any((_characters(block)[0] == ord("'")).any() for block in cells.chunks):
+    if cells.type != TEXT:
+        return cells.to_numpy(), True
+    text = pd.arrays.ArrowStringArray(pa.chunked_array(map(_trimmed, cells.chunks), TEXT))
+    if not may_hold(cells, b"'"):
         return text, False
     marked = pc.starts_with(cells, "'")
     rows, written = np.flatnonzero(marked), cells.filter(marked).to_pylist()
@@ -65,27 +76,32 @@ def typed_column(cells: pa.ChunkedArray) -> tuple[Any, bool]:
     return text, bool(guarded)
 
 
+def may_hold(cells: pa.ChunkedArray | pd.Series, marks: bytes) -> bool:
+    """Look for some characters in a column of text, many times faster than a pattern can."""
+    blocks = (cells if isinstance(cells, pa.ChunkedArray) else _chunked(cells)).chunks
+    return any((_characters(block)[0] == mark).any() for block in blocks for mark in marks)
+
+
 def is_filled(cells: pa.ChunkedArray) -> Mask:
     """Tell which cells hold more than spaces."""
-    text = pa.chunked_array(map(_trimmed, cells.chunks), TEXT)
-    return np.asarray(pc.not_equal(text, ""))
+    if cells.type != TEXT:
+        return np.ones(len(cells), bool)
+    return np.asarray(pc.not_equal(pa.chunked_array(map(_trimmed, cells.chunks), TEXT), ""))
 
 
 def typed_ids(columns: list[pd.Series]) -> list[pd.Series]:
     """Read columns of text as integers if each has only plain ones, or only ones such as 7.0."""
-    texts, integers = [], []
-    for column, (codes, ids) in zip(columns, threaded_map(pd.factorize, columns), strict=True):
-        if (ids == "").any():
-            codes, ids = pd.factorize(column.mask(column == ""))
-        if (spoilt := np.append(np.asarray(ids.str.fullmatch(SPOILT), bool), False)).any():
+    integers = []
+    for column in columns:
+        if may_hold(column, b"#+") and (spoilt := _matches(column, SPOILT)).any():
             remedy = "Restore the id, and keep the column as text."
-            refuse_rows(column, spoilt[codes], "an id that a spreadsheet has spoilt", remedy)
-        texts.append(pd.Series(pd.Categorical.from_codes(codes, ids), column.index))
-        digits = ids.str[:-2] if ids.str.endswith(".0").all() else ids
-        if (numbers := as_integers(pa.array(digits.tolist(), TEXT))).type != TEXT:
-            values = pd.array(numbers.to_numpy(), "Int64").take(codes, allow_fill=True)
-            integers.append(pd.Series(values, column.index))
-    return integers if len(integers) == len(columns) else texts
+            refuse_rows(column, spoilt, "an id that a spreadsheet has spoilt", remedy)
+        if _matches(column.iloc[:20], r"[\d.-]*").all():
+            given = column[column != ""]
+            digits = given.str[:-2] if given.str.endswith(".0").all() else given
+            if (numbers := as_integers(_chunked(digits).combine_chunks())).type != TEXT:
+                integers.append(pd.Series(numbers, given.index, "Int64").reindex(column.index))
+    return integers if len(integers) == len(columns) else columns
 
 
 def typed_attribute(column: pd.Series, decimal: str | None) -> pd.Series:
@@ -99,6 +115,14 @@ def typed_attribute(column: pd.Series, decimal: str | None) -> pd.Series:
         value = column[given & ~numeric].iloc[0]
         warn(f"The attribute {column.name!r} is read as categories, as {value!r} is no number.")
     return column
+
+
+def _matches(column: pd.Series, pattern: str) -> Mask:
+    return column.str.fullmatch(pattern).to_numpy(bool)
+
+
+def _chunked(column: pd.Series) -> pa.ChunkedArray:
+    return pa.table({"": column}).column(0).cast(TEXT)
 
 
 def _trimmed(cells: pa.Array) -> pa.Array:

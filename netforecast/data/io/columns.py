@@ -13,12 +13,13 @@ from pandas.api.types import infer_dtype, is_bool_dtype, is_integer_dtype, is_nu
 from netforecast.arrays import Floats, Ints, Mask
 from netforecast.data.labels import label_index, label_order
 from netforecast.errors import DataError
+from netforecast.threads import threaded_map
 
 SYNONYMS = {
     "source": "source from sender src sourceid fromid fromnodeid senderid citing origin exporter "
-    "citingpaper citingid citer u i",
+    "citingpaper citingid citer ego u i",
     "target": "target to receiver recipient dst dest tgt targetid toid tonodeid receiverid "
-    "recipientid cited destination importer citedpaper citedid reference v j",
+    "recipientid cited destination importer citedpaper citedid reference alter v j",
     "time": "time date timestamp datetime ts t unixts unixtime year month week day period step "
     "snapshot when published publicationdate publicationyear pubyear",
     "node": "node id nodeid vertex paper paperid doi name",
@@ -144,7 +145,7 @@ def encode_ids(*columns: pd.Series) -> tuple[list[Ints], pd.Index]:
         largest = max(each.max() for each in ids)
         if min(each.min() for each in ids) >= 0 and largest < 2 * sum(map(len, ids)):
             return ids, pd.Index(np.arange(largest + 1), copy=False)
-    parts = [_distinct_ids(column) for column in columns]
+    parts = list(threaded_map(_distinct_ids, columns, None if len(columns[0]) > 50_000 else 1))
     distinct = [labels for _, labels in parts]
     if {infer_dtype(labels) for labels in distinct} == {"integer", "string"}:
         distinct = [label_index(map(str, labels)) for labels in distinct]

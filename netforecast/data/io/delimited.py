@@ -16,9 +16,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from netforecast.data.io.cells import TEXT, Cells
+from netforecast.data.io.cells import TEXT, Cells, joined, narrowed
 from netforecast.data.io.header import SAMPLE_ROWS, HeaderRule, Layout, Rows, commented_names
 from netforecast.errors import DataError
+from netforecast.threads import threaded_map
 
 SPACED = (".ncol", ".edges", ".edgelist", ".el")
 """The suffixes under which a space is a likelier separator than a comma."""
@@ -30,6 +31,8 @@ def split_text(text: bytes, sep: str | None, skip: int, rule: HeaderRule, suffix
     """Split text below its header, and refuse it if a row is ragged or a quote is out of place."""
     if re.match(rb".*\r", text):  # The first line tells the line ends: a later CR may be a label's.
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if declared := re.match(rb'"?sep=([\t -~])\W*?\n', text):  # As Excel reads it.
+        sep, skip = sep or declared[1].decode(), max(skip, 1)
     text = b"\n" * skip + text[_start_of(text, skip) :] + b"\n" * (text[-1:] != b"\n")
     sep = sep or _sniffed(text, rule, suffix)
     preamble = [x for x in takewhile(lambda line: line[0] in "#%\n", _lines(text)) if x != "\n"]
@@ -43,7 +46,7 @@ def split_text(text: bytes, sep: str | None, skip: int, rule: HeaderRule, suffix
         layout = layout._replace(names=names, skip=len([*takewhile(str.isspace, _lines(text))]))
     columns, lines = _columns(text, sep, layout)
     if marked_rows:
-        _refuse_doubtful_comments(columns[:2], lines)
+        _refuse_doubtful_comments([end.cast(TEXT) for end in columns[:2]], lines)
     return Cells(columns, lines, layout, sep, max(comments, 0))
 
 
@@ -123,63 +126,85 @@ def _first_rows(text: bytes, sep: str) -> Rows:
 def _columns(text: bytes, sep: str, layout: Layout) -> tuple[list[pa.ChunkedArray], pd.Index]:
     """Return the columns, and the line of each row."""
     names, start = [str(i) for i in range(layout.width)], _start_of(text, layout.skip)
-    has_quotes = text.find(b'"', start) >= 0
+    body: bytes | memoryview = memoryview(text)[start:]
+    continued: list[int] = []
+    if text.find(b'"', start) >= 0 and not _has_plain_quotes(pa.py_buffer(body), sep):
+        body, continued = _settled_quotes(text[start:], sep.encode(), layout)
     misfits: list[pyarrow.csv.InvalidRow] = []
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
         misfits.append(row)
         return "skip"
 
-    def parsed(handler: Any = None, **reading: Any) -> pa.Table:
-        return pyarrow.csv.read_csv(
-            pa.py_buffer(memoryview(text)[start:] or b"\n"),
+    def parsed(handler: Any = None, **reading: Any) -> list[pa.ChunkedArray]:
+        batches = pyarrow.csv.open_csv(
+            pa.py_buffer(body or b"\n"),
             pyarrow.csv.ReadOptions(column_names=names, **reading),
             pyarrow.csv.ParseOptions(
                 delimiter=sep,
-                newlines_in_values=has_quotes,
+                newlines_in_values=bool(continued),
                 ignore_empty_lines=False,
                 invalid_row_handler=handler,
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT), check_utf8=False),
         )
+        # Typed block by block, a column of integers is never held as text.
+        blocks = list(threaded_map(lambda batch: [*map(narrowed, batch.columns)], batches))
+        return [joined([block[i] for block in blocks]) for i in range(layout.width)]
 
     try:
-        table = parsed()
+        columns = parsed()
     except pa.ArrowInvalid:  # Only on one thread does Arrow number the rows that it cannot split.
-        table = parsed(set_aside, use_threads=False, block_size=min(len(text) + 1, 1 << 30))
-    count = len(table) + len(misfits)
-    last = text.count(b"\n") if has_quotes else layout.skip + count
+        columns = parsed(set_aside, use_threads=False, block_size=min(len(body) + 1, 1 << 30))
+    last = layout.skip + len(columns[0]) + len(misfits) + len(continued)
     lines: pd.Index = pd.RangeIndex(layout.skip + 1, last + 1)
-    if has_quotes and (len(lines) > count or b'""' in text or text.count(b'"') % 2):
-        lines = lines.drop(_continuations(text, start, sep.encode(), layout.width))
+    lines = lines.drop(continued) if continued else lines
     for row in misfits:
         if row.text.replace(sep, "").strip():
             raise _ragged(row, lines[row.number - 1], sep, layout)
-    lines = lines.delete([row.number - 1 for row in misfits]) if misfits else lines
-    return table[: len(lines)].columns, lines
+    return columns, lines.delete([row.number - 1 for row in misfits]) if misfits else lines
 
 
-def _continuations(text: bytes, start: int, sep: bytes, width: int) -> list[int]:
-    """Return the lines that go on with a quoted value, unless its quotes have swallowed rows."""
+def _has_plain_quotes(text: pa.Buffer, sep: str) -> bool:
+    """Tell whether each value that opens a quote ends with it, on the same line."""
+    ends = rf"\n\x{ord(sep):02x}"
+    pattern = rf'^(?:(?:(?:"[^"\n]*")+|[^"{ends}][^{ends}]*)?[{ends}])*$'
+    whole = pa.Array.from_buffers(pa.large_binary(), 1, [*pa.array([0, len(text)]).buffers(), text])
+    return pc.match_substring_regex(whole, pattern)[0].as_py()
+
+
+def _settled_quotes(text: bytes, sep: bytes, layout: Layout) -> tuple[bytes, list[int]]:
+    """Quote values such as `"Big" Al` whole, and refuse quotes that are open or swallow rows.
+
+    Returns the text, and the lines that go on with a quoted value.
+    """
     continued: list[int] = []
-    like_rows, line, position = {}, 1, 0
-    values = re.compile(rb"(%s?)([^\n%s]*)" % (_quoted(sep), re.escape(sep)))
-    for value in values.finditer(text, start):
+    like_rows, line, position, width = {}, layout.skip + 1, 0, layout.width
+
+    def settled(value: re.Match[bytes]) -> bytes:
+        nonlocal line, position
         quoted, rest = value.groups()
-        if b"\n" not in quoted and not (rest[:1].isalnum() or rest.count(b'"') % 2):
-            continue
+        is_open = rest[:1].isalnum() or rest.count(b'"') % 2
+        if b"\n" not in quoted and not is_open:
+            return b'"%s"' % value[0].replace(b'"', b'""') if rest.strip() else value[0]
         line, position = line + text.count(b"\n", position, value.start()), value.start()
         if (last := line + quoted.count(b"\n")) == line or not quoted.endswith(b'"'):
-            raise DataError(f"Line {line} opens a quote that is never closed. Close or delete it.")
-        continued += range(line + 1, last + 1)
+            raise DataError(
+                f"Line {line} opens a quote that is never closed. Close or delete it, and write a "
+                'quote within quotes as "", not with a backslash.'
+            )
+        continued.extend(range(line + 1, last + 1))
         record = text[text.rfind(b"\n", 0, position) + 1 : text.find(b"\n", value.end())]
         fits = [x.count(sep) + 1 == width for x in record.split(b"\n") if x.strip(sep + b" ")]
         like_rows[line, last] = record.count(b'"') == 2 and 2 * sum(fits) > len(fits)
         if rest.strip() or (like_rows[line, last] and sum(fits) > 3):
             raise _stray_quotes(line, last)
+        return value[0]
+
+    result = re.sub(rb"(%s?)([^\n%s]*)" % (_quoted(sep), re.escape(sep)), settled, text)
     if like_rows and all(like_rows.values()):
         raise _stray_quotes(*min(like_rows))
-    return continued
+    return result, continued
 
 
 def _stray_quotes(first: int, last: int) -> DataError:

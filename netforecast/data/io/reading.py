@@ -78,6 +78,10 @@ def _read_events(path: File, options: dict[str, Any]) -> GraphSeries:
         table = read_table(path, SIDES if spelling.members is None else ("members",), **options)
     with reading(path):
         table = as_events(table, options)
-        series = series_from_events(table.frame, replace(spelling, decimal=table.decimal))
+        series = series_from_events(
+            table.frame,
+            replace(spelling, decimal=table.decimal),
+            lambda rows: as_events(replace(table, frame=rows, has_header=True), options).frame,
+        )
     series = replace(series, notes=(*table.notes, *series.notes))
     return with_node_table(series, spelling.nodes, spelling)

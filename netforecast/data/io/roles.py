@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from netforecast.data.io.cells import typed_attribute, typed_ids
+from netforecast.data.io.cells import may_hold, typed_attribute, typed_ids
 from netforecast.data.io.columns import (
     NUMBER,
     SYNONYMS,
@@ -173,14 +173,17 @@ def _with_typed_ends(table: Table, options: Mapping[str, Any]) -> Table:
 def _with_typed_ids(table: Table, names: list[Any]) -> Table:
     names = [name for name in names if name in table.untyped]
     typed = typed_ids([table.frame[name] for name in names])
-    return replace(table, frame=table.frame.assign(**dict(zip(names, typed, strict=True))))
+    frame = table.frame.assign(**dict(zip(names, typed, strict=True)))
+    numbers = {name for name in names if frame[name].dtype.kind == "i"}
+    return replace(table, frame=frame, untyped=tuple(n for n in table.untyped if n not in numbers))
 
 
 def _refuse_lists(source: pd.Series, target: pd.Series) -> None:
     """Refuse a target such as "bob;cy" where bob and cy are nodes."""
-    distinct = pd.Series(target.dropna().unique()).astype("string")
-    if (lists := distinct[distinct.str.contains(r"[^;,|][;,|][^;,|]")]).empty:
+    if not may_hold(target, b";,|"):
         return
+    distinct = target.drop_duplicates()
+    lists = distinct[distinct.str.contains(r"[^;,|][;,|][^;,|]")]
     ids = {"", *distinct, *map(str, source.unique())}
     for sep in ";,|":
         if found := [t for t in lists if sep in t and {*map(str.strip, t.split(sep))} <= ids]:

@@ -9,9 +9,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet
 
-from netforecast.data.io.cells import GUARDED, TEXT, Cells, is_filled, typed_column
+from netforecast.data.io.cells import (
+    GUARDED,
+    TEXT,
+    Cells,
+    is_filled,
+    joined,
+    narrowed,
+    typed_column,
+)
 from netforecast.data.io.delimited import SPACED, split_text
 from netforecast.data.io.files import (
     File,
@@ -77,7 +84,9 @@ def read_table(
     rule = HeaderRule({k: options.get(k) for k in keys}, options.get("header"), kind in BARE_LISTS)
     with reading(path, *DAMAGE):
         if kind in PARQUET:
-            arrow = pyarrow.parquet.read_table(pa.BufferReader(read_bytes(path)))
+            from pyarrow import parquet  # This takes 10 MB.
+
+            arrow = parquet.read_table(pa.BufferReader(read_bytes(path)))
             frame = arrow.to_pandas(integer_object_nulls=True, date_as_object=False)
             frame = frame.reset_index(drop=frame.index.names == [None])
             return Table(frame, decimal=options.get("decimal"))
@@ -85,6 +94,8 @@ def read_table(
             cells = _sheet_cells(path, options.get("sheet"), skip, rule)
         else:
             text = read_utf8(path, options.get("encoding", "utf-8"))
+            if text.startswith(b"% bip ") and not options.get("bipartite"):
+                raise DataError("KONECT numbers this file's two sides apart. Give bipartite=True.")
             cells = split_text(text, sep, skip, rule, kind)
         return _as_table(cells, options.get("decimal"))
 
@@ -127,7 +138,7 @@ def _sheet_cells(path: File, sheet: str | None, skip: int, rule: HeaderRule) -> 
     rows = islice(grid.itertuples(), SAMPLE_ROWS)
     layout = rule.layout({line: [cell.strip() for cell in cells] for line, *cells in rows})
     body = grid.loc[layout.skip + 1 :]
-    columns = [pa.chunked_array([column.tolist()], TEXT) for _, column in body.items()]
+    columns = [joined([narrowed(pa.array(column.tolist(), TEXT))]) for _, column in body.items()]
     return Cells(columns, body.index, layout, None)
 
 
@@ -135,7 +146,8 @@ def _as_table(cells: Cells, decimal: str | None) -> Table:
     columns, lines, layout, sep, comments = cells
     if columns and not (filled := is_filled(columns[0])).all():
         filled = np.any([filled, *map(is_filled, columns[1:])], axis=0)
-        columns, lines = [column.filter(filled) for column in columns], lines[filled]
+        columns = [joined([*map(narrowed, each.filter(filled).chunks)]) for each in columns]
+        lines = lines[filled]
     names = [n[1:] if n[:1] == "'" and GUARDED.match(n, 1) else n for n in layout.names or []]
     named = dict(enumerate(names))
     used = [i for i, column in enumerate(columns) if named.get(i) or _holds_anything(column)]
