@@ -21,6 +21,7 @@ from .errors import NetforecastWarning as NetforecastWarning
 from .evaluation.anomalies import anomalies as anomalies
 from .evaluation.backtest import backtest as backtest
 from .evaluation.classification import classify_nodes as classify_nodes
+from .evaluation.goodness import goodness_of_fit as goodness_of_fit
 from .evaluation.scores import compare as compare
 from .fluxbalance.model import FluxBalance as FluxBalance
 from .fluxbalance.scenario import Scenario as Scenario

@@ -16,6 +16,7 @@ from netforecast.errors import NetforecastError
 
 COMMANDS = {
     "forecast": "Forecast the whole network some periods ahead.",
+    "simulate": "Draw consecutive future graphs, as one table of events.",
     "backtest": "Score models' forecasts against what then happened.",
     "anomalies": "Rank the snapshots, nodes and edges that were least expected.",
     "links": "List the likeliest future links.",

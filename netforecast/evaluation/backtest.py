@@ -62,7 +62,7 @@ def backtest(
         check_whole("window", window)
     horizons = _horizons(h)
     plan = _Plan(named, series, horizons, window, level)
-    starts = _origins(origins, series, horizons)
+    starts = scorable_origins(origins, series, horizons)
     with warnings.catch_warnings():  # Workers that are threads may restore it out of order.
         batches = parallel_map(_run_origin, plan, starts, n_jobs, "Backtesting")
     trials = [t for name in named for batch in batches for t in batch if t.model == name]
@@ -102,7 +102,8 @@ def _horizons(h: Any) -> list[int]:
     return sorted(set(map(int, horizons)))
 
 
-def _origins(origins: Any, series: GraphSeries, horizons: list[int]) -> list[int]:
+def scorable_origins(origins: Any, series: GraphSeries, horizons: list[int]) -> list[int]:
+    """Check the origins asked for, and keep those that have a recorded snapshot to be scored on."""
     if not _is_several(origins):
         check_whole("origins", origins)
         latest = len(series) - horizons[-1]

@@ -9,7 +9,7 @@ import pandas as pd
 
 from netforecast.core.calendar import Calendar
 from netforecast.core.model import Model, check_horizon
-from netforecast.errors import OptionError, warn
+from netforecast.errors import OptionError, check_whole, warn
 from netforecast.fluxbalance.diagnostics import Diagnostics, ljung_box
 from netforecast.fluxbalance.distribution import Distribution, reconcile
 from netforecast.fluxbalance.forecast import FluxForecast
@@ -17,6 +17,9 @@ from netforecast.fluxbalance.margins.degrees import DegreeModels
 from netforecast.fluxbalance.margins.model import MarginModels, Margins
 from netforecast.fluxbalance.planners import Planner
 from netforecast.fluxbalance.scenario import USUAL_ARRIVALS, Arrivals, Scenario
+from netforecast.fluxbalance.simulate.paths import PathSimulator
+from netforecast.fluxbalance.simulate.sequences import Paths
+from netforecast.fluxbalance.simulate.simulator import Simulator
 from netforecast.fluxbalance.summaries import cautions, summarise_fit
 from netforecast.fluxbalance.tables import intervals
 from netforecast.fluxbalance.weights import Weights
@@ -75,6 +78,33 @@ class FluxFit(Presentable):
         path = pd.concat(parts, keys=range(1, h + 1), names=["h"]).reset_index(0)
         path.insert(1, "time", [self.series.time_after(step) for step in path["h"]])
         return path.reset_index(drop=True)
+
+    def simulate(self, h: int = 1, n: int = 100, seed: int = 0, n_jobs: int | None = 1) -> Paths:
+        """Draw joint futures: n paths, each a list of the next h graphs.
+
+        Each step by itself is a draw from `forecast(step)`. Along a path, edges last, first-time
+        links recur and totals wander as they did in the past, and newcomers keep their labels.
+
+        Parameters
+        ----------
+        seed, n_jobs : as in a forecast's `simulate`.
+
+        Examples
+        --------
+        >>> import netforecast as nf
+        >>> paths = nf.FluxBalance().fit(nf.simulate_linear(seed=0)).simulate(h=3, n=10)
+        >>> [len(graph) for graph in paths[0]]
+        [130, 135, 140]
+        """
+        self._check(h)
+        check_whole("seed", seed, least=0)
+
+        def simulator() -> PathSimulator:
+            models, steps = self.margin_models, map(self.distribution, range(1, h + 1))
+            each = (Simulator(step, Weights.of(models, step), seed) for step in steps)
+            return PathSimulator(models, list(track(each, "Preparing the steps", h)), seed)
+
+        return Paths.of(simulator, n, n_jobs)
 
     @cached_property
     def node_models(self) -> pd.DataFrame:

@@ -23,9 +23,9 @@ from netforecast.fluxbalance.optimise.solver import solve
 from netforecast.fluxbalance.scenario import Demands, Scenario
 from netforecast.fluxbalance.simulate.sequences import Simulations
 from netforecast.fluxbalance.simulate.simulator import Simulator
+from netforecast.fluxbalance.simulate.statistics import Statistics, shape_table
 from netforecast.fluxbalance.summaries import summarise_forecast
 from netforecast.fluxbalance.weights import Weights
-from netforecast.limits import MAX_SIMULATIONS
 from netforecast.presentation import Summary
 
 if TYPE_CHECKING:
@@ -134,14 +134,32 @@ class FluxForecast(LinkForecast):
         >>> [len(graph) for graph in forecast.simulate(3, seed=0)]
         [130, 130, 130]
         """
-        check_whole("n", n, limit=MAX_SIMULATIONS)
-        simulator = self.simulator(seed)
-        if n_jobs == 1:
-            return Simulations(simulator, range(n))
-        from netforecast.parallel import parallel_map
+        return Simulations.of(lambda: self.simulator(seed), n, n_jobs)
 
-        draws = parallel_map(Simulator.draw, simulator, range(n), n_jobs, "Simulating graphs")
-        return Simulations(simulator, draws)
+    def shape(
+        self, level: float = 0.9, statistics: Statistics | None = None, n: int = 200, seed: int = 0
+    ) -> pd.DataFrame:
+        """Return simulated intervals for statistics of the graph, beside the `last` snapshot's.
+
+        The usual ones are max_degree, degree_variation (standard deviation over mean),
+        assortativity, components, giant_component (its share of the nodes), transitivity,
+        clustering (the mean local coefficient) and reciprocity. All but the last ignore
+        directions, and all leave out isolated nodes.
+
+        Parameters
+        ----------
+        statistics : in their place, a function of a NetworkX graph, or several by name.
+        n, seed : as in `simulate`.
+
+        Examples
+        --------
+        >>> import netforecast as nf
+        >>> forecast = nf.FluxBalance().fit(nf.simulate_linear(seed=0)).forecast()
+        >>> forecast.shape(statistics={"nodes": len}, n=20)
+                mean  median  lower  upper   last
+        nodes  130.0   130.0  130.0  130.0  125.0
+        """
+        return shape_table(self.simulate(n, seed), level, statistics)
 
     def simulator(self, seed: int) -> Simulator:
         """Return what draws future graphs, in codes."""

@@ -1,8 +1,12 @@
 """The sections of a forecast's report, from the answer down to the data."""
 
+import numpy as np
+
 from netforecast.core.forecast import Forecast, LinkForecast
 from netforecast.data.description import collapse_warning
 from netforecast.data.series import GraphSeries
+from netforecast.errors import NetforecastError
+from netforecast.evaluation.goodness import GoodnessOfFit, goodness_of_fit
 from netforecast.fluxbalance.diagnostics import Diagnostics
 from netforecast.fluxbalance.forecast import FluxForecast
 from netforecast.fluxbalance.summaries import cautions, fallback_sentence
@@ -12,6 +16,8 @@ from netforecast.report.network_plots import SQUARE
 from netforecast.report.page import Picture, Section, picture
 from netforecast.report.record import count, track_record
 from netforecast.report.style import short
+
+_ORIGINS, _DRAWS, _MOST_EDGES = 3, 20, 20_000
 
 EXCERPTS = (
     "A large graph is drawn in part, as the title then says; the counts are of all its edges."
@@ -29,6 +35,7 @@ def forecast_sections(forecast: Forecast) -> list[Section]:
         _answer(forecast, said),
         Section("The network", [size], _network_pictures(forecast), summary.tables),
         track_record(forecast),
+        *_goodness(forecast),
         *_diagnostics(forecast, details),
         data_section(forecast.series),
     ]
@@ -41,6 +48,14 @@ def data_section(series: GraphSeries) -> Section:
     sizes = picture(series, "size", caption, len(observed.main_totals(series)), (4.4, 2.8))
     sentences = [f"{summary.title}.", *summary.sentences]
     return Section("The data, and what was set aside", sentences, [sizes])
+
+
+def goodness_sections(fit: GoodnessOfFit) -> list[Section]:
+    """Say and show how like the true graphs the simulated ones were."""
+    summary, panels = fit.summary(), fit.table["statistic"].nunique()
+    caption = "What came true, and what was simulated before it; means over those snapshots."
+    pictures = [picture(fit, "goodness", caption, panels)]
+    return [Section("Do its graphs look real?", summary.sentences, pictures, summary.tables)]
 
 
 def residual_pictures(diagnostics: Diagnostics) -> list[Picture]:
@@ -102,6 +117,24 @@ def _network_pictures(forecast: Forecast) -> list[Picture]:
         caption = "The pairs of known nodes that are likeliest to gain an edge."
         pictures.append(picture(forecast, "links", caption))
     return pictures
+
+
+def _goodness(forecast: Forecast) -> list[Section]:
+    """Check the simulations of a whole-graph model, where the series is long and small enough."""
+    series, h = forecast.series, forecast.h
+    recorded = np.flatnonzero(~series.missing)
+    origins = [t + 1 - h for t in recorded[-_ORIGINS:].tolist() if (recorded <= t - h).sum() >= 3]
+    if not (
+        isinstance(forecast, FluxForecast) and origins and 0 < len(forecast.chosen) < _MOST_EDGES
+    ):
+        return []
+    try:
+        fit = goodness_of_fit(
+            forecast.model, series, origins=origins, h=h, n=_DRAWS, level=forecast.fit.level
+        )
+    except NetforecastError:  # The model's record, above it, says why the past cannot be forecast.
+        return []
+    return goodness_sections(fit) if len(fit.table) else []
 
 
 def _diagnostics(forecast: Forecast, details: list[str]) -> list[Section]:

@@ -15,6 +15,7 @@ from netforecast.embeddings.result import Embedding
 from netforecast.embeddings.taoa_fit import TAOAFit
 from netforecast.errors import OptionError, check_choice
 from netforecast.evaluation.anomalies import Anomalies
+from netforecast.evaluation.goodness import GoodnessOfFit
 from netforecast.evaluation.results import Backtest
 from netforecast.fluxbalance.diagnostics import Diagnostics
 from netforecast.fluxbalance.fit import FluxFit
@@ -26,6 +27,7 @@ from netforecast.report import (
     embedding_plots,
     evaluation_plots,
     forecast_plots,
+    goodness_plots,
     network_plots,
     sots_plots,
     style,
@@ -63,6 +65,7 @@ KINDS: dict[type, Plots] = {
         "origins": evaluation_plots.plot_origins,
         "calibration": evaluation_plots.plot_calibration,
     },
+    GoodnessOfFit: {"goodness": goodness_plots.plot_goodness},
     Anomalies: {
         "surprise": evaluation_plots.plot_surprise,
         "edges": evaluation_plots.plot_expected,

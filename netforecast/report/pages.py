@@ -17,6 +17,7 @@ from netforecast.embeddings.taoa_fit import TAOAFit
 from netforecast.embeddings.temporal_fit import TemporalFit
 from netforecast.errors import NetforecastWarning
 from netforecast.evaluation.anomalies import Anomalies
+from netforecast.evaluation.goodness import GoodnessOfFit
 from netforecast.evaluation.results import Backtest
 from netforecast.fluxbalance.diagnostics import Diagnostics
 from netforecast.fluxbalance.fit import FluxFit
@@ -28,6 +29,7 @@ from netforecast.report.forecast_page import (
     EXCERPTS,
     data_section,
     forecast_sections,
+    goodness_sections,
     residual_pictures,
 )
 from netforecast.report.network_plots import SQUARE
@@ -78,6 +80,7 @@ def _sections(result: Any) -> list[Section]:
 
 
 _sections.register(Forecast, forecast_sections)
+_sections.register(GoodnessOfFit, goodness_sections)
 _sections.register(CitationHistory, history_sections)
 _sections.register(EgocentricFit, citation_sections)
 

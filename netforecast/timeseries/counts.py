@@ -47,9 +47,7 @@ class CountModel:
         leads = positions - self._last
         if self._slope is not None:
             return np.full(OUTCOMES, np.maximum(self._counts[-1] + self._slope * leads, 0).sum())
-        # Far horizons are checked on nearer ones, which the history holds enough of.
-        reach = max(min(len(self._counts) // 2, _LONGEST_CHECK), 1)
-        checked = leads[:reach] - max(leads[:reach][-1] - reach, 0)
+        checked = self._checked(leads)
         weights, means, errors = self._combine(checked)
         origin = np.array([len(self._counts) - 1])
         mean = float(weights[:, -1] @ self._predict(origin, leads)[:, 0])
@@ -60,6 +58,10 @@ class CountModel:
         spread = min(spread, _POISSON_SD + _WIDEST * float(_root(mean)))
         roots = np.maximum(_root(mean) + spread * STANDARD, 0)
         return with_mean(np.maximum(roots**2 - _ANSCOMBE, 0), mean)
+
+    def errors(self, positions: Ints) -> Floats:
+        """Return the error, on the square-root scale, of a like forecast from each past origin."""
+        return self._combine(self._checked(positions - self._last))[2]
 
     def residuals(self, length: int) -> Floats:
         """Return each of the first counts less its one-step forecast; NaN where there is none."""
@@ -84,6 +86,11 @@ class CountModel:
             1 + 2 * r.estimated / max(periods - r.estimated, 0.3 * r.estimated) for r in self._rules
         ]
         return np.repeat(factors, [len(rule.predict(none, none)) for rule in self._rules])
+
+    def _checked(self, leads: Ints) -> Ints:
+        """Far horizons are checked on nearer ones, which the history holds enough of."""
+        reach = max(min(len(self._counts) // 2, _LONGEST_CHECK), 1)
+        return leads[:reach] - max(leads[:reach][-1] - reach, 0)
 
     def _predict(self, origins: Ints, leads: Ints) -> Floats:
         return np.vstack([rule.predict(origins, leads) for rule in self._rules])

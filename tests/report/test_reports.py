@@ -22,6 +22,7 @@ def test_a_forecasts_report_goes_from_the_answer_to_the_settings(page, forecast)
         "The answer",
         "The network",
         "How well it did before",
+        "Do its graphs look real?",
         "Diagnostics",
         "The data, and what was set aside",
         "Settings and versions",

@@ -106,6 +106,14 @@ class MarginModels:
             attachment_rates(calendar, population, edges[[TO_NEW, FROM_NEW]].mean(axis=1)),
         )
 
+    @property
+    def survival(self) -> float:
+        """The chance that a node that is there in one period is there in the next."""
+        present = self.calendar.series.present_at
+        origins = self.calendar.origins(1).tolist() if self.calendar.lead(1) == 1 else []
+        stayed = sum(len(np.intersect1d(present(t), present(t + 1), True)) for t in origins)
+        return (stayed + 1) / (sum(len(present(t)) for t in origins) + 1)
+
     def _capacity(self, population: Population) -> Floats:
         series, present = self.calendar.series, population.present
         targets = by_end(series, present)[1].sum() / (present.sum() or 1)

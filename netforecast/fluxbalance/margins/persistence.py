@@ -11,6 +11,7 @@ from netforecast.data.keys import contains, unpack
 from netforecast.fluxbalance.ends import edge_kinds
 
 _TRANSITIONS, _WITH_ARRIVALS = 12, 8
+_MEMORY = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +72,24 @@ class Persistence:
         rows = np.reshape([self._counts(t, t + lead) for t in chosen.tolist()], (-1, 11)).T * 1.0
         return Transitions(lead, rows[:4], rows[4], rows[5], rows[6:8], rows[8:10], rows[10])
 
+    def one_step_shares(self) -> tuple[float, float]:
+        """Return the shares of all edges, and of first-time links, that the next snapshot keeps.
+
+        They hold between snapshots of one size; `overlap_factor` allows for a change.
+        """
+        calendar, history = self.calendar, self.calendar.history
+        if self.lasts:
+            return 1.0, 1.0
+        seen = calendar.activity > 0
+        sums = np.full((2, 2), [0.15, 0.5])
+        for t in np.flatnonzero(seen[:-1] & seen[1:])[-_TRANSITIONS:].tolist():
+            before, after = calendar.edges(t), calendar.edges(t + 1)
+            first = history.first_linked[history.ids[calendar.series.records.rows(t, t + 1)]] == t
+            kinds = np.array([np.ones(len(before)), first * (t > calendar.recorded[0])])
+            room = np.full(len(before), overlap_factor(len(before), len(after)))
+            sums = _MEMORY * sums + kinds @ np.column_stack([contains(after, before), room])
+        return tuple(sums[:, 0] / sums[:, 1])
+
     def _counts(self, origin: int, target: int) -> list[int]:
         series, history = self.calendar.series, self.calendar.history
         if self.lasts:
@@ -92,3 +111,8 @@ class Persistence:
             *np.bincount(is_new[has_edge[present]], minlength=2),
             series.known_at(target) - known,
         ]
+
+
+def overlap_factor(before: float, after: float) -> float:
+    """Return how many more edges a snapshot keeps for its size: Dice's overlap is what holds."""
+    return 2 * after / max(before + after, 1)

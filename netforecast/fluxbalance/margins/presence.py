@@ -38,8 +38,8 @@ class Population:
     new_targets: float
 
     def sides_of(self, newcomers: int) -> Ints:
-        """Divide so many newcomers between the sides, the sources first."""
-        return (np.arange(newcomers) >= round(newcomers * (1 - self.new_targets))).astype(np.int64)
+        """Divide so many newcomers between the sides; more of them leave the first as they were."""
+        return np.diff(np.round(np.arange(newcomers + 1) * self.new_targets)).astype(np.int64)
 
 
 class Presence:

@@ -52,6 +52,16 @@ class Total:
             outcomes = np.where(chance_collapse_is_real(calendar) > _DOUBT, left, 1) * outcomes
         return outcomes
 
+    def carry(self, h: int) -> float:
+        """Return the correlation of the errors at horizons h - 1 and h; 0 at the first."""
+        if h == 1:
+            return 0.0
+        first, target = self.calendar.last + 1, self.calendar.target(h)
+        spans = (np.arange(first if self.accumulates else t, t + 1) for t in (target - 1, target))
+        before, after = map(self.model.errors, spans)
+        # Without errors to go by, those of a random walk.
+        return _correlation(before, after, prior=np.sqrt(1 - 1 / h))
+
 
 def chance_collapse_is_real(calendar: Calendar) -> float:
     """Give one collapsed period at the end a tenth, two about a half, and three three quarters."""
@@ -68,10 +78,10 @@ def _without_jumps(additions: Floats) -> Floats:
     )
 
 
-def _correlation(first: Floats, second: Floats) -> float:
-    """Correlate recent errors, shrinking towards a half where they are few."""
+def _correlation(first: Floats, second: Floats, prior: float = 0.5) -> float:
+    """Correlate recent errors, shrinking towards a prior where they are few."""
     both = np.flatnonzero(np.isfinite(first + second))[-_SHARED_ERRORS:]
     first, second = first[both], second[both]
     scale = np.sqrt((first @ first) * (second @ second))
-    observed = first @ second / scale if scale else 0.0
-    return float((len(both) * observed + 1) / (len(both) + 2))
+    observed = first @ second / scale if scale else prior
+    return float((len(both) * observed + 2 * prior) / (len(both) + 2))

@@ -21,6 +21,9 @@ ACTIVE, ACTIVE_NEW, LEAVES, SQUARES, CUBES, PRODUCTS, TRIANGLES, CLUSTERING, MUT
 # The columns of the table of nodes. The groupings follow these.
 START, DEGREE, CAPACITY, CORNERS, AROUND, IS_NEW, GROUP = range(7)
 
+# These kernels make no arrays, so they need not count references to them.
+UNCOUNTED = {"_nrt": False, "error_model": "numpy"}
+
 _EMPTY = -1
 _MIXER = 0x1E3779B97F4A7C15
 
@@ -59,7 +62,7 @@ class Graph(NamedTuple):
         return self.statistics.copy()
 
 
-@kernel()
+@kernel(**UNCOUNTED)
 def find(table: Ints, u: int, v: int) -> int:
     """Return the row of the table that holds (u, v), or else the empty one where it would go."""
     key, mask = u << 32 | v, len(table) - 1
@@ -69,14 +72,14 @@ def find(table: Ints, u: int, v: int) -> int:
     return row
 
 
-@kernel()
+@kernel(**UNCOUNTED)
 def has_edge(table: Ints, u: int, v: int) -> bool:
     """Tell whether the edge u -> v was added."""
     row = find(table, u, v)
     return table[row, 0] != _EMPTY and table[row, 1] & 1 == 1
 
 
-@kernel()
+@kernel(**UNCOUNTED)
 def measure(
     nodes: Ints,
     neighbours: Ints,
@@ -125,7 +128,7 @@ def measure(
     return allocation
 
 
-@kernel()
+@kernel(**UNCOUNTED)
 def toggle(
     nodes: Ints, neighbours: Ints, table: Ints, statistics: Floats, u: int, v: int, sign: int
 ) -> None:
@@ -156,7 +159,7 @@ def toggle(
         table[row, 0], table[row, 1] = node << 32 | other, degree << 1 | (node == u)
 
 
-@kernel()
+@kernel(**UNCOUNTED)
 def refresh(nodes: Ints, neighbours: Ints, statistics: Floats) -> None:
     """Make PRODUCTS exact again. Keeping it so at each change would cost the larger degree."""
     statistics[PRODUCTS] = 0.0
@@ -168,7 +171,7 @@ def refresh(nodes: Ints, neighbours: Ints, statistics: Floats) -> None:
         statistics[PRODUCTS] += around * nodes[node, DEGREE] / 2
 
 
-@kernel()
+@kernel(**UNCOUNTED)
 def _vacate(table: Ints, row: int) -> None:
     """Empty a row of the table, and move up the later keys that had probed past it."""
     mask = len(table) - 1
@@ -181,7 +184,7 @@ def _vacate(table: Ints, row: int) -> None:
     table[row, 0] = _EMPTY
 
 
-@kernel()
+@kernel(**UNCOUNTED)
 def _add_all(nodes: Ints, neighbours: Ints, table: Ints, statistics: Floats, edges: Pairs) -> None:
     for edge in edges:
         toggle(nodes, neighbours, table, statistics, edge >> 32, edge & 0xFFFFFFFF, np.int64(1))

@@ -3,20 +3,28 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
-from netforecast.arrays import Floats, Ints
+from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.core.calendar import Calendar
-from netforecast.data.series import GraphSeries
-from netforecast.fluxbalance.simulate.graph import ACTIVE, CUBES, PRODUCTS, SQUARES, WITHIN, Graph
+from netforecast.data.keys import unpack
+from netforecast.fluxbalance.margins.model import Margins
+from netforecast.fluxbalance.simulate.graph import (
+    ACTIVE,
+    CLUSTERING,
+    CUBES,
+    LEAVES,
+    PRODUCTS,
+    SQUARES,
+    Graph,
+)
+from netforecast.pairs.groups import groupings
 from netforecast.timeseries.scaling import Scaling
 
 _TRANSITIONS = 13
-_MOST_GROUPINGS = 3
 # How each statistic's log usually grows with the log of the edges, in the order of `graph`.
 _SLOPES = (0.6, 0.6, 0.3, 1.5, 2.0, 2.0, 1.5, 1.0, 1.1)
-_FREEDOM = 6
-_MOMENTS, _SLACK = [SQUARES, CUBES, PRODUCTS], 0.95
+_FREEDOM, _MEMORY, _WIDTH = 10, 0.9, 1.0
+_MOMENTS, _SLACK = [SQUARES, CUBES, PRODUCTS], 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +35,7 @@ class Shape:
 
     Attributes
     ----------
-    base : the statistics of the lasting edges.
+    base : the statistics of the certain edges.
     scaling : None if the series has no snapshot to learn from.
     """
 
@@ -36,35 +44,43 @@ class Shape:
     scaling: Scaling | None
 
     @classmethod
-    def fit(cls, calendar: Calendar, h: int) -> "Shape":
+    def fit(cls, margins: Margins) -> "Shape":
         """Measure the latest snapshots."""
-        groups, lead = groupings(calendar.source), calendar.lead(h)
-        base, slopes = np.zeros(WITHIN + groups.shape[1]), np.r_[_SLOPES, np.ones(groups.shape[1])]
+        calendar, groups = margins.calendar, groupings(margins.calendar.source)
+        base, lead = _measured(margins.certain, groups)[:-1], calendar.lead(margins.h)
+        slopes = np.r_[_SLOPES, np.ones(groups.shape[1])]
         if calendar.history.growing:
-            origins = calendar.origins(h, _TRANSITIONS)
-            times = np.unique(np.r_[origins, origins + lead, calendar.last])
-            measured = _growth(calendar, times, groups)
-            rows = np.searchsorted(times, [origins, origins + lead])
-            base, past, slopes = measured[-1, :-1], np.diff(measured[rows], axis=0)[0], slopes**0
+            origins = calendar.origins(margins.h, _TRANSITIONS)
+            times = np.union1d(origins, origins + lead)
+            before, after = _growth(calendar, times, groups)[
+                times.searchsorted([origins, origins + lead])
+            ]
+            past, slopes = after - before, np.ones(len(slopes))
         else:
             times = np.flatnonzero(calendar.counts(calendar.activity) > 0)[-_TRANSITIONS:]
-            past = np.reshape([_measured(calendar, t, groups) for t in times], (-1, len(base) + 1))
+            past = np.reshape(
+                [_measured(calendar.edges(t), groups) for t in times], (-1, len(base) + 1)
+            )
         past = past[past[:, -1] > 0]
         if len(past) == 0:
             return cls(groups, base, None)
         scaling = Scaling.fit(np.arcsinh(past[:, :-1].T), np.log(past[:, -1]), slopes, lead)
         return cls(groups, base, scaling)
 
-    def at_least(self, statistics: Floats, edges: float) -> "Shape":
-        """Keep the degrees about as unequal as in a graph of so many independent edges, or more.
+    def at_least(self, independent: Pairs, edges: int) -> "Shape":
+        """Keep the degrees nearly as unequal as in a graph of so many independent edges, or more.
 
         Their probabilities make them that unequal, and steering must not undo those.
         """
         if self.scaling is None or edges == 0:
             return self
-        least = np.arcsinh(_SLACK * (statistics - self.base)) - self.scaling.slope * np.log(edges)
+        statistics = _measured(independent, self.groups)[:-1]
         level = self.scaling.level.copy()
-        level[_MOMENTS] = np.maximum(level, least)[_MOMENTS]
+        gap = np.arcsinh(statistics - self.base) - self.scaling.slope * np.log(edges) - level
+        # Chance alone adds the edges' ends to the squares, and a graph may well lack that part.
+        slack = _SLACK - np.log(max(1 - 2 * edges / (statistics - self.base)[SQUARES], 0.01))
+        if gap[SQUARES] > slack:
+            level[_MOMENTS] += gap[_MOMENTS] * (1 - slack / gap[SQUARES])
         return replace(self, scaling=replace(self.scaling, level=level))
 
     def draw(self, edges: float, active: float, random: np.random.Generator) -> Floats:
@@ -72,30 +88,26 @@ class Shape:
 
         Their errors are a random combination of the past ones, conditioned on the active nodes'.
         """
-        assert self.scaling is not None
+        if self.scaling is None or edges == 0:
+            return np.full(len(self.base), np.nan)
         scaling, cases = self.scaling, self.scaling.errors.shape[1]
         centre = scaling.level + scaling.slope * np.log(edges)
-        size = np.sqrt(np.maximum((scaling.errors**2).sum(axis=1), 1e-300))
-        errors = scaling.errors * (scaling.spread / size)[:, None]
+        weights = _MEMORY ** np.arange(cases)[::-1]
+        errors = scaling.errors * np.sqrt(weights / (weights.sum() or 1)) * _WIDTH
         mixture = random.normal(size=cases) * np.sqrt(_FREEDOM / random.chisquare(_FREEDOM))
         miss = np.arcsinh(active - self.base[ACTIVE]) - centre[ACTIVE] - errors[ACTIVE] @ mixture
         mixture += errors[ACTIVE] * miss / (errors[ACTIVE] @ errors[ACTIVE] + 0.1 * miss**2 + 1e-9)
-        return self.base + np.sinh(np.minimum(centre + errors @ mixture, 50))
+        added = np.sinh(np.minimum(centre + errors @ mixture, 50))
+        # Sums over the active nodes follow their number, whatever of its miss is left.
+        added[[LEAVES, CLUSTERING]] *= np.clip(
+            (active - self.base[ACTIVE] + 1) / (abs(added[ACTIVE]) + 1), 0.5, 2
+        )
+        return self.base + added
 
 
-def groupings(series: GraphSeries) -> Ints:
-    """Return a column of each node's group, or -1, for the first few attributes that group."""
-    columns = []
-    for _, values in series.attributes_at(len(series) - 1).items():
-        codes, names = pd.factorize(values.astype("string"), sort=True)
-        if values.dtype.kind not in "fmM" and 1 < len(names) <= (codes >= 0).sum() / 4:
-            columns.append(codes)
-    return np.reshape(columns[:_MOST_GROUPINGS], (-1, series.n_nodes)).T.astype(np.int64)
-
-
-def _measured(calendar: Calendar, t: int, groups: Ints) -> Floats:
-    """Return a snapshot's statistics, and last its edges. All its nodes count as known."""
-    edges, n = calendar.edges(t), calendar.series.n_nodes
+def _measured(edges: Pairs, groups: Ints) -> Floats:
+    """Return a graph's statistics, and last its edges. All its nodes count as known."""
+    n = int(np.max(unpack(edges), initial=0)) + 1
     return np.r_[Graph.empty(n, n, groups, len(edges)).add(edges), len(edges)]
 
 
@@ -106,5 +118,7 @@ def _growth(calendar: Calendar, times: Ints, groups: Ints) -> Floats:
         Graph.empty(n, n, groups, len(history.pairs)),
         times.searchsorted(history.first_linked),
     )
-    rows = [graph.add(history.pairs[stage == k]) for k in range(len(times))]
+    rows = np.empty((len(times), len(graph.statistics)))
+    for k in range(len(times)):
+        rows[k] = graph.add(history.pairs[stage == k])
     return np.column_stack([rows, np.bincount(stage, minlength=len(times))[: len(times)].cumsum()])

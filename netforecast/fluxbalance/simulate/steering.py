@@ -1,155 +1,101 @@
-"""One graph with given totals: drawn with independent edges, then steered to a given shape."""
+"""Steer a graph of independent edges to a given shape, by sweeps of swaps."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
 from netforecast.arrays import Floats, Ints, Pairs
-from netforecast.data.keys import locate, pack
-from netforecast.data.series import GraphSeries
-from netforecast.fluxbalance.sampling import Product, race
-from netforecast.fluxbalance.simulate.graph import ACTIVE, ACTIVE_NEW, Graph, refresh
-from netforecast.fluxbalance.simulate.swaps import UNIFORMS, Rates, sweep
+from netforecast.data.keys import locate, pack, unpack
+from netforecast.fluxbalance.ends import AMONG_NEW, edge_kinds
+from netforecast.fluxbalance.simulate.graph import ACTIVE, ACTIVE_NEW, CLUSTERING, Graph, refresh
+from netforecast.fluxbalance.simulate.swaps import UNIFORMS, Edges, Proposals, sweep
+from netforecast.fluxbalance.simulate.teams import in_teams
+from netforecast.fluxbalance.simulate.urn import KEPT, Urn
 from netforecast.pairs.history import ends
 
-KEPT, STRATA = 4, 5
-"""The strata are the four `edge_kinds` and then the last snapshot's edges."""
-
-_SWEEPS = 24
-_PROPOSALS_AN_EDGE = 3
-_FEWEST_PROPOSALS = 100
-_STIFFNESS = (3.0, 30.0)
+_MOST_SWEEPS, _MOST_SWEEPS_IN_VAIN = 100, 15
+_TOLERANCE = 0.01
+_PROPOSALS_AN_EDGE, _FEWEST_PROPOSALS = 2, 100
+_STIFFNESS = (4.0, 20.0)
 _GAIN, _FARTHEST_AIM = 0.3, 0.1
-_CLOSING = 0.5
+_CLOSING, _TEAMS_FROM = 0.8, 0.5
 _SURE = 12.0
 
 
-@dataclass(frozen=True, eq=False)
-class Urn:
-    """What one graph is drawn from.
+def steered(urn: Urn, targets: Floats, groups: Ints, random: np.random.Generator) -> Pairs:
+    """Draw a graph's edges, and swap them until its statistics are near the targets.
 
-    Attributes
-    ----------
-    certain : the edges that it is sure to have.
-    pairs, rates, strata : the listed pairs, sorted. A rate r is the chance 1 - exp(-r).
-    factors : by `edge_kinds` and by end, each node's factor in an unlisted pair's rate.
-    counts : the edges of each stratum.
-    apart : the listed pairs among which swaps are to keep the number of edges too.
+    A target of NaN leaves its statistic free. The sweeps also stop once they come no nearer.
     """
-
-    series: GraphSeries
-    new_sides: Ints
-    certain: Pairs
-    pairs: Pairs
-    rates: Floats
-    strata: Ints
-    factors: Floats
-    counts: Ints
-    apart: np.ndarray
-
-    def draw(self, random: np.random.Generator) -> tuple[Pairs, Floats]:
-        """Return independent edges, and the factor on each stratum's rates that gave so many.
-
-        Edges for which a stratum has no pairs go to the next.
-        """
-        parts: list[Pairs] = []
-        scales, owed = np.ones(STRATA), 0
-        for stratum in (KEPT, 3, 2, 1, 0, KEPT):
-            rows = self.strata == stratum
-            others = None
-            if stratum < KEPT:
-                others = Product(
-                    self.series, self.factors[stratum, 0], self.factors[stratum, 1], self.pairs
-                )
-            if stratum == KEPT and parts:
-                if not owed:
-                    break
-                owed -= self.counts[KEPT] - len(parts.pop(0))
-            wanted = self.counts[stratum] + owed
-            edges, scales[stratum] = race(
-                self.pairs[rows], self.rates[rows], others, wanted, random
-            )
-            parts.append(edges)
-            owed = wanted - len(edges)
-        return np.concatenate(parts), scales
-
-
-def steer(
-    urn: Urn,
-    edges: Pairs,
-    scales: Floats,
-    targets: Floats,
-    groups: Ints,
-    random: np.random.Generator,
-) -> Pairs:
-    """Swap uncertain edges until the graph's statistics are near their targets; NaN sets none."""
-    series, n = urn.series, urn.factors.shape[2]
-    rates = _rates(urn, scales)
-    rows, listed = locate(edges, urn.pairs)
-    source, target = ends(series, edges, urn.new_sides)
-    strata = (source >= series.n_nodes) + 2 * (target >= series.n_nodes)
-    own = rates.factors[strata, 0, source] * rates.factors[strata, 1, target]
-    if not series.directed:
-        own += rates.factors[strata, 0, target] * rates.factors[strata, 1, source]
-    strata[listed], own[listed] = rates.strata[rows[listed]], rates.rates[rows[listed]]
-    own, fixed = own.clip(1e-200, _SURE), len(urn.certain)
-    order = np.argsort(strata, kind="stable")
-    limits = fixed + np.searchsorted(strata[order], np.arange(2 * STRATA + 1))
-    edges = np.concatenate([urn.certain, edges[order]])
-    state = np.pad(
-        np.array([own, np.where(listed, -np.expm1(-own), own)])[:, order], ((0, 0), (fixed, 0))
+    drawn, scales = urn.draw(random)
+    if len(drawn) < 2:
+        return np.sort(np.concatenate([urn.certain, drawn]))
+    series, clustered = (
+        urn.series,
+        targets[CLUSTERING] > _TEAMS_FROM * targets[: ACTIVE_NEW + 1].sum(),
     )
-
-    graph = Graph.empty(n, series.n_nodes, groups, len(edges))
-    base, free = graph.add(urn.certain), len(order)
-    graph.add(edges[fixed:])
-    steered = np.isfinite(targets)
-    targets = np.where(steered, targets, 0)
-    # A statistic's miss is measured against what the uncertain edges are to add to it.
-    sizes = np.maximum(np.abs(targets - base), np.abs(graph.statistics - base) / 2)
-    sizes = np.maximum(sizes, 2 * np.sqrt(free))
-    sizes[[ACTIVE, ACTIVE_NEW]] /= 4
-    aims, change = targets.copy(), np.empty(len(targets))
-    proposals = max(_PROPOSALS_AN_EDGE * free, _FEWEST_PROPOSALS), UNIFORMS
-    closing = 0.0 if series.bipartite else _CLOSING
-    for stiffness in np.linspace(*_STIFFNESS, _SWEEPS):
-        weights = steered * stiffness * free / sizes**2
-        uniforms = random.random(proposals)
-        sweep(
-            *graph,
-            rates,
-            edges,
-            *state,
-            limits,
-            series.directed,
-            closing,
-            aims,
-            weights,
-            uniforms,
-            change,
-        )
-        refresh(graph.nodes, graph.neighbours, graph.statistics)
-        # A quadratic penalty alone would leave the statistics short of their targets.
-        shortfall = aims - targets + _GAIN * (targets - graph.statistics)
-        aims = targets + shortfall.clip(-_FARTHEST_AIM * sizes, _FARTHEST_AIM * sizes)
-    return edges[fixed:]
-
-
-def _rates(urn: Urn, scales: Floats) -> Rates:
-    series, n = urn.series, urn.factors.shape[2]
+    if clustered and not series.directed:
+        # Along a path, earlier newcomers have pairs with a past, which are not exchangeable.
+        fresh = np.flatnonzero(urn.factors[AMONG_NEW, 0])
+        fresh = fresh[fresh > unpack(urn.pairs)[1].max(initial=0)]
+        drawn = in_teams(drawn, series.n_nodes, fresh, random)
     rates = np.minimum(urn.rates * scales[urn.strata], _SURE)
-    strata = urn.strata + STRATA * urn.apart
-    members = np.argsort(strata.astype(np.int8), kind="stable")
-    factors = urn.factors * np.sqrt(scales[:KEPT])[:, None, None]
-    return Rates(
+    urn = replace(urn, rates=rates, factors=urn.factors * np.sqrt(scales[:KEPT, None, None]))
+    proposals, edges = _proposals(urn), _edges(urn, drawn)
+    graph = Graph.empty(urn.factors.shape[2], urn.series.n_nodes, groups, len(edges.pairs))
+    base, start = graph.add(urn.certain), graph.add(drawn)
+
+    aimed, targets = np.isfinite(targets), np.nan_to_num(targets)
+    # A statistic's miss is measured against what the uncertain edges are to add to it.
+    sizes = np.maximum(np.abs(targets - base), np.abs(start - base) / 2).clip(2 * len(drawn) ** 0.5)
+    sizes[[ACTIVE, ACTIVE_NEW, CLUSTERING]] /= [4, 4, 2]
+    aims, misses = targets, [np.inf]
+    for stiffness in np.linspace(*_STIFFNESS, _MOST_SWEEPS):
+        uniforms = random.random(
+            (max(_PROPOSALS_AN_EDGE * len(drawn), _FEWEST_PROPOSALS), UNIFORMS)
+        )
+        weights = aimed * stiffness * len(drawn) / sizes**2
+        sweep(graph, proposals, edges, aims, weights, uniforms, np.empty(len(aims)))
+        refresh(graph.nodes, graph.neighbours, graph.statistics)
+        short = aimed * (targets - graph.statistics)
+        misses.append(np.maximum((np.abs(short) - 0.5) / sizes - _TOLERANCE, 0).sum())
+        if misses[-1] == 0 or np.argmin(misses) < len(misses) - _MOST_SWEEPS_IN_VAIN:
+            break
+        # A quadratic penalty alone would leave the statistics short of their targets.
+        beyond = aims - targets + _GAIN * short
+        aims = targets + beyond.clip(-_FARTHEST_AIM * sizes, _FARTHEST_AIM * sizes)
+    return np.sort(edges.pairs)
+
+
+def _proposals(urn: Urn) -> Proposals:
+    series, n = urn.series, urn.factors.shape[2]
+    members = np.argsort(urn.strata.astype(np.int8), kind="stable")
+    return Proposals(
         np.searchsorted(urn.pairs, pack(np.arange(n + 1), np.array(0))),
         urn.pairs,
-        rates,
-        strata,
+        urn.rates,
+        urn.strata,
         members,
-        np.r_[0, np.bincount(strata, minlength=2 * STRATA).cumsum()],
-        np.r_[0, -np.expm1(-rates[members]).cumsum()],
-        factors,
-        factors.cumsum(axis=2),
+        np.r_[0, np.bincount(urn.strata, minlength=len(urn.counts)).cumsum()],
+        np.r_[0, -np.expm1(-urn.rates[members]).cumsum()],
+        urn.factors,
+        urn.factors.cumsum(axis=2),
         np.zeros(n, np.int64) if series.sides is None else np.r_[series.sides, urn.new_sides],
+        series.directed,
+        0.0 if series.bipartite else _CLOSING,
+    )
+
+
+def _edges(urn: Urn, drawn: Pairs) -> Edges:
+    strata = edge_kinds(urn.series, drawn, urn.series.n_nodes, urn.new_sides)
+    rates = urn.unlisted_rates(strata, *ends(urn.series, drawn, urn.new_sides))
+    rows, listed = locate(drawn, urn.pairs)
+    strata[listed], rates[listed] = urn.strata[rows[listed]], urn.rates[rows[listed]]
+    rates, order = rates.clip(1e-200, _SURE), np.argsort(strata, kind="stable")
+    weights, staying = np.where(listed, -np.expm1(-rates), rates), (len(urn.certain), 0)
+    return Edges(
+        np.concatenate([urn.certain, drawn[order]]),
+        np.pad(rates[order], staying),
+        np.pad(weights[order], staying),
+        len(urn.certain) + np.searchsorted(strata[order], np.arange(len(urn.counts) + 1)),
     )

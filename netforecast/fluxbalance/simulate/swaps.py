@@ -16,6 +16,8 @@ from netforecast.fluxbalance.simulate.graph import (
     DEGREE,
     IS_NEW,
     START,
+    UNCOUNTED,
+    Graph,
     has_edge,
     measure,
     toggle,
@@ -25,7 +27,7 @@ from netforecast.kernels import kernel
 UNIFORMS = 7
 
 
-class Rates(NamedTuple):
+class Proposals(NamedTuple):
     """Each pair's rate r, which gives it the chance 1 - exp(-r), and its stratum.
 
     Attributes
@@ -36,6 +38,7 @@ class Rates(NamedTuple):
     factors, running : by `edge_kinds` and by end, each node's factor in an unlisted pair's rate,
         and its running sum. Such a pair's stratum is its kind.
     sides : each node's; all 0 unless the series is bipartite.
+    closing : the share of the proposals that the graph's own paths make.
     """
 
     starts: Ints
@@ -48,21 +51,24 @@ class Rates(NamedTuple):
     factors: Floats
     running: Floats
     sides: Ints
+    directed: bool
+    closing: float
 
 
-@kernel(error_model="numpy")
+class Edges(NamedTuple):
+    """Those that stay and then, between its `limits`, each stratum's; with rates and weights."""
+
+    pairs: Pairs
+    rates: Floats
+    weights: Floats
+    limits: Ints
+
+
+@kernel(**UNCOUNTED)
 def sweep(
-    nodes: Ints,
-    neighbours: Ints,
-    table: Ints,
-    statistics: Floats,
-    odds: Rates,
-    edges: Pairs,
-    edge_rates: Floats,
-    edge_weights: Floats,
-    limits: Ints,
-    directed: bool,
-    closing: float,
+    graph: Graph,
+    proposals: Proposals,
+    current: Edges,
     aims: Floats,
     stiffness: Floats,
     uniforms: Floats,
@@ -70,11 +76,14 @@ def sweep(
 ) -> None:
     """Propose a swap for each row of uniforms.
 
-    `edges` holds those that stay, then each stratum's, between its `limits`. A pair is proposed
-    in proportion to its chance or, with probability `closing`, by closing a two-step path or
-    returning an edge. The acceptance is delayed: the chances alone refuse most swaps, cheaply.
+    A pair is proposed in proportion to its weight, which is about its chance, or else by closing a
+    two-step path or returning an edge.
+    The acceptance is delayed: the chances alone refuse most swaps, cheaply.
     """
-    starts, pairs, rates, strata, members, bounds, sums, factors, running, sides = odds
+    nodes, neighbours, table, statistics = graph
+    starts, pairs, rates, strata, members, bounds, sums, factors, running, sides = proposals[:10]
+    directed, closing = proposals.directed, proposals.closing
+    edges, edge_rates, edge_weights, limits = current
     total, free = len(edges), len(edges) - limits[0]
     returning = closing / 3 if directed else 0.0
     for draw in uniforms:
@@ -149,14 +158,14 @@ def sweep(
             edges[place], edge_rates[place], edge_weights[place] = pair, rate, weight
 
 
-@kernel()
+@kernel(**UNCOUNTED)
 def _mass(sums: Floats, bounds: Ints, running: Floats, stratum: int) -> float:
     """Sum the weights with which a stratum's pairs are proposed."""
     listed = sums[bounds[stratum + 1]] - sums[bounds[stratum]]
     return listed + (running[stratum, 0, -1] * running[stratum, 1, -1] if stratum < 4 else 0.0)
 
 
-@kernel()
+@kernel(**UNCOUNTED)
 def _bisect(values: np.ndarray, low: int, high: int, value: float) -> int:
     """Return the first position from low up to high whose value is greater, or else high."""
     while low < high:
