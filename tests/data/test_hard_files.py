@@ -53,6 +53,8 @@ def advice(message):
         ("a,b,c\n1,2,0\n2,3,1\n", {"period": 1, "source": 1, "target": 2, "time": 3}, [1, 1]),
         ("from,to,date,time\n1,2,2020-01-01,10:00\n", {"period": "D"}, [1]),
         ("source,target,time,time\n1,2,0,5\n", {"period": 1}, [1]),
+        ("source,target,time,source\na,b,0,x\n", {"period": 1}, [1]),
+        ("source,target,time,target\n1,2,0,x\n", {"period": 1}, [1]),
         ("source;target;time;w\n1;2;0;1.234\n", {"period": 1, "weight": "w"}, [1]),
         ("% bip positive\n1 1 1 0\n1 2 1 0\n2 1 1 0\n", {"period": 1}, [3]),
         (HEADER + "é,b,0\n", {"period": 1, "encoding": "ascii"}, [1]),
@@ -183,6 +185,20 @@ def test_quotes_within_an_id_stay(file, sep):
 def test_quotes_after_backslashes_are_refused(file):
     with pytest.raises(DataError, match=r"Line 3 .*backslash"):
         nf.read_series(file(HEADER + '"d","x",0\n"a \\"b\\" c","x",1\n'), period=1)
+
+
+def test_ends_of_one_name_are_chosen_by_number(file, folder):
+    ends = {"source": 1, "target": 2, "header": True}
+    assert nf.read_series(file("id,id,time\n7,b,0\n"), period=1, **ends).labels.tolist() == [
+        "7",
+        "b",
+    ]
+    assert nf.read_series(folder("id,id\na,b\n", ".csv"), **ends).labels.tolist() == ["a", "b"]
+
+
+def test_lists_with_another_separator_name_its_option(file):
+    with pytest.raises(DataError, match="member_sep="):
+        nf.read_series(file('authors,year\n"a,b",1\n'), members="authors", period=1)
 
 
 def test_a_separator_line_needs_no_header(file):

@@ -92,7 +92,8 @@ def _cut(table: pd.DataFrame, options: EventOptions, dropped: list[str]) -> Grap
     source, target = source[placement.rows], target[placement.rows]
     events = PlacedEvents(table, placement, source, target, placement.kept & (source != target))
     if not events.kept.any():
-        raise DataError("No event joins two different nodes. Check source=, target= and the times.")
+        ends = "members=, member_sep=" if "members" in columns else "source=, target="
+        raise DataError(f"No event joins two different nodes. Check {ends} and the times.")
     loops = int(np.count_nonzero(placement.kept & ~events.kept))
     weights = events.weights(columns.get("weight"), options)
     order, code, first_seen = events.arrivals(len(ids))

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import Any
 
 import pandas as pd
@@ -98,6 +98,15 @@ def _named_ends(table: Table, options: Mapping[str, Any]) -> Table:
     return replace(table, notes=(*table.notes, note))
 
 
+def _numbered_namesakes(table: Table, chosen: set[str]) -> Table:
+    """Call a column by its number if it is chosen by that, and another has its name."""
+    frame, old = table.frame, table.frame.columns
+    is_shared = old.duplicated(keep=False)
+    new = [str(i) if str(i) in chosen and is_shared[i - 1] else n for i, n in enumerate(old, 1)]
+    is_text = old.isin(table.untyped) & (frame.dtypes != "int64").to_numpy()
+    return replace(table, frame=frame.set_axis(new, axis=1), untyped=(*compress(new, is_text),))
+
+
 def _time_column(frame: pd.DataFrame, options: Mapping[str, Any]) -> Hashable:
     """Choose the last of three columns or, as SocioPatterns writes it, the first."""
     taken = _taken(options)
@@ -157,6 +166,8 @@ def _with_typed_ends(table: Table, options: Mapping[str, Any]) -> Table:
         return table
     if not table.has_header:
         table = _named_ends(table, options)
+    elif table.frame.columns.has_duplicates:
+        table = _numbered_namesakes(table, _taken(options, SIDES))
     try:
         names = [find_column(table.frame, side, options.get(side)).name for side in SIDES]
     except DataError as error:
