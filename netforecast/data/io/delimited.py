@@ -109,7 +109,7 @@ def _tidied(text: bytes, sep: bytes, has_marks: bool) -> bytes:
         text = text.replace(b" \n", b"\n").replace(b"\n ", b"\n").lstrip(b" ")
         if b":" in text:  # A date and its time of day are one value.
             text = re.sub(rb" (?<=\d{4}-\d\d-\d\d )(?=\d\d:\d\d)", b"T", text)
-    elif b'"' in text and sep + b" " in text and b' "' in text:
+    elif b'"' in text and b" " in text and b' "' in text:  # The slowest search comes last.
         text = replaced(text, rb'(?<=%s) +(?=")' % re.escape(sep), b"")
     return text
 
