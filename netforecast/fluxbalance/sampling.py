@@ -50,8 +50,10 @@ class Product:
 
     def _unlisted(self, source: Ints, target: Ints, times: Floats) -> tuple[Pairs, Floats]:
         pairs = self.series.pair(source, target)
-        keep = (source != target) & ~contains(self.listed, pairs)
-        return pairs[keep], times[keep]
+        order = np.flatnonzero(source != target)
+        order = order[np.argsort(pairs[order])]  # Sorted pairs are looked up within the cache.
+        order = order[~contains(self.listed, pairs[order])]
+        return pairs[order], times[order]
 
 
 def race(
@@ -88,5 +90,5 @@ def _earliest(pairs: Pairs, times: Floats, more: Pairs, then: Floats) -> tuple[P
 
 
 def _choose(rates: Floats, count: int, random: np.random.Generator) -> Ints:
-    sums = rates.cumsum()
-    return sums.searchsorted(random.random(count) * sums[-1], "right")
+    nodes = np.flatnonzero(rates)
+    return random.permutation(nodes.repeat(random.multinomial(count, rates[nodes] / rates.sum())))

@@ -130,7 +130,9 @@ def test_unsteered_swaps_leave_the_conditional_bernoulli_law_alone():
     graph, nothing = kernels.Graph.empty(6, 6, np.zeros((6, 0), int), 15), np.zeros(9)
     graph.add(pairs[:3])
     for _ in range(6000):
-        sweep(graph, proposals, edges, nothing, nothing, rng.random((60, UNIFORMS)), np.empty(9))
+        sweep(
+            graph, proposals, edges, 0.8, nothing, nothing, rng.random((60, UNIFORMS)), np.empty(9)
+        )
         seen.append(np.isin(pairs, edges.pairs))
     assert np.mean(seen, axis=0) == pytest.approx(exact, abs=0.025)
 

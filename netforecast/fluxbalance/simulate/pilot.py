@@ -39,7 +39,8 @@ def corrected(rates: Rates, draw: Callable[[Rates, int, np.random.Generator], Pa
         draws * links.unlisted,
         np.argsort(size, kind="stable")[ranks.astype(int)],
     )
-    for turn in range(_ROUNDS if len(free) and size.any() else 0):
+    rounds = _ROUNDS if draws > 1 else _ROUNDS // 2
+    for turn in range(rounds if len(free) and size.any() else 0):
         edges = np.concatenate([draw(rates, k, np.random.default_rng([turn, k])) for k in outcomes])
         rows, listed = locate(edges[np.maximum(*unpack(edges)) < links.series.n_nodes], links.pairs)
         seen, unlisted = by_band(rows[listed], chance[rows[listed]] > 0), (~listed).sum()

@@ -7,17 +7,25 @@ import numpy as np
 from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.data.keys import locate, pack, unpack
 from netforecast.fluxbalance.ends import AMONG_NEW, edge_kinds
-from netforecast.fluxbalance.simulate.graph import ACTIVE, ACTIVE_NEW, CLUSTERING, Graph, refresh
+from netforecast.fluxbalance.simulate.graph import (
+    ACTIVE,
+    ACTIVE_NEW,
+    CLUSTERING,
+    MUTUAL,
+    TRIANGLES,
+    Graph,
+    refresh,
+)
 from netforecast.fluxbalance.simulate.swaps import UNIFORMS, Edges, Proposals, sweep
 from netforecast.fluxbalance.simulate.teams import in_teams
 from netforecast.fluxbalance.simulate.urn import KEPT, Urn
 from netforecast.pairs.history import ends
 
-_MOST_SWEEPS, _MOST_SWEEPS_IN_VAIN = 100, 15
+_MOST_SWEEPS, _MOST_SWEEPS_IN_VAIN = 150, 25
 _TOLERANCE = 0.01
-_PROPOSALS_AN_EDGE, _FEWEST_PROPOSALS = 2, 100
+_FEWEST_PROPOSALS = 400
 _STIFFNESS = (4.0, 20.0)
-_GAIN, _FARTHEST_AIM = 0.3, 0.1
+_GAIN, _FARTHEST_AIM = 0.2, 0.1
 _CLOSING, _TEAMS_FROM = 0.8, 0.5
 _SURE = 12.0
 
@@ -46,24 +54,27 @@ def steered(urn: Urn, targets: Floats, groups: Ints, random: np.random.Generator
     base, start = graph.add(urn.certain), graph.add(drawn)
 
     aimed, targets = np.isfinite(targets), np.nan_to_num(targets)
+    aimed[[TRIANGLES, CLUSTERING]] &= not series.bipartite
+    aimed[MUTUAL] &= series.directed
     # A statistic's miss is measured against what the uncertain edges are to add to it.
     sizes = np.maximum(np.abs(targets - base), np.abs(start - base) / 2).clip(2 * len(drawn) ** 0.5)
     sizes[[ACTIVE, ACTIVE_NEW, CLUSTERING]] /= [4, 4, 2]
-    aims, misses = targets, [np.inf]
+    aims, misses, count = targets, [], max(len(drawn), _FEWEST_PROPOSALS)
     for stiffness in np.linspace(*_STIFFNESS, _MOST_SWEEPS):
-        uniforms = random.random(
-            (max(_PROPOSALS_AN_EDGE * len(drawn), _FEWEST_PROPOSALS), UNIFORMS)
-        )
-        weights = aimed * stiffness * len(drawn) / sizes**2
-        sweep(graph, proposals, edges, aims, weights, uniforms, np.empty(len(aims)))
-        refresh(graph.nodes, graph.neighbours, graph.statistics)
         short = aimed * (targets - graph.statistics)
-        misses.append(np.maximum((np.abs(short) - 0.5) / sizes - _TOLERANCE, 0).sum())
+        beyond_tolerance = np.maximum((np.abs(short) - 0.5) / sizes - _TOLERANCE, 0)
+        misses.append(beyond_tolerance.sum())
         if misses[-1] == 0 or np.argmin(misses) < len(misses) - _MOST_SWEEPS_IN_VAIN:
             break
         # A quadratic penalty alone would leave the statistics short of their targets.
-        beyond = aims - targets + _GAIN * short
-        aims = targets + beyond.clip(-_FARTHEST_AIM * sizes, _FARTHEST_AIM * sizes)
+        aims = targets + (aims - targets + _GAIN * short).clip(
+            -_FARTHEST_AIM * sizes, _FARTHEST_AIM * sizes
+        )
+        weights = aimed * stiffness * len(drawn) / sizes**2
+        closing = _CLOSING * beyond_tolerance[[TRIANGLES, CLUSTERING, MUTUAL]].any()
+        uniforms = random.random((count, UNIFORMS))
+        sweep(graph, proposals, edges, closing, aims, weights, uniforms, np.empty(len(aims)))
+        refresh(graph.nodes, graph.neighbours, graph.statistics)
     return np.sort(edges.pairs)
 
 
@@ -82,7 +93,6 @@ def _proposals(urn: Urn) -> Proposals:
         urn.factors.cumsum(axis=2),
         np.zeros(n, np.int64) if series.sides is None else np.r_[series.sides, urn.new_sides],
         series.directed,
-        0.0 if series.bipartite else _CLOSING,
     )
 
 

@@ -38,7 +38,6 @@ class Proposals(NamedTuple):
     factors, running : by `edge_kinds` and by end, each node's factor in an unlisted pair's rate,
         and its running sum. Such a pair's stratum is its kind.
     sides : each node's; all 0 unless the series is bipartite.
-    closing : the share of the proposals that the graph's own paths make.
     """
 
     starts: Ints
@@ -52,7 +51,6 @@ class Proposals(NamedTuple):
     running: Floats
     sides: Ints
     directed: bool
-    closing: float
 
 
 class Edges(NamedTuple):
@@ -69,6 +67,7 @@ def sweep(
     graph: Graph,
     proposals: Proposals,
     current: Edges,
+    closing: float,
     aims: Floats,
     stiffness: Floats,
     uniforms: Floats,
@@ -76,13 +75,13 @@ def sweep(
 ) -> None:
     """Propose a swap for each row of uniforms.
 
-    A pair is proposed in proportion to its weight, which is about its chance, or else by closing a
-    two-step path or returning an edge.
-    The acceptance is delayed: the chances alone refuse most swaps, cheaply.
+    A pair is proposed in proportion to its weight, which is about its chance. The share
+    `closing` of the proposals instead close a two-step path or return an edge. The acceptance is
+    delayed: the chances alone refuse most swaps, cheaply.
     """
     nodes, neighbours, table, statistics = graph
     starts, pairs, rates, strata, members, bounds, sums, factors, running, sides = proposals[:10]
-    directed, closing = proposals.directed, proposals.closing
+    directed = proposals.directed
     edges, edge_rates, edge_weights, limits = current
     total, free = len(edges), len(edges) - limits[0]
     returning = closing / 3 if directed else 0.0
