@@ -48,7 +48,7 @@ def _distribution(ax: Axes, means: pd.DataFrame, level: float) -> None:
     ax.set_xticks(places, means.index.str.replace("-", "-\n"), size=8)
     ax.set_ylim(bottom=0)
     ax.yaxis.set_major_formatter(style.percent)
-    style.legend(ax, {"observed": observed, "simulated": simulated, f"{level * 100:g}%": band}, gap=3)
+    style.legend(ax, {"observed": observed, "simulated": simulated, f"{level * 100:g}%": band})
 
 
 def _mixing_matrix(ax: Axes, means: pd.DataFrame) -> None:
@@ -56,7 +56,10 @@ def _mixing_matrix(ax: Axes, means: pd.DataFrame) -> None:
     shares, size = np.full((len(names), len(names)), np.nan), 9 if len(names) < 7 else 6
     for (first, second), row in means.iterrows():
         x, y = names.index(first), names.index(second)
-        shares[y, x], text = row["observed"], f"{100 * row['observed']:.1f}\n({100 * row['mean']:.1f})"
+        shares[y, x], text = (
+            row["observed"],
+            f"{100 * row['observed']:.1f}\n({100 * row['mean']:.1f})",
+        )
         ax.text(x, y, text, ha="center", va="center", size=size, color=INK)
     ax.imshow(shares, cmap="Blues", vmin=0, vmax=2 * np.nanmax(shares), aspect="auto")
     labels = [style.short(name, 8) for name in names]
