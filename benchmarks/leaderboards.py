@@ -181,6 +181,14 @@ def main() -> None:
             ["utg-enron", "0.157", f"{utg(data, 'utg-enron', 30, None):.3f}"],
         ],
     )
+    timed = [("college", 7), ("utg-enron", 30)]
+    print_table(
+        ["UTG, with each edge's count and time", "`RuleOfThumb()`", "`FluxBalance()`"],
+        (
+            [name, *(f"{utg(data, name, days, m, False):.3f}" for m in (rule, default))]
+            for name, days in timed
+        ),
+    )
     columns = [PUBLISHED.values(), *(cells(data, method) for method in (rule, default, frozen))]
     print_table(
         ["Benchmark", "Best published", "`RuleOfThumb()`", "`FluxBalance()`", "Frozen"],

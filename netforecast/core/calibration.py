@@ -12,13 +12,15 @@ _LEAST_SLOPE = 1e-3
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """A rising map from scores to probabilities, and the probability of an unlisted pair.
+    """A rising map from scores to probabilities, and the mean probability of an unlisted pair.
 
-    Without a `curve`, the scores are probabilities already.
+    Without a `curve`, the scores are probabilities already. Where `propensity` is given, by slot, an
+    unlisted pair's probability is roughly in proportion to the product at its ends.
     """
 
     background: float
     curve: Logistic | None = None
+    propensity: Floats | None = None
 
     def __call__(self, scores: Floats) -> Floats:
         return scores if self.curve is None else self.curve.predict(_log_scores(scores))

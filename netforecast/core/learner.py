@@ -20,6 +20,7 @@ from netforecast.core.examples import (
     learnable_lead,
     log_size,
 )
+from netforecast.core.factorisation import propensities
 from netforecast.core.links import LinkFit
 from netforecast.core.model import Model
 from netforecast.core.regression import LinkRegression
@@ -130,14 +131,17 @@ class LinkLearner(LinkFit):
         return probabilities * chance_of_events(self.calendar, h)
 
     def calibration(self, h: int) -> Calibration:
-        """Say that scores are probabilities already, and sample the mean of the unlisted ones."""
+        """Say that scores are probabilities already, and sum up a sample of the unlisted ones."""
         listed = self.candidates(h)
         draws = max(_UNLISTED_DRAWN, len(listed) // 20)
         sample = sample_strangers(self.now, draws, np.random.default_rng(0))
         sample = sample.select(~contains(listed, sample.pairs))
+        probabilities = self.score(sample.pairs, h)
         unlisted = self.series.count_pairs(self.series.n_nodes) - len(listed)
-        expected = (sample.weights * self.score(sample.pairs, h)).sum()
-        return Calibration(min(float(expected) / max(unlisted, 1), 1.0))
+        background = float((sample.weights * probabilities).sum()) / max(unlisted, 1)
+        with one_blas_thread():
+            propensity = propensities(self.now, sample, probabilities)
+        return Calibration(min(background, 1.0), propensity=propensity)
 
     def effects(self, h: int) -> pd.DataFrame:
         """Tabulate each regression's coefficients and standard errors, on the log-odds scale."""

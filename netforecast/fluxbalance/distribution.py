@@ -78,8 +78,12 @@ def reconcile(margins: Margins, link_fit: LinkFit) -> Distribution:
 
     probabilities = np.ones(len(pairs))
     probabilities[free] = expected[:-1]
-    propensity = slot_sums(series, pairs[free], expected[:-1]) + by_slot(series, margins.attachment)
-    propensity += (0.01 * propensity.mean() + 1e-9) * np.resize(margins.present, len(propensity))
+    propensity = calibration.propensity
+    if propensity is None:
+        listed_ends = slot_sums(series, pairs[free], expected[:-1])
+        propensity = listed_ends + by_slot(series, margins.attachment)
+        propensity += 0.01 * propensity.mean() + 1e-9
+    propensity = propensity * np.resize(margins.present, len(propensity))
     shift = float(logit(expected[-1] / (weights[-1] or 1)) - logit(calibration.background))
     links = Links(series, pairs, probabilities, in_last, float(expected[-1]), propensity, shift)
     margins = replace(margins, totals=replace(totals, kept=kept))

@@ -12,6 +12,7 @@ from netforecast.core.calendar import Calendar
 from netforecast.core.examples import choose_examples
 from netforecast.core.learner import LinkLearner
 from netforecast.data.keys import contains
+from netforecast.pairs.history import node_sums
 from netforecast.pairs.sampling import all_pairs
 
 LEARNT = pytest.mark.parametrize("model", [nf.FluxBalance(), nf.SOTS()], ids=["flux", "SOTS"])
@@ -51,6 +52,17 @@ def test_unlisted_pairs_get_their_true_probabilities_and_their_sum(kind):
     assert np.corrcoef(np.log(true), np.log(found))[0, 1] > 0.8
     assert found.sum() == pytest.approx(true.sum(), rel=0.15)
     assert forecast.background == pytest.approx(found.mean(), rel=0.05)
+
+
+@pytest.mark.parametrize("kind", [{}, {"directed": True}, {"bipartite": True}], ids=str)
+def test_a_nodes_probabilities_sum_to_about_its_expected_degree(kind):
+    activity = np.random.default_rng(1).lognormal(-3, 0.7, 300)
+    series = drawn(np.outer(activity, activity[::-1]), 10, **kind)
+    forecast = nf.FluxBalance().fit(series).forecast()
+    pairs = np.concatenate(list(all_pairs(series, series.n_nodes)))
+    sums = node_sums(pairs, series.n_nodes, forecast.probability_by_code(pairs))
+    degrees = forecast.nodes["degree"].to_numpy()[: series.n_nodes]
+    assert np.abs(sums - degrees).sum() < 0.08 * degrees.sum()
 
 
 def test_a_markov_chain_gives_its_transition_probabilities_at_each_horizon():
