@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 MOST_PAIRS = 4_000_000
 """Up to so many pairs, a search scores them all."""
 _BLOCK = 1 << 18
-_NEAR, _POPULAR = 30, 30
+_NEAR, _POPULAR = 90, 10
 _PROBES = 16
 
 
@@ -87,7 +87,7 @@ class PartnerSearch:
         from netforecast.pairs.neighbours import Neighbourhoods
 
         history = History(self._series)
-        strength = np.sqrt(history.decayed(0.7) + history.decayed(0.97) / 10) + 1e-9
+        strength = np.sqrt(history.decayed(0.6) + history.decayed(0.97) / 30) + 1e-9
         return Neighbourhoods(self._series, history.pairs, strength, self._series.n_nodes)
 
     @cached_property

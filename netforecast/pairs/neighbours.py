@@ -1,6 +1,9 @@
 """How close two nodes are through the neighbours that they share."""
 
+from functools import cached_property
+
 import numpy as np
+from scipy.sparse import csr_array
 
 from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.data.keys import pack
@@ -15,6 +18,8 @@ from netforecast.pairs.sparse import (
 )
 
 _NEIGHBOURS = 16
+# A node with a few ties, all to hubs, has its likeliest partners far down those hubs' lists.
+_WIDE, _WIDE_FROM = 120, 3
 _LEAST_PER_NODE = 4
 _MOST_PER_NODE = 24
 
@@ -39,12 +44,18 @@ class Neighbourhoods:
 
     def around(self, nodes: Ints, keep: int) -> Pairs:
         """Return (node, other) for the ends of each node's strongest paths, and of longer ones."""
-        near = pruned_product(self._first_steps[nodes], self._last_step, keep)
+        first = self._first_steps[nodes]
+        near = pruned_product(first, self._last_step, keep // 3)
+        near = near + pruned_product(strongest(first, _WIDE_FROM), self._wide_step, keep)
         if not self._series.bipartite:
             stepping = scale_columns(strongest(near, _NEIGHBOURS), self._through)
-            near = near + pruned_product(stepping, self._last_step, keep // 2)
+            near = near + pruned_product(stepping, self._last_step, keep // 6)
         rows, others, _ = entries(near)
         return pack(nodes[rows], others)
+
+    @cached_property
+    def _wide_step(self) -> csr_array:
+        return strongest(self._graph, _WIDE)
 
     def closest(self, count: int) -> Pairs:
         """Return up to about `count` unlinked pairs with the strongest paths, some repeated."""
