@@ -14,8 +14,8 @@ _LEAST_SLOPE = 1e-3
 class Calibration:
     """A rising map from scores to probabilities, and the mean probability of an unlisted pair.
 
-    Without a `curve`, the scores are probabilities already. Where `propensity` is given, by slot, an
-    unlisted pair's probability is roughly in proportion to the product at its ends.
+    Without a `curve`, the scores are probabilities already. Where `propensity` is given, by slot,
+    an unlisted pair's probability is roughly in proportion to the product at its ends.
     """
 
     background: float
