@@ -114,7 +114,7 @@ class LinkLearner(LinkFit):
         periods = self.eventful.steps(h) if self._growing else 1
         if periods not in self._candidates:
             strangers = likely_strangers(self.now, periods)
-            self._candidates[periods] = union(self.now.acquainted, strangers)
+            self._candidates = {periods: union(self.now.acquainted, strangers)}
         return self._candidates[periods]
 
     def score(self, pairs: Pairs, h: int) -> Floats:

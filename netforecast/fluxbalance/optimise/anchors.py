@@ -42,6 +42,8 @@ def anchored(constraints: Constraints, degrees: Floats, sure: Mask, active: int)
     take(cheapest, nodes, isolated(), active - (~isolated()).sum(), room[-3:].sum())
     short -= (bounds - used - room)[: len(short)]
     take(2 * best, rows[:2], short, 2 * len(best), 2 * len(best))
+    # Newcomers are exchangeable, so their other edges are one vast tie, not worth a solver's time.
+    take(2 * theirs, nodes, is_new * len(best), 2 * len(best), 2 * len(best))
     return replace(c, required=required)
 
 
