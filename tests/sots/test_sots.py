@@ -259,3 +259,9 @@ def test_what_cannot_be_fitted_is_refused(monkeypatch):
     monkeypatch.setattr(tracks, "MAX_SOTS_VALUES", 1000)
     with pytest.raises(LimitError, match="smaller window"):
         links(read())
+
+
+def test_the_summary_warns_of_a_collapse_once():
+    graphs = [nx.gnm_random_graph(40, 200 if t < 8 else 5, t) for t in range(9)]
+    sentences = nf.SOTS().fit(nf.GraphSeries.from_graphs(graphs)).summary().sentences
+    assert sum("collapses" in sentence for sentence in sentences) == 1

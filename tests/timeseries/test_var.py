@@ -124,3 +124,12 @@ def test_constant_and_proportional_series_are_continued(shrinkage):
 def test_an_explosive_series_stays_finite():
     panel = Panel(10.0 ** np.arange(5).reshape(1, 5, 1), np.zeros(1, int))
     assert np.isfinite(Var.fit(panel, 1).forecast(panel, 1000, 0)).all()
+
+
+def test_no_lag_reaches_across_a_missing_period():
+    values = np.random.default_rng(0).random((1, 30, 2))
+    missing = np.isin(np.arange(30), [7, 20, 21])
+    fit = Var.fit(Panel(values, np.zeros(1, int), missing), lags=2)
+    times = np.array([t for t in range(2, 30) if not missing[t - 2 : t + 1].any()])
+    design = np.column_stack([np.ones(len(times)), values[0, times - 1], values[0, times - 2]])
+    np.testing.assert_allclose(fit.params, np.linalg.lstsq(design, values[0, times])[0])
