@@ -1,3 +1,4 @@
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -39,3 +40,20 @@ def mail():
 @pytest.fixture(scope="session")
 def fit(mail):
     return nf.FluxBalance().fit(mail())
+
+
+@pytest.fixture(scope="session")
+def totals_of():
+    """Count in a graph what `intervals()` forecasts."""
+
+    def count(graph, last):
+        return {
+            "nodes": len(graph),
+            "active_nodes": len(graph) - nx.number_of_isolates(graph),
+            "edges": graph.number_of_edges(),
+            "new_nodes": sum(new for _, new in graph.nodes(data="new")),
+            "new_edges": sum(not last.has_edge(*edge) for edge in graph.edges),
+            "total_weight": graph.size("weight"),
+        }
+
+    return count

@@ -58,17 +58,6 @@ def random_scenario(rng, usual):
     return nf.Scenario(**demands, reallocate=bool(rng.random() < 0.3)) if demands else None
 
 
-def totals_of(graph, last):
-    return {
-        "nodes": len(graph),
-        "active_nodes": len(graph) - nx.number_of_isolates(graph),
-        "edges": graph.number_of_edges(),
-        "new_nodes": sum(new for _, new in graph.nodes(data="new")),
-        "new_edges": sum(not last.has_edge(*edge) for edge in graph.edges),
-        "total_weight": graph.size("weight"),
-    }
-
-
 @pytest.fixture(scope="module", params=range(SEEDS))
 def forecast(request):
     rng = np.random.default_rng(request.param)
@@ -96,7 +85,7 @@ def test_the_tables_add_up(forecast):
     assert (nodes["active"] <= nodes["present"] + 1e-9).all()
 
 
-def test_the_graph_lies_within_the_intervals(forecast):
+def test_the_graph_lies_within_the_intervals(forecast, totals_of):
     graph, nodes, series = forecast.graph, forecast.nodes, forecast.series
     totals, intervals = totals_of(graph, series[series.last_recorded]), forecast.intervals()
     # A scenario takes whole edges out of the usual graph, but only their chances out of the total.
@@ -113,7 +102,7 @@ def test_the_graph_lies_within_the_intervals(forecast):
         assert (degrees >= nodes["lower"]).mean() > 0.97
 
 
-def test_simulations_follow_the_tables(forecast):
+def test_simulations_follow_the_tables(forecast, totals_of):
     graphs, series = list(forecast.simulate(DRAWS)), forecast.series
     drawn = pd.DataFrame([totals_of(graph, series[series.last_recorded]) for graph in graphs])
     for name, row in forecast.intervals().iterrows():

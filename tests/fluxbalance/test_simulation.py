@@ -12,21 +12,10 @@ from netforecast.fluxbalance.simulate.swaps import UNIFORMS, sweep
 from netforecast.fluxbalance.simulate.urn import Urn
 
 
-def totals_of(graph, last):
-    return {
-        "nodes": len(graph),
-        "active_nodes": len(graph) - nx.number_of_isolates(graph),
-        "edges": graph.number_of_edges(),
-        "new_nodes": sum(new for _, new in graph.nodes(data="new")),
-        "new_edges": sum(not last.has_edge(*edge) for edge in graph.edges),
-        "total_weight": graph.size("weight"),
-    }
-
-
 @pytest.mark.parametrize(
     "options", [{}, {"cumulative": True, "period": "D"}, {"directed": True, "weight": "count"}]
 )
-def test_simulated_totals_vary_as_the_intervals_say(options):
+def test_simulated_totals_vary_as_the_intervals_say(options, totals_of):
     series = nf.example("college", **{"period": "W", "cumulative": False, **options})[:22]
     forecast, last = nf.FluxBalance().fit(series).forecast(), series[-1]
     drawn = pd.DataFrame([totals_of(graph, last) for graph in forecast.simulate(100)])
