@@ -92,7 +92,7 @@ class LinkLearner(LinkFit):
         return (
             shared.node_features(origin, pairs)
             | shared.path_features(origin, pairs)
-            | self.attributes.features(origin.t, pairs)
+            | self.attributes.features(origin.t, pairs, lead)
             | self._in_phase(shared.phase_degrees, origin, pairs, lead)
         )
 

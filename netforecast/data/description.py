@@ -25,6 +25,8 @@ def describe(series: GraphSeries) -> Summary:
     ]
     if series.attributes is not None:
         sentences.append(f"Node attributes: {', '.join(map(str, series.attributes.columns))}.")
+    if series.pair_attributes is not None:
+        sentences.append(f"Pair covariates: {', '.join(map(str, series.pair_attributes))}.")
     empty = (_linked_pairs(series) == 0) & ~series.missing
     if series.missing.any():
         sentences.append(f"Not recorded: {listed_times(series.times[series.missing])}.")

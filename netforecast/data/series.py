@@ -45,6 +45,8 @@ class GraphSeries(Presentable, Saveable):
     partial_first : whether the data cover the first period only in part.
     notes : what the reader set aside, a sentence each.
     unobserved : the ties that adjacency matrices mark as not observed or impossible.
+    pair_attributes : covariates of pairs, indexed by the snapshot from which they hold and by pair.
+    known : the covariates that are known in advance. Only they have values past the last snapshot.
     """
 
     times: pd.Index
@@ -61,6 +63,8 @@ class GraphSeries(Presentable, Saveable):
     partial_first: bool = False
     notes: tuple[str, ...] = ()
     unobserved: UnobservedTies | None = None
+    pair_attributes: pd.DataFrame | None = None
+    known: tuple[Hashable, ...] = ()
 
     @classmethod
     def from_events(cls, events: pd.DataFrame, **options: Any) -> GraphSeries:
@@ -84,6 +88,7 @@ class GraphSeries(Presentable, Saveable):
         duplicates : "keep" counts exactly repeated rows as events; "drop" drops them.
         unusable : "drop" leaves out and counts the rows that lack an id, a time or an amount.
         nodes : a table of attributes or its path, with a column "node" and, if they change, "time".
+        pairs : a table of covariates, with a source, a target and, if they change, a time.
         unit : "s", "ms" or "us", to read numbers as Unix times.
         dayfirst, time_format, decimal : how dates and numbers are spelled, where that is in doubt.
 
@@ -94,11 +99,13 @@ class GraphSeries(Presentable, Saveable):
         [[('a', 'b')], [], [('b', 'c')]]
         """
         from netforecast.data.build.attributes import with_node_table
+        from netforecast.data.build.covariates import with_pair_table
         from netforecast.data.build.events import series_from_events
         from netforecast.data.build.options import EventOptions
 
         checked = EventOptions.checked(options)
-        return with_node_table(series_from_events(events, checked), checked.nodes, checked)
+        series = with_node_table(series_from_events(events, checked), checked.nodes, checked)
+        return with_pair_table(series, checked.pairs, checked)
 
     @classmethod
     def from_groups(

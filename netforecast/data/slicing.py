@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from netforecast.data.keys import unpack
 from netforecast.data.periods import positions_between
 from netforecast.errors import DataError
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def by_position(series: GraphSeries, positions: range) -> GraphSeries:
-    """Keep some snapshots in a row, and nothing that was learnt after them."""
+    """Keep some snapshots in a row, and nothing that was learnt after them, unless known before."""
     start, stop = positions.start, positions.stop
     if positions.step != 1:
         raise DataError("A slice of a series cannot skip snapshots; use a longer period.")
@@ -26,13 +27,9 @@ def by_position(series: GraphSeries, positions: range) -> GraphSeries:
             f"from {series.times[0]} to {series.times[-1]}."
         )
     n = series.known_at(stop - 1)
-    absences, attributes = series.absences, series.attributes
+    absences = series.absences
     if absences is not None:
         absences = absences[(absences >= start << 32) & (absences < stop << 32)] - (start << 32)
-    if attributes is not None:
-        since, code = (attributes.index.get_level_values(level) for level in (0, 1))
-        index = pd.MultiIndex.from_arrays([since - start, code], names=attributes.index.names)
-        attributes = attributes.set_axis(index)[(since < stop) & (code < n)]
     if series.cumulative and start > 0:
         records = series.records.between(0, stop).merged_through(start)
     else:
@@ -46,11 +43,30 @@ def by_position(series: GraphSeries, positions: range) -> GraphSeries:
         missing=series.missing[start:stop],
         sides=None if series.sides is None else series.sides[:n],
         absences=absences,
-        attributes=attributes,
+        attributes=_cut(series, series.attributes, positions),
+        pair_attributes=_cut(series, series.pair_attributes, positions),
         unobserved=None if series.unobserved is None else series.unobserved.between(start, stop),
         partial_first=series.partial_first and start == 0,
         notes=series.notes if stop - start == len(series) else tuple(map(_of_whole, series.notes)),
     )
+
+
+def _cut(series: GraphSeries, table: pd.DataFrame | None, positions: range) -> pd.DataFrame | None:
+    """Keep the rows of the nodes seen by the end; of later rows, only what is known in advance."""
+    if table is None:
+        return None
+    since, keys = (table.index.get_level_values(level).to_numpy(np.int64) for level in (0, 1))
+    index = pd.MultiIndex.from_arrays([since - positions.start, keys], names=table.index.names)
+    # A node's code unpacks as the pair (0, code).
+    seen = np.maximum(*unpack(keys)) < series.known_at(positions.stop - 1)
+    table, past, known = (
+        table.set_axis(index),
+        since < positions.stop,
+        table.columns.isin(series.known),
+    )
+    if not known.any():
+        return table[seen & past]
+    return table.where(past[:, None] | known)[seen]
 
 
 def _of_whole(note: str) -> str:

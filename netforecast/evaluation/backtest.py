@@ -1,7 +1,7 @@
 """Forecast a series from its own past, origin after origin, and score every forecast."""
 
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +10,7 @@ import pandas as pd
 
 from netforecast.arrays import Floats
 from netforecast.core.model import Model, check_horizon
+from netforecast.data.build.covariates import known_in_advance
 from netforecast.data.risk import RiskSet
 from netforecast.data.series import GraphSeries, check_is_series
 from netforecast.errors import DataError, OptionError, check_share, check_whole, warn
@@ -29,6 +30,7 @@ def backtest(
     origins: int | Iterable[int] = 5,
     window: int | None = None,
     level: float = 0.9,
+    known: Iterable[Hashable] = (),
     n_jobs: int | None = None,
 ) -> Backtest:
     """Score models out of sample, from rolling origins.
@@ -45,6 +47,7 @@ def backtest(
         from origin 20, ``series[:20]`` forecasts ``series[19 + h]``.
     window : the most snapshots that a model is given; by default, all before the origin.
     level : the level of the intervals that are scored.
+    known : covariates that are known in advance, whose values in the period forecast may be used.
     n_jobs : the number of processes, -1 for one a core; by default, as joblib is configured.
 
     Examples
@@ -58,6 +61,7 @@ def backtest(
     named = _name_models(models)
     check_is_series(series, "backtest")
     check_share("level", level)
+    series = known_in_advance(series, known)
     if window is not None:
         check_whole("window", window)
     horizons = _horizons(h)

@@ -118,6 +118,11 @@ class Backtest(Presentable):
         ranking = "new_average_precision" if self.series.cumulative else "average_precision"
         headlines = [*_HEADLINES, ranking, "first_average_precision", "weight_error"]
         sentences = [self._design(), *collapse_warning(self.series)]
+        if self.series.known:
+            sentences.append(
+                "Taken as known in advance, and so read in the period forecast: "
+                f"{', '.join(map(str, self.series.known))}."
+            )
         tables = {"Mean scores": means.filter([*headlines, "candidate_recall"])}
         skill = self.skill(baseline)
         if len(skill):

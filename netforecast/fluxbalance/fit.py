@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from netforecast.core.calendar import Calendar
 from netforecast.core.model import Model, check_horizon
+from netforecast.data.build.covariates import with_future
 from netforecast.errors import OptionError, check_whole, warn
 from netforecast.fluxbalance.diagnostics import Diagnostics, ljung_box
 from netforecast.fluxbalance.distribution import Distribution, reconcile
@@ -46,8 +48,16 @@ class FluxFit(Presentable):
         self.margin_models = MarginModels(calendar, degrees)
         self._latest: dict[tuple[int, Arrivals], Distribution] = {}
 
-    def forecast(self, h: int = 1, scenario: Scenario | None = None) -> FluxForecast:
+    def forecast(
+        self, h: int = 1, scenario: Scenario | None = None, *, nodes: Any = None, pairs: Any = None
+    ) -> FluxForecast:
         """Forecast the whole graph h periods after the last snapshot.
+
+        Parameters
+        ----------
+        scenario : conditions on the forecast.
+        nodes, pairs : tables of the future values of covariates that the series holds. The model
+            is fitted anew, to learn how these columns bear on the period in which they hold.
 
         Examples
         --------
@@ -56,6 +66,10 @@ class FluxFit(Presentable):
         >>> forecast.time, len(forecast.graph)
         (np.int64(22), 140)
         """
+        if nodes is not None or pairs is not None:
+            check_horizon(h)
+            series = with_future(self.series, h, nodes, pairs)
+            return self.model.fit(series).forecast(h, scenario)
         self._check(h)
         return FluxForecast(self, h, scenario)
 

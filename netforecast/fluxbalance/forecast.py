@@ -16,6 +16,7 @@ from netforecast.core.logistic import expit, logit
 from netforecast.data.keys import contains, union, unpack
 from netforecast.errors import OptionError, check_whole
 from netforecast.fluxbalance import tables
+from netforecast.fluxbalance.comparison import Comparison
 from netforecast.fluxbalance.distribution import Distribution
 from netforecast.fluxbalance.optimise.constraints import Constraints
 from netforecast.fluxbalance.optimise.newcomers import newcomer_probabilities
@@ -62,7 +63,12 @@ class FluxForecast(LinkForecast):
         """The distribution of the amounts, in a weighted series."""
         if not self.series.weighted:
             return None
-        return Weights.of(self.fit.margin_models, self.distribution, self.fit.distribution(self.h))
+        models, distribution = self.fit.margin_models, self.distribution
+        usual = self.fit.distribution(self.h)
+        weights, before = (Weights.of(models, each, usual) for each in (distribution, usual))
+        assert weights is not None
+        assert before is not None
+        return self._demands.scaled(weights, before)
 
     @property
     def has_distribution(self) -> bool:
@@ -92,7 +98,7 @@ class FluxForecast(LinkForecast):
         """Each node's expected degree, its interval, and its probability of being active.
 
         With fitted weights, `upper` is the programme's bound. A directed series has out- and
-        in-degrees as well, and a weighted one the expected `strength`.
+        in-degrees as well, and a weighted one the expected `strength` with its interval.
         """
         return tables.node_table(self)
 
@@ -183,6 +189,19 @@ class FluxForecast(LinkForecast):
         """
         return tables.flows(self, by, level, seed)
 
+    def versus(self, baseline: FluxForecast) -> Comparison:
+        """Tabulate and plot how this forecast differs from another of the same period.
+
+        Examples
+        --------
+        >>> import netforecast as nf
+        >>> fit = nf.FluxBalance().fit(nf.example("flights")[:30])
+        >>> halved = fit.forecast(scenario=nf.Scenario(scale={("target", "ORD"): 0.5}))
+        >>> halved.versus(fit.forecast()).nodes.index[0]
+        ('target', 'ORD')
+        """
+        return Comparison(self, baseline)
+
     def probability_by_code(self, pairs: Pairs) -> Floats:
         chance = super().probability_by_code(pairs)
         return np.where(self._demands.bars(pairs), 0, chance)
@@ -199,6 +218,14 @@ class FluxForecast(LinkForecast):
         """Return the median weight of each packed pair, if it is an edge."""
         assert self.weights is not None
         return self.weights.amounts.quantiles(pairs, [0.5])[0]
+
+    def median_weights(self, pairs: Pairs, chance: Floats) -> Floats:
+        """Return the median weight of packed pairs with these probabilities, zeros included."""
+        assert self.weights is not None
+        medians, likely = chance * 0, chance > 0.5
+        levels = 1 - 0.5 / chance[likely]
+        medians[likely] = self.weights.amounts.quantiles(pairs[likely], [levels])[0]
+        return medians
 
     def summary(self) -> Summary:
         """Say what the graph will be, how sure that is, and how it was found."""
@@ -252,5 +279,6 @@ class FluxForecast(LinkForecast):
             "weight": median,
             "weight_lower": lower,
             "weight_upper": upper,
+            "median_weight": self.median_weights(pairs, chance),
             "expected_weight": chance * self.weights.mean(pairs),
         }

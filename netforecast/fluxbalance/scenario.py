@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,9 +19,12 @@ from netforecast.fluxbalance.distribution import Distribution, conditioned
 from netforecast.fluxbalance.links import Links
 from netforecast.fluxbalance.optimise.constraints import Constraints
 from netforecast.fluxbalance.optimise.programme import Programme
+from netforecast.fluxbalance.optimise.rerouting import reroute
 from netforecast.fluxbalance.optimise.solver import solve
 from netforecast.fluxbalance.raking import rake
+from netforecast.fluxbalance.weights import Factors, Weights
 from netforecast.limits import MAX_ARRIVALS
+from netforecast.pairs.history import slot_sums, slots
 
 Edges = Collection[tuple[Hashable, Hashable]]
 
@@ -44,12 +48,14 @@ class Scenario(Options):
     ----------
     require, forbid : pairs of known nodes that must, or must not, be edges.
     remove : known nodes that are gone, with all their edges.
+    scale : factors for the amounts of some pairs, or of all the edges of some nodes.
     max_degree : the most edges at any node, or a mapping from some nodes to their most. In a
         directed series it holds for the in- and the out-degree, each.
     arrivals : the number of new nodes.
     constraints : ``constraints(u, candidates)`` returns further linear cvxpy constraints, where
         `u` has an entry for each row of the table `candidates` (source, target, score, new).
-    reallocate : whether edges that the scenario takes away are spent on other pairs.
+    reallocate : whether the edges and amounts that the scenario takes away go to other pairs.
+        Amounts are rerouted within each node's forecast total.
 
     Examples
     --------
@@ -63,6 +69,7 @@ class Scenario(Options):
     require: Edges = ()
     forbid: Edges = ()
     remove: Collection[Hashable] = ()
+    scale: Mapping[Hashable, float] | None = None
     max_degree: int | Mapping[Hashable, int] | None = None
     arrivals: int | None = None
     constraints: Callable[[Any, pd.DataFrame], Sequence[Any]] | None = None
@@ -73,6 +80,14 @@ class Scenario(Options):
             value = getattr(self, name)
             if isinstance(value, str) or not isinstance(value, Collection):
                 raise OptionError(f"{name} takes a list, such as {name}=[{value!r}].")
+        if not isinstance(self.scale, Mapping | None):
+            raise OptionError("scale takes a mapping, such as scale={('a', 'b'): 0.5, 'c': 2}.")
+        for key, factor in (self.scale or {}).items():
+            if not (isinstance(factor, Real) and 0 < float(factor) < np.inf):
+                raise OptionError(
+                    f"The scale of {key!r} must be a positive number, not {factor!r}. To end a "
+                    "flow, use forbid or remove."
+                )
         if self.arrivals is not None:
             check_whole("arrivals", self.arrivals, least=0, limit=MAX_ARRIVALS)
         check_choice("value of reallocate", self.reallocate, (False, True))
@@ -96,6 +111,7 @@ class Demands:
         self.required = self._edges(scenario.require)
         self.forbidden = self._edges(scenario.forbid)
         self.removed = np.unique(series.codes(scenario.remove)) if len(scenario.remove) else _NONE
+        self._factors = self._scale(scenario.scale or {})
         clash = self.required[self.bars(self.required)]
         if len(clash):
             raise OptionError(
@@ -179,6 +195,40 @@ class Demands:
             ]
         changed = Links(series, pairs, after, in_last, float(unlisted), propensity)
         return conditioned(usual, changed, attachment, stays)
+
+    def scaled(self, weights: Weights, usual: Weights) -> Weights:
+        """Scale the amounts that the scenario names, and with `reallocate` reroute the others."""
+        series, factors, pairs = self._series, self._factors, weights.distribution.links.pairs
+        if self.scenario.scale:
+            weights = weights.times(factors)
+        if not self.scenario.reallocate or not (self._changes_pairs or self.scenario.scale):
+            return weights
+        named = (factors(pairs) != 1) | contains(union(factors.pairs, self.required), pairs)
+        totals = slot_sums(series, usual.distribution.links.pairs, usual.additions)
+        totals = np.maximum(totals - slot_sums(series, pairs, weights.additions * named), 0)
+        by_pair = lookup(pairs, factors.pairs, factors.by_pair, 1)
+        ends = slots(series, pairs[~named], series.n_nodes)
+        by_pair[~named] = reroute(weights.additions[~named], *ends, totals)
+        every = union(pairs, factors.pairs)
+        by_pair = np.where(
+            contains(pairs, every),
+            lookup(every, pairs, by_pair),
+            lookup(every, factors.pairs, factors.by_pair),
+        )
+        return weights.times(Factors(every, by_pair, factors.by_node))
+
+    def _scale(self, scale: Mapping[Hashable, float]) -> Factors:
+        series, by_pair = self._series, dict[int, float]()
+        if scale and not series.weighted:
+            raise OptionError("scale multiplies amounts, and the series has none; use weight=.")
+        by_node = np.ones(series.n_nodes + 1)
+        for key, factor in scale.items():
+            if not (isinstance(key, tuple) and len(key) == 2) or key in series.labels:
+                by_node[series.codes([key])] = factor
+            elif by_pair.setdefault(int(self._edges([key])[0]), factor) != factor:
+                raise OptionError(f"scale gives {key!r} and its reverse, one edge, two factors.")
+        pairs = np.array(sorted(by_pair), np.int64)
+        return Factors(pairs, np.array([by_pair[pair] for pair in pairs.tolist()], float), by_node)
 
     def _edges(self, edges: Edges) -> Pairs:
         pairs = pairs_by_label(self._series, edges) if len(edges) else _NONE

@@ -8,15 +8,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from netforecast.arrays import Floats
-from netforecast.data.keys import pack_edges, unpack
+from netforecast.arrays import Floats, Ints, Pairs
+from netforecast.data.keys import lookup, pack_edges, unpack
+from netforecast.data.series import GraphSeries
 from netforecast.errors import DataError, check_choice, check_share
 from netforecast.fluxbalance.distribution import Distribution
 from netforecast.fluxbalance.margins.totals import summarise, summarise_count
 from netforecast.fluxbalance.optimise.constraints import EDGE_KINDS
 from netforecast.fluxbalance.optimise.newcomers import newcomer_margins
 from netforecast.fluxbalance.weights import Weights
-from netforecast.pairs.history import ends, node_sums
+from netforecast.pairs.history import ends
 from netforecast.progress import track
 
 if TYPE_CHECKING:
@@ -57,12 +58,10 @@ def node_table(forecast: FluxForecast) -> pd.DataFrame:
     columns["present"] = np.r_[margins.present, np.ones(count)] * unknown
     columns["active"] = np.r_[margins.active, np.full(count, arriving_active)] * unknown
     if (weights := forecast.weights) is not None:
-        listed = node_sums(links.pairs, n + count, links.probabilities * weights.mean(links.pairs))
         others = (margins.degrees.mean - links.sums[0]).reshape(-1, n).sum(axis=0)
-        others = np.r_[others, arriving.sum(axis=0)] * weights.mean(
-            weights.amounts.pair_without_a_past
-        )
-        columns["strength"] = (listed + others) * unknown
+        strengths = weights.strengths(np.r_[others, arriving.sum(axis=0)], fit.level)
+        names = "strength", "strength_lower", "strength_upper"
+        columns |= {name: row * unknown for name, row in zip(names, strengths, strict=True)}
     columns["new"] = np.arange(n + count) >= n
     models = fit.node_models["model"].to_numpy(object).reshape(-1, n)
     known = models[0] if len(models) == 1 else "out: " + models[0] + "; in: " + models[1]
@@ -95,12 +94,7 @@ def flows(forecast: FluxForecast, by: Hashable, level: float, seed: int) -> pd.D
     """Sum simulated edges and weights within each pair of groups."""
     series = forecast.series
     check_share("level", level)
-    if series.attributes is None:
-        raise DataError("The series has no node attributes to group by; read it with nodes=.")
-    check_choice("attribute", by, series.attributes.columns)
-    codes, names = pd.factorize(series.attributes_at(len(series) - 1)[by], sort=True)
-    names = pd.Index([*names, "(unknown)", "(new)"], dtype=object, tupleize_cols=False)
-    groups = np.r_[np.where(codes < 0, len(names) - 2, codes), len(names) - 1]
+    names, groups = _groups(series, by)
 
     simulator, sums = forecast.simulator(seed), []
     for number in track(range(_DRAWS), "Simulating flows"):
@@ -124,7 +118,54 @@ def flows(forecast: FluxForecast, by: Hashable, level: float, seed: int) -> pd.D
             f"{prefix}lower": lower,
             f"{prefix}upper": upper,
         }
-    index = pd.MultiIndex.from_arrays(
-        [names[end] for end in unpack(cells)], names=["source", "target"]
-    )
+    index = _between(names, cells)
     return pd.DataFrame(columns, index).sort_values("mean", ascending=False, kind="stable")
+
+
+def expected_amounts(forecast: FluxForecast, pairs: Pairs) -> Floats:
+    """Return each pair's expected weight or, in a series without weights, its probability."""
+    chance = forecast.probability_by_code(pairs)
+    return chance if forecast.weights is None else chance * forecast.weights.mean(pairs)
+
+
+def largest_flows(forecast: FluxForecast, count: int) -> pd.DataFrame:
+    """Tabulate the pairs of the largest expected weights, with quantiles if they are edges."""
+    series, weights, tail = forecast.series, forecast.weights, (1 - forecast.fit.level) / 2
+    assert weights is not None
+    rows = np.argsort(-weights.expected, kind="stable")[:count]
+    rows = rows[forecast.probabilities[rows] > 0]
+    pairs, last = forecast.pairs[rows], series.edges_at(series.last_recorded)
+    quantiles = weights.amounts.quantiles(pairs, [0.5, tail, 1 - tail])
+    columns = {
+        "last": lookup(pairs, last.pairs, np.asarray(last.weights)),
+        **dict(zip(("median", "lower", "upper"), quantiles, strict=True)),
+        "probability": forecast.probabilities[rows],
+    }
+    labels = [series.labels[end] for end in ends(series, pairs)]
+    return pd.DataFrame(columns, pd.MultiIndex.from_arrays(labels, names=["source", "target"]))
+
+
+def sum_by_group(series: GraphSeries, by: Hashable, pairs: Pairs, values: Floats) -> pd.Series:
+    """Sum values of pairs of known nodes between groups; with no attribute, each node is one."""
+    names, groups = (
+        (series.labels, np.arange(series.n_nodes)) if by is None else _groups(series, by)
+    )
+    source, target = (groups[end] for end in ends(series, pairs))
+    between = pack_edges(source, target, series.directed or series.bipartite)
+    cells, cell = np.unique(between, return_inverse=True)
+    return pd.Series(np.bincount(cell, values, len(cells)), _between(names, cells))
+
+
+def _between(names: pd.Index, cells: Pairs) -> pd.MultiIndex:
+    labels = [names[end] for end in unpack(cells)]
+    return pd.MultiIndex.from_arrays(labels, names=["source", "target"])
+
+
+def _groups(series: GraphSeries, by: Hashable) -> tuple[pd.Index, Ints]:
+    """Return the groups' names, and the group of each known node and then of any newcomer."""
+    if series.attributes is None:
+        raise DataError("The series has no node attributes to group by; read it with nodes=.")
+    check_choice("attribute", by, series.attributes.columns)
+    codes, names = pd.factorize(series.attributes_at(len(series) - 1)[by], sort=True)
+    names = pd.Index([*names, "(unknown)", "(new)"], dtype=object, tupleize_cols=False)
+    return names, np.r_[np.where(codes < 0, len(names) - 2, codes), len(names) - 1]

@@ -1,7 +1,7 @@
 """How alike two nodes are in their attributes: categories, numbers or text."""
 
 from collections.abc import Callable, Hashable
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,8 @@ from scipy.sparse import csr_array
 from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.data.keys import unpack
 from netforecast.data.series import GraphSeries
+from netforecast.pairs.covariates import Covariates
+from netforecast.pairs.history import ends
 from netforecast.pairs.sparse import row_dots
 
 _WORDS_IN_A_TEXT = 4
@@ -52,7 +54,7 @@ class Likeness:
 
 
 class Attributes:
-    """The likeness of nodes as it was known at each snapshot, built anew only after a change."""
+    """The likeness of nodes, and the covariates of nodes and pairs, as known at each snapshot."""
 
     def __init__(self, series: GraphSeries) -> None:
         self._series = series
@@ -67,12 +69,40 @@ class Attributes:
             self._built[since] = Likeness(self._series.attributes_at(since))
         return self._built[since]
 
-    def features(self, t: int, pairs: Pairs) -> dict[str, Floats]:
-        """Describe pairs at snapshot t by each column that is in use at the series' end."""
-        if self._series.attributes is None:
-            return {}
-        alike, names = self.at(t)(pairs), self.at(len(self._series) - 1).names
-        return {f"alike in {name}": alike.get(name, np.zeros(len(pairs))) for name in names}
+    def features(self, t: int, pairs: Pairs, lead: int) -> dict[str, Floats]:
+        """Describe pairs at snapshot t by each column that is in use at the series' end.
+
+        A column that is known in advance is read `lead` periods later, in the period forecast.
+        """
+        series, features = self._series, {}
+        if series.pair_attributes is not None:
+            features = self._of_pairs.features(t, lead, pairs)
+        if series.attributes is None:
+            return features
+        alike, names = self.at(t)(pairs), self.at(len(series) - 1).names
+        if series.known:
+            alike |= {k: v for k, v in self.at(t + lead)(pairs).items() if k in series.known}
+        features |= {f"alike in {name}": alike.get(name, np.zeros(len(pairs))) for name in names}
+        both = np.array(ends(series, pairs))
+        for name, values in self._of_nodes.features(t, lead, np.arange(series.n_nodes)).items():
+            source, target = values[both]
+            if series.directed or series.bipartite:
+                features |= {f"{name} of the source": source, f"{name} of the target": target}
+            else:
+                features[f"{name} of both nodes"] = source + target
+            if "change in " not in name:
+                features[f"difference in {name}"] = np.abs(source - target)
+        return features
+
+    @cached_property
+    def _of_nodes(self) -> Covariates:
+        series = self._series
+        return Covariates(series.attributes, len(series), series.known, categories=False)
+
+    @cached_property
+    def _of_pairs(self) -> Covariates:
+        series = self._series
+        return Covariates(series.pair_attributes, len(series), series.known, categories=True)
 
 
 def _measure(column: pd.Series) -> Measure | None:

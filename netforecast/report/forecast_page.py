@@ -1,5 +1,7 @@
 """The sections of a forecast's report, from the answer down to the data."""
 
+from collections.abc import Hashable
+
 import numpy as np
 
 from netforecast.core.forecast import Forecast, LinkForecast
@@ -7,13 +9,16 @@ from netforecast.data.description import collapse_warning
 from netforecast.data.series import GraphSeries
 from netforecast.errors import NetforecastError
 from netforecast.evaluation.goodness import GoodnessOfFit, goodness_of_fit
+from netforecast.fluxbalance.comparison import Comparison
 from netforecast.fluxbalance.diagnostics import Diagnostics
 from netforecast.fluxbalance.forecast import FluxForecast
 from netforecast.fluxbalance.summaries import cautions, fallback_sentence
+from netforecast.fluxbalance.tables import largest_flows
 from netforecast.presentation import format_number
 from netforecast.report import observed
+from netforecast.report.flow_plots import MOST_GROUPS
 from netforecast.report.network_plots import SQUARE
-from netforecast.report.page import Picture, Section, picture
+from netforecast.report.page import TALL, Picture, Section, picture, summarised
 from netforecast.report.record import count, track_record
 from netforecast.report.style import short
 
@@ -32,6 +37,7 @@ def forecast_sections(forecast: Forecast) -> list[Section]:
         said = cautions(forecast.fit.calendar, forecast.h) or said
     size, *details = (sentence for sentence in summary.sentences if sentence not in said)
     return [
+        *_flows(forecast),
         _answer(forecast, said),
         Section("The network", [size], _network_pictures(forecast), summary.tables),
         track_record(forecast),
@@ -66,6 +72,47 @@ def residual_pictures(diagnostics: Diagnostics) -> list[Picture]:
         picture(diagnostics, "residuals", totals, len(diagnostics.totals), (4.4, 2.8)),
         picture(diagnostics, "pvalues", degrees),
     ]
+
+
+def comparison_section(comparison: Comparison) -> Section:
+    """Set a scenario beside its baseline, by pair, by node and by group."""
+    by = _grouping(comparison.series)
+    pictures = [
+        picture(comparison, "pairs", "The pairs whose expectations differ most.", size=TALL),
+        picture(comparison, "nodes", "The nodes whose expectations differ most.", size=TALL),
+        picture(comparison, "groups", "Blue gains and red loses.", size=TALL, by=by),
+    ]
+    return summarised(comparison, "The scenario beside its baseline", pictures)
+
+
+def _flows(forecast: Forecast) -> list[Section]:
+    """Lead a weighted forecast with its largest flows, and with what any scenario does to them."""
+    if not isinstance(forecast, FluxForecast) or not forecast.series.weighted:
+        return []
+    if not forecast.has_distribution or (table := largest_flows(forecast, 10)).empty:
+        return []
+    (source, target), first, by = table.index[0], table.iloc[0], _grouping(forecast.series)
+    sentence = (
+        f"For {forecast.time}, the largest flow joins {short(source)} to {short(target)}: "
+        f"{format_number(first['median'])} ({forecast.fit.level * 100:g}% interval: "
+        f"{format_number(first['lower'])} to {format_number(first['upper'])}), after "
+        f"{format_number(first['last'])} in the last snapshot."
+    )
+    between = "the largest nodes" if by is None else f"the groups of {short(by)}"
+    pictures = [
+        picture(forecast, "flows", "Each flow's amount, if its edge is there.", size=TALL),
+        picture(forecast, "matrix", f"The expected flows between {between}.", size=TALL, by=by),
+    ]
+    sections = [Section("The largest flows", [sentence], pictures, {"Largest flows": table})]
+    if forecast.scenario is not None:
+        sections.append(comparison_section(forecast.versus(forecast.fit.forecast(forecast.h))))
+    return sections
+
+
+def _grouping(series: GraphSeries) -> Hashable | None:
+    """Choose the first attribute that sorts the nodes into a few named groups."""
+    columns = series.attributes_at(len(series) - 1).select_dtypes(exclude="number").items()
+    return next((name for name, c in columns if 1 < c.astype(str).nunique() <= MOST_GROUPS), None)
 
 
 def _answer(forecast: Forecast, said: list[str]) -> Section:

@@ -17,6 +17,7 @@ from netforecast.errors import OptionError, check_choice
 from netforecast.evaluation.anomalies import Anomalies
 from netforecast.evaluation.goodness import GoodnessOfFit
 from netforecast.evaluation.results import Backtest
+from netforecast.fluxbalance.comparison import Comparison
 from netforecast.fluxbalance.diagnostics import Diagnostics
 from netforecast.fluxbalance.fit import FluxFit
 from netforecast.fluxbalance.forecast import FluxForecast
@@ -26,6 +27,7 @@ from netforecast.report import (
     citation_plots,
     embedding_plots,
     evaluation_plots,
+    flow_plots,
     forecast_plots,
     goodness_plots,
     network_plots,
@@ -55,7 +57,16 @@ KINDS: dict[type, Plots] = {
         "distribution": forecast_plots.plot_distribution,
     },
     LinkForecast: {"links": forecast_plots.plot_links},
-    FluxForecast: {"degree": forecast_plots.plot_degree},
+    FluxForecast: {
+        "degree": forecast_plots.plot_degree,
+        "flows": flow_plots.plot_flows,
+        "matrix": flow_plots.plot_matrix,
+    },
+    Comparison: {
+        "pairs": flow_plots.plot_changed_pairs,
+        "nodes": flow_plots.plot_changed_nodes,
+        "groups": flow_plots.plot_changed_groups,
+    },
     Diagnostics: {
         "residuals": evaluation_plots.plot_residuals,
         "pvalues": evaluation_plots.plot_pvalues,

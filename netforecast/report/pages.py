@@ -19,6 +19,7 @@ from netforecast.errors import NetforecastWarning
 from netforecast.evaluation.anomalies import Anomalies
 from netforecast.evaluation.goodness import GoodnessOfFit
 from netforecast.evaluation.results import Backtest
+from netforecast.fluxbalance.comparison import Comparison
 from netforecast.fluxbalance.diagnostics import Diagnostics
 from netforecast.fluxbalance.fit import FluxFit
 from netforecast.r.checking import Crosscheck
@@ -27,6 +28,7 @@ from netforecast.report import record
 from netforecast.report.citation_page import citation_sections, history_sections
 from netforecast.report.forecast_page import (
     EXCERPTS,
+    comparison_section,
     data_section,
     forecast_sections,
     goodness_sections,
@@ -61,7 +63,7 @@ def write_report(result: Any, path: FilePath, *, command: str | None = None) -> 
         # The page itself tells of fallbacks and of failed forecasts.
         warnings.simplefilter("ignore", NetforecastWarning)
         sections = _sections(result)
-    subject = result.forecast if isinstance(result, Crosscheck) else result
+    subject = result.forecast if isinstance(result, Crosscheck | Comparison) else result
     write_page(_title(result), [*sections, settings(subject, command)], path)
     return path
 
@@ -83,6 +85,11 @@ _sections.register(Forecast, forecast_sections)
 _sections.register(GoodnessOfFit, goodness_sections)
 _sections.register(CitationHistory, history_sections)
 _sections.register(EgocentricFit, citation_sections)
+
+
+@_sections.register
+def _comparison(comparison: Comparison) -> list[Section]:
+    return [comparison_section(comparison)]
 
 
 @_sections.register

@@ -49,7 +49,9 @@ class SOTSFit(LinkLearner):
     def __init__(self, model: SOTS, calendar: Calendar) -> None:
         super().__init__(model, calendar)
         if not model.tendency:
-            self.attributes = Attributes(replace(calendar.series, attributes=None))
+            self.attributes = Attributes(
+                replace(calendar.series, attributes=None, pair_attributes=None)
+            )
         self._first = int(calendar.series.records.snapshot[0])
         tracks = self._tracks_through(calendar.last)
         self._last = self._visited = self._evidence(calendar.last, tracks, model.lags)

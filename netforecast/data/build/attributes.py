@@ -76,7 +76,7 @@ def with_node_table(series: GraphSeries, nodes: Any, options: EventOptions = PLA
 def _with_attributes(series: GraphSeries, nodes: NodeTable, options: EventOptions) -> GraphSeries:
     table, (ids, times) = nodes.frame, nodes.ids_and_times()
     side = next((table[c] for c in table if plain_name(c) == "side" and series.bipartite), None)
-    codes = _node_codes(series, ids, side)
+    codes = node_codes(series, ids, side)
     if (codes < 0).all():
         raise DataError(
             f"No id of the node table, such as {ids.tolist()[:3]}, is among the series' nodes, "
@@ -93,28 +93,46 @@ def _with_attributes(series: GraphSeries, nodes: NodeTable, options: EventOption
         {name: blank_as_missing(table[name]) for name in table if name not in keys},
         index=table.index,
     ).reset_index(drop=True)
-    parsed = None if times is None else options.parse_times(times)
-    ticks, since = _since(series, parsed, len(table))
-    when = pd.DataFrame({"code": codes, "tick": ticks})
-    distinct = ~pd.concat([when, values], axis=1, ignore_index=True).duplicated()
-    if (conflicts := when.duplicated() & distinct & (codes >= 0)).any():
-        remedy = "Keep one row for each node, or for each node and time in a column 'time'."
-        refuse_rows(ids, conflicts.to_numpy(), "a node with two different rows", remedy)
-
-    rows = np.lexsort((ticks, codes, since))
-    rows = rows[(codes[rows] >= 0) & (since[rows] < len(series))]
-    attributes = attribute_table(since[rows], codes[rows], values.iloc[rows])
+    attributes, notes = rows_by_time(series, "node", codes, ids, times, values, options)
+    described = attributes.index.unique("code")
     if series.attributes is not None:
         attributes = _joined(
             series.attributes.drop(columns=values.columns, errors="ignore"), attributes
         )
-    notes = []
     if unknown := ids[codes < 0].nunique():
         notes.append(f"{unknown:,} nodes of the node table are in no snapshot, and were left out.")
         warn(notes[-1])
-    if bare := series.n_nodes - len(np.unique(codes[rows])):
+    if bare := series.n_nodes - len(described):
         notes.append(f"{bare:,} nodes have no row in the node table.")
     return replace(series, attributes=attributes, notes=(*series.notes, *notes))
+
+
+def rows_by_time(
+    series: GraphSeries,
+    what: str,
+    keys: Ints,
+    ids: pd.Series,
+    times: pd.Series | None,
+    values: pd.DataFrame,
+    options: EventOptions,
+) -> tuple[pd.DataFrame, list[str]]:
+    """Index the rows of nodes or pairs, -1 for neither, and tell of those that come too late."""
+    parsed = None if times is None else options.parse_times(times)
+    ticks, since = _since(series, parsed, len(values))
+    when = pd.DataFrame({"key": keys, "tick": ticks})
+    distinct = ~pd.concat([when, values], axis=1, ignore_index=True).duplicated()
+    if (conflicts := when.duplicated() & distinct & (keys >= 0)).any():
+        remedy = f"Keep one row for each {what}, or for each {what} and time in a column 'time'."
+        refuse_rows(ids, conflicts.to_numpy(), f"a {what} with two different rows", remedy)
+    rows, notes = np.lexsort((ticks, keys, since)), []
+    rows = rows[(keys[rows] >= 0) & (since[rows] < len(series))]
+    if late := np.count_nonzero((keys >= 0) & (since >= len(series))):
+        notes.append(
+            f"{late:,} rows of the {what} table are dated after {series.times[-1]}, and were left "
+            f"out. Values known in advance, up to the period forecast, go to forecast({what}s=)."
+        )
+        warn(notes[-1])
+    return attribute_table(since[rows], keys[rows], values.iloc[rows]), notes
 
 
 def attribute_table(since: Ints, codes: Ints, values: pd.DataFrame) -> pd.DataFrame:
@@ -160,12 +178,13 @@ def _since(series: GraphSeries, times: np.ndarray | None, rows: int) -> tuple[np
         return np.zeros(rows), np.zeros(rows, np.int64)
     dated = times.dtype.kind == "M"
     if dated != isinstance(series.times, pd.PeriodIndex | pd.DatetimeIndex):
-        raise DataError("The node table's times and the series' must both be dates, or numbers.")
+        raise DataError("The table's times and the series' must both be dates, or numbers.")
     ticks = times.view(np.int64) if dated else times
     return ticks, np.searchsorted(period_edges(series.times, series.step)[1:], ticks, "right")
 
 
-def _node_codes(series: GraphSeries, ids: pd.Series, side: pd.Series | None) -> Ints:
+def node_codes(series: GraphSeries, ids: pd.Series, side: pd.Series | None) -> Ints:
+    """Return the code of each id, or -1; in a bipartite series, on its side if that is given."""
     if series.sides is None or all(isinstance(label, tuple) for label in ids):
         return match_ids(ids, series.labels)
     found = []

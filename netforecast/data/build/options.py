@@ -33,6 +33,7 @@ class EventOptions:
     duplicates: str = "keep"
     unusable: str = "refuse"
     nodes: Any = None
+    pairs: Any = None
     unit: str | None = None
     dayfirst: bool | None = None
     time_format: str | None = None

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from netforecast.data.build.attributes import NodeTable, with_node_table
+from netforecast.data.build.covariates import with_pair_table
 from netforecast.data.build.events import series_from_events
 from netforecast.data.build.options import EVENT_OPTIONS, EventOptions
 from netforecast.data.io.archive import load
@@ -84,4 +85,5 @@ def _read_events(path: File, options: dict[str, Any]) -> GraphSeries:
             lambda rows: as_events(replace(table, frame=rows, has_header=True), options).frame,
         )
     series = replace(series, notes=(*table.notes, *series.notes))
-    return with_node_table(series, spelling.nodes, spelling)
+    series = with_node_table(series, spelling.nodes, spelling)
+    return with_pair_table(series, spelling.pairs, spelling)

@@ -16,6 +16,7 @@ from netforecast.fluxbalance.ends import (
     fewest_nodes,
     possible_edges,
 )
+from netforecast.fluxbalance.margins.amounts import Amounts
 from netforecast.fluxbalance.margins.degrees import DegreeModels, Degrees
 from netforecast.fluxbalance.margins.newcomers import attachment_rates, newcomer_rates
 from netforecast.fluxbalance.margins.persistence import Persistence, Transitions
@@ -67,6 +68,13 @@ class MarginModels:
         if not self.persistence.lasts:
             activity[collapse] = [len(source.edges_at(t).pairs) for t in collapse]
         self.edges = Total(calendar, activity, self.persistence.lasts)
+        self._amounts: dict[int, Amounts] = {}
+
+    def amounts(self, h: int) -> Amounts:
+        """Fit the amounts of a weighted series. The latest are kept, as scenarios ask again."""
+        amounts = self._amounts.get(h) or Amounts(self.calendar, h)
+        self._amounts = {h: amounts}
+        return amounts
 
     def forecast(self, h: int, arrivals: int | None = None, reallocate: bool = False) -> Margins:
         """Forecast the margins. So many `arrivals` bring more edges, or `reallocate` the usual."""

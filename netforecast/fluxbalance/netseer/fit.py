@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from netforecast.core.calendar import Calendar
 from netforecast.data.series import GraphSeries
-from netforecast.errors import LimitError
+from netforecast.errors import LimitError, OptionError
 from netforecast.fluxbalance.fit import FluxFit
 from netforecast.fluxbalance.forecast import FluxForecast
 from netforecast.fluxbalance.margins.degrees import DegreeModels
@@ -41,8 +41,12 @@ class NetseerFit(FluxFit):
         degrees = DegreeModels(calendar, "fable", whole=True)
         super().__init__(preset, calendar, degrees, ByNetseer(preset, degrees), preset.level)
 
-    def forecast(self, h: int = 1, scenario: Scenario | None = None) -> NetseerForecast:
+    def forecast(
+        self, h: int = 1, scenario: Scenario | None = None, **future: Any
+    ) -> NetseerForecast:
         """Forecast the whole graph h periods after the last snapshot."""
+        if future:
+            raise OptionError(f"netseer's rules take no {', '.join(future)}. Use FluxBalance().")
         self._check(h)
         return NetseerForecast(self, h, scenario)
 

@@ -1,0 +1,123 @@
+"""Covariates of pairs, from a table, and the values of any covariate that are known in advance."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import replace
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from netforecast.data.build.attributes import (
+    PLAIN,
+    blank_as_missing,
+    node_codes,
+    rows_by_time,
+    with_node_table,
+)
+from netforecast.data.build.options import EventOptions
+from netforecast.data.io.columns import find_column, matching_columns
+from netforecast.data.io.files import reading
+from netforecast.data.series import GraphSeries
+from netforecast.errors import DataError, OptionError, check_choice, warn
+
+
+def with_pair_table(series: GraphSeries, pairs: Any, options: EventOptions = PLAIN) -> GraphSeries:
+    """Give a series the covariates in a table with a row for each pair, or each pair and time."""
+    if pairs is None:
+        return series
+    if isinstance(pairs, str | PathLike):
+        raise DataError("pairs= takes a DataFrame. Read the file first, as by pandas.read_csv.")
+    if not isinstance(pairs, pd.DataFrame) or pairs.empty:
+        raise DataError(
+            "pairs= takes a table with rows, and columns source, target and covariates."
+        )
+    with reading("pairs"):
+        table, notes = _pair_attributes(series, pairs.reset_index(drop=True), options)
+    return replace(series, pair_attributes=table, notes=(*series.notes, *notes))
+
+
+def with_future(series: GraphSeries, h: int, nodes: Any, pairs: Any) -> GraphSeries:
+    """Add the values that covariates will have up to h periods ahead, and declare them known."""
+    times = series.times[-1:].append(pd.Index([series.time_after(k + 1) for k in range(h)]))
+    # The last observed period comes first, and gathers any rows that are not of the future.
+    ahead = replace(series, times=times, attributes=None, pair_attributes=None)
+    ahead = with_pair_table(with_node_table(ahead, nodes), pairs)
+    tables = {}
+    for field, option in ("attributes", "nodes"), ("pair_attributes", "pairs"):
+        if (given := getattr(ahead, field)) is not None:
+            tables[field] = _continued(getattr(series, field), given, len(series), option)
+    names = [name for field in tables for name in getattr(ahead, field)]
+    return known_in_advance(replace(series, **tables), names)  # type: ignore[arg-type]
+
+
+def known_in_advance(series: GraphSeries, names: Iterable[Hashable]) -> GraphSeries:
+    """Declare covariates whose later values models may use, and slices keep."""
+    names = [names] if isinstance(names, str) else list(names)
+    tables = series.attributes, series.pair_attributes
+    columns = [name for table in tables if table is not None for name in table]
+    if names and not columns:
+        raise OptionError("The series has no covariates. Read it with nodes= or pairs=.")
+    for name in names:
+        check_choice("covariate", name, columns)
+    return replace(series, known=tuple(dict.fromkeys([*series.known, *names]))) if names else series
+
+
+def _continued(
+    own: pd.DataFrame | None, given: pd.DataFrame, end: int, option: str
+) -> pd.DataFrame:
+    """Append future rows to a table. What they leave blank keeps its last value."""
+    if own is None or len(given.columns.difference(own.columns, sort=False)):
+        new = [name for name in given if own is None or name not in own]
+        raise DataError(
+            f"The series has no past values of {', '.join(map(repr, new))} to learn an effect "
+            f"from. Read it with {option}= too."
+        )
+    for name in given:
+        if (
+            own[name].dtype.kind in "biuf"
+            and given[name].dropna().infer_objects().dtype.kind == "O"
+        ):
+            raise DataError(f"{name!r} holds numbers in the series, but not in {option}=.")
+    since, keys = (given.index.get_level_values(level).to_numpy() for level in (0, 1))
+    # A row without a time, or of a time gone by, holds from the first period forecast.
+    index = pd.MultiIndex.from_arrays([end - 1 + since.clip(1), keys], names=own.index.names)
+    future = given.set_axis(index)[~index.duplicated(keep="last")]
+    past = own[own.index.get_level_values(0) < end]
+    later = pd.concat([own[len(past) :], future]).sort_index(level=0, sort_remaining=False)
+    filled = pd.concat([past, later]).groupby(level=1).ffill()[len(past) :]
+    return pd.concat([past, filled[~filled.index.duplicated(keep="last")]])
+
+
+def _pair_attributes(
+    series: GraphSeries, table: pd.DataFrame, options: EventOptions
+) -> tuple[pd.DataFrame, list[str]]:
+    def column(role: str) -> pd.Series:
+        name = getattr(options, role)
+        return find_column(table, role, name if name in table else None)
+
+    ids = [column("source"), column("target")]
+    dated = options.time in table or matching_columns(table.columns, "time")
+    times = column("time") if dated else None
+    source, target = (
+        node_codes(series, end, pd.Series(side, end.index))
+        for end, side in zip(ids, ("source", "target"), strict=True)
+    )
+    usable = (source >= 0) & (target >= 0) & (source != target)
+    if not usable.any():
+        raise DataError(
+            f"No row joins two of the series' nodes, such as {series.labels[:3].tolist()}."
+        )
+    keys = [each.name for each in (*ids, times) if each is not None]
+    values = pd.DataFrame({c: blank_as_missing(table[c]) for c in table if c not in keys})
+    if values.columns.empty:
+        raise DataError("The table has no column of covariates, such as a distance.")
+    pairs = np.where(usable, series.pair(source, target), -1)
+    attributes, notes = rows_by_time(series, "pair", pairs, ids[0], times, values, options)
+    if not usable.all():
+        notes.append(
+            f"{(~usable).sum():,} rows of the pair table are loops or name a node that is in no "
+            "snapshot, and were left out."
+        )
+        warn(notes[-1])
+    return attributes.rename_axis(["snapshot", "pair"]), notes
