@@ -191,7 +191,7 @@ def period_kinds(series: GraphSeries, count: int) -> Ints:
 
 def _masked(series: GraphSeries, values: Floats) -> Floats:
     counts = np.where(series.missing, np.nan, values)
-    if series.partial_first and np.isfinite(counts).sum() > 3:
+    if series.partial_first and np.isfinite(counts).sum() > 2:
         counts[0] = np.nan
     return counts
 

@@ -11,7 +11,7 @@ from netforecast.arrays import Floats, Pairs
 from netforecast.core.model import Model, check_horizon
 from netforecast.data.keys import unpack
 from netforecast.data.series import GraphSeries, check_is_series
-from netforecast.errors import check_share, check_whole, warn
+from netforecast.errors import DataError, check_share, check_whole, warn
 from netforecast.evaluation.backtest import scorable_origins
 from netforecast.evaluation.checks import check_model, collect_warnings, digest
 from netforecast.fluxbalance.forecast import FluxForecast
@@ -85,7 +85,7 @@ def goodness_of_fit(
     Parameters
     ----------
     model : a link model is simulated through ``FluxBalance(weights=model)``.
-    origins : as in `backtest`.
+    origins : as in `backtest`. Those whose target is empty are left out.
     n : the simulations at each origin.
 
     Examples
@@ -101,9 +101,14 @@ def goodness_of_fit(
     check_share("level", level)
     check_whole("n", n, least=2)
     whole = model if isinstance(model, FluxBalance | NetseerPreset) else FluxBalance(weights=model)
-    tables = []
+    tables, starts = [], scorable_origins(origins, series, [h])
+    starts = [origin for origin in starts if len(series.edges_at(origin + h - 1).pairs)]
+    if not starts:
+        raise DataError(
+            "No snapshot at those origins has an edge to compare. Choose other origins."
+        )
     with collect_warnings() as messages:
-        for origin in track(scorable_origins(origins, series, [h]), "Checking the fit"):
+        for origin in track(starts, "Checking the fit"):
             forecast = whole.fit(series[:origin]).forecast(h)
             tables.append(
                 _compared(forecast, series.edges_at(origin + h - 1).pairs, n, level, seed)

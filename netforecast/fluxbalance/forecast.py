@@ -18,8 +18,10 @@ from netforecast.errors import OptionError, check_whole
 from netforecast.fluxbalance import tables
 from netforecast.fluxbalance.comparison import Comparison
 from netforecast.fluxbalance.distribution import Distribution
+from netforecast.fluxbalance.margins.totals import summarise_count
 from netforecast.fluxbalance.optimise.constraints import Constraints
 from netforecast.fluxbalance.optimise.newcomers import newcomer_probabilities
+from netforecast.fluxbalance.optimise.programme import Programme
 from netforecast.fluxbalance.optimise.solver import solve
 from netforecast.fluxbalance.scenario import Demands, Scenario
 from netforecast.fluxbalance.simulate.sequences import Simulations
@@ -49,9 +51,13 @@ class FluxForecast(LinkForecast):
         self._demands = Demands(Scenario() if scenario is None else scenario, fit.series)
         self.constraints = fit.planner.constraints(fit, h, self._demands.arrivals)
         self.constraints, programme = self._demands.restrict(self.constraints, self._candidates)
-        self.solution = solve(programme)
-        self.solver, self.new_sides = self.solution.report, self.constraints.new_sides
-        self.chosen = self.constraints.pairs[self.solution.chosen]
+        self._solve(programme)
+        if self._demands.changes_pairs and self.has_distribution and self._strays():
+            # The usual graph with the scenario's changes is no longer a plausible outcome.
+            following = fit.planner.following(self.distribution, fit.level)
+            if following is not None and len(following.edge_bounds):
+                self.constraints = following
+                self._solve(following.programme())
 
     @cached_property
     def distribution(self) -> Distribution:
@@ -238,6 +244,20 @@ class FluxForecast(LinkForecast):
     @cached_property
     def _calibration(self) -> Calibration:
         return self.fit.planner.link_fit.calibration(self.h)
+
+    def _solve(self, programme: Programme) -> None:
+        self.solution = solve(programme)
+        self.solver, self.new_sides = self.solution.report, self.constraints.new_sides
+        self.chosen = self.constraints.pairs[self.solution.chosen]
+
+    def _strays(self) -> bool:
+        """Tell whether the graph's edges or active nodes lie outside their intervals."""
+        outcomes = self.distribution.margins.totals.outcomes()
+        for name, values in ("edges", self.chosen), ("active_nodes", union(*unpack(self.chosen))):
+            *_, lower, upper = summarise_count(outcomes[name], self.fit.level)
+            if not lower <= len(values) <= upper:
+                return True
+        return False
 
     def _need_distribution(self) -> None:
         if not self.has_distribution:

@@ -125,7 +125,8 @@ class Demands:
         return self.scenario.max_degree is not None or self.scenario.constraints is not None
 
     @property
-    def _changes_pairs(self) -> bool:
+    def changes_pairs(self) -> bool:
+        """Whether it makes some pairs certain or impossible."""
         return len(self.required) + len(self.forbidden) + len(self.removed) > 0
 
     def bars(self, pairs: Pairs) -> Mask:
@@ -139,7 +140,7 @@ class Demands:
     ) -> tuple[Constraints, Programme]:
         """Return the constraints and the programme under the scenario."""
         scenario = self.scenario
-        if not (self._changes_pairs or self.binds_the_graph_alone):
+        if not (self.changes_pairs or self.binds_the_graph_alone):
             return bounded, bounded.programme()
         # Without reallocation, the graph is the usual one less what the scenario takes away.
         usual = bounded.pairs[[] if scenario.reallocate else solve(bounded.programme()).chosen]
@@ -174,7 +175,7 @@ class Demands:
 
     def follow(self, usual: Distribution) -> Distribution:
         """Make required pairs certain and barred ones impossible, and move the margins to match."""
-        if not self._changes_pairs:
+        if not self.changes_pairs:
             return usual
         series, margins, links = self._series, usual.margins, usual.links
         pairs = union(links.pairs, self.required, self.forbidden)
@@ -201,7 +202,7 @@ class Demands:
         series, factors, pairs = self._series, self._factors, weights.distribution.links.pairs
         if self.scenario.scale:
             weights = weights.times(factors)
-        if not self.scenario.reallocate or not (self._changes_pairs or self.scenario.scale):
+        if not self.scenario.reallocate or not (self.changes_pairs or self.scenario.scale):
             return weights
         named = (factors(pairs) != 1) | contains(union(factors.pairs, self.required), pairs)
         totals = slot_sums(series, usual.distribution.links.pairs, usual.additions)

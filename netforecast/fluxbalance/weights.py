@@ -15,6 +15,7 @@ from netforecast.fluxbalance.margins.total import Total
 from netforecast.pairs.history import node_sums
 from netforecast.timeseries.outcomes import INDEPENDENT, with_mean
 
+_LEAST_SHARE = 0.5
 _COUNTS_A_PERIOD = 1e4
 _NODE_CORRELATION, _MOST_DISSENT = 0.15, 0.2
 
@@ -70,6 +71,9 @@ class Weights:
             # The total's own model gives the spread, and its dissent from the sum adds to that.
             dissent = min(abs(np.log(added.mean() / summed)), _MOST_DISSENT)
             added = added * np.exp(dissent * INDEPENDENT[5])
+        # However low the total falls, an outcome's edges weigh something.
+        edges = totals.edges.sum(axis=0)
+        added = np.maximum(added, _LEAST_SHARE * with_mean(edges, added.mean()) * edges.any())
         added = added * np.minimum(totals.certain + totals.edges.sum(axis=0), 1)
         return cls(amounts, distribution, scale, added)
 

@@ -181,7 +181,7 @@ def _goodness(forecast: Forecast) -> list[Section]:
         )
     except NetforecastError:  # The model's record, above it, says why the past cannot be forecast.
         return []
-    return goodness_sections(fit) if len(fit.table) else []
+    return goodness_sections(fit)
 
 
 def _diagnostics(forecast: Forecast, details: list[str]) -> list[Section]:

@@ -59,3 +59,9 @@ def test_a_link_model_is_checked_plotted_and_reported(graphs, tmp_path):
     assert fit.report(tmp_path / "fit.html").read_text("utf-8").count("<img") == 4
     with pytest.raises(nf.NetforecastError, match="Did you mean 'degree'"):
         fit.plot(statistics="degrees")
+
+
+def test_empty_targets_are_refused(graphs):
+    series = nf.GraphSeries.from_graphs([*graphs, nx.empty_graph(60)])
+    with pytest.raises(nf.NetforecastError, match="has an edge to compare"):
+        nf.goodness_of_fit(nf.FluxBalance(), series, origins=1)

@@ -88,13 +88,10 @@ def test_the_tables_add_up(forecast):
 def test_the_graph_lies_within_the_intervals(forecast, totals_of):
     graph, nodes, series = forecast.graph, forecast.nodes, forecast.series
     totals, intervals = totals_of(graph, series[series.last_recorded]), forecast.intervals()
-    # A scenario takes whole edges out of the usual graph, but only their chances out of the total.
-    usual = totals_of(forecast.fit.forecast(forecast.h).graph, graph)
     changes_pairs = forecast.scenario is not None and forecast.scenario.arrivals is None
     for name in ("nodes", "new_nodes", "edges", "active_nodes"):
-        slack = changes_pairs * (abs(usual[name] - totals[name]) + 4)
         lower, upper = intervals.loc[name, ["lower", "upper"]]
-        assert lower - slack <= totals[name] <= upper + slack, name
+        assert lower <= totals[name] <= upper, name
     degrees = pd.Series([graph.degree[v] if v in graph else 0 for v in nodes.index], nodes.index)
     assert (degrees <= nodes["upper"]).all()
     if not changes_pairs and forecast.model.weights == "fitted":

@@ -148,3 +148,13 @@ def test_one_jump_is_no_trend(nested, h):
     series = from_pairs([pairs[:50]] * 23 + [pairs[0 if nested else 10 : 500]])
     forecast = nf.FluxBalance().fit(series).forecast(h)
     assert len(forecast.edges) == round(forecast.intervals().loc["edges", "mean"]) < 1000
+
+
+def test_a_collapse_of_a_list_of_graphs_reaches_the_node_count():
+    graphs = [nx.Graph(pairs.tolist()) for pairs in steady([1000] * 12 + [4] * 3)]
+    for graph in graphs[:12]:
+        graph.add_nodes_from(range(300))
+    nodes = (
+        nf.FluxBalance().fit(nf.GraphSeries.from_graphs(graphs)).forecast().intervals().loc["nodes"]
+    )
+    assert nodes["lower"] < 20 and nodes["upper"] >= 299

@@ -98,3 +98,12 @@ def test_the_command_writes_the_paths_as_events(tmp_path):
     assert sizes.tolist() == [
         g.size() for path in nf.FluxBalance().fit(series).simulate(2, 3) for g in path
     ]
+
+
+def test_a_path_keeps_to_a_season_of_who_is_linked():
+    usual, other = (nx.gnm_random_graph(30, 60, seed) for seed in (1, 2))
+    fit = nf.FluxBalance().fit(nf.GraphSeries.from_graphs([usual, usual, other] * 5))
+    seen = np.mean(
+        [path[1].has_edge(*edge) for path in fit.simulate(2, 20) for edge in usual.edges]
+    )
+    assert seen == pytest.approx(fit.forecast(2).probability(usual.edges).mean(), abs=0.12)

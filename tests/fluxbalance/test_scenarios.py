@@ -166,6 +166,7 @@ def test_ctrl_c_is_heard_while_highs_works():
     """Market splitting keeps HiGHS busy until its time limit, which is past this test's."""
     script = """
 import os, signal, threading, numpy as np, netforecast as nf
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits none.
 def split(u, candidates):
     threading.Timer(2, os.kill, (os.getpid(), signal.SIGINT)).start()
     amounts = np.random.default_rng(0).integers(100, size=(7, 60))
@@ -180,3 +181,22 @@ except KeyboardInterrupt:
         [sys.executable, "-c", script], capture_output=True, text=True, timeout=100
     )
     assert (done.stdout, done.returncode) == ("heard\n", 0), done.stderr
+
+
+@pytest.mark.parametrize("weights", ["fitted", "harmonic"])
+@pytest.mark.parametrize("demand", ["forbid", "require", "remove"])
+def test_a_large_scenario_keeps_the_graph_within_its_intervals(weights, demand, totals_of):
+    core = nx.gnm_random_graph(60, 200, seed=99)
+    graphs = [nx.compose(core, nx.gnm_random_graph(60 + t, 60, seed=t)) for t in range(10)]
+    fit, last = nf.FluxBalance(weights=weights).fit(nf.GraphSeries.from_graphs(graphs)), graphs[-1]
+    changed = list(range(20)) if demand == "remove" else list(last.edges)
+    forecast = under(fit, **{demand: changed}, reallocate=demand == "remove")
+    graph, intervals = forecast.graph, forecast.intervals()
+    for name in ("nodes", "active_nodes", "edges"):
+        assert (
+            intervals.at[name, "lower"]
+            <= totals_of(graph, last)[name]
+            <= intervals.at[name, "upper"]
+        )
+    held = {item in graph if demand == "remove" else graph.has_edge(*item) for item in changed}
+    assert held == {demand == "require"}

@@ -177,3 +177,17 @@ def test_the_usual_statistics_equal_networkx(mail):
 def test_a_bad_statistic_is_named(fit, statistics, message):
     with pytest.raises(nf.NetforecastError, match=message):
         fit.forecast().shape(statistics=statistics, n=2)
+
+
+def test_edges_weigh_something_however_uncertain_the_total():
+    sizes = [80, 5, 120, 10, 3, 100, 60]
+    graphs = [nx.gnm_random_graph(30, size, seed=size) for size in sizes]
+    forecast = nf.FluxBalance().fit(nf.GraphSeries.from_graphs(graphs, weight="count")).forecast(4)
+    assert all(graph.size("weight") >= 0.2 * graph.size() for graph in forecast.simulate(60))
+
+
+def test_a_growing_network_whose_new_edges_only_return_old_ones_is_simulated():
+    edges = list(nx.complete_graph(8).edges)
+    graphs = [nx.DiGraph([*edges, *((v, u) for u, v in edges[: 2 * t])]) for t in range(8)]
+    draws = nf.FluxBalance().fit(nf.GraphSeries.from_graphs(graphs)).forecast().simulate(3)
+    assert {graph.size() for graph in draws} == {28 + 16}

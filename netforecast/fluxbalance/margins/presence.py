@@ -61,7 +61,7 @@ class Presence:
         age = self._calendar.last - series.first_seen + 100.0 * (series.first_seen == 0)
         sides = np.zeros(n) if series.sides is None else series.sides
         new_targets = float(np.average(sides, weights=_SIDE_MEMORY**age + 1e-300))
-        if not self._absent[self._calendar.recorded].any():
+        if not self._absent[np.r_[self._calendar.recorded, self._calendar.collapse]].any():
             return Population(np.ones(n), np.full(OUTCOMES, float(n)), new, new_targets)
         nodes = self._nodes.forecast(h, edges, stream=1)
         new = np.minimum(new, nodes)

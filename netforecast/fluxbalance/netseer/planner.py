@@ -20,6 +20,7 @@ from netforecast.fluxbalance.optimise.constraints import Constraints
 from netforecast.fluxbalance.schemes import Scheme, SchemeLinks
 
 if TYPE_CHECKING:
+    from netforecast.fluxbalance.distribution import Distribution
     from netforecast.fluxbalance.fit import FluxFit
     from netforecast.fluxbalance.netseer.model import NetseerPreset
     from netforecast.fluxbalance.scenario import Arrivals
@@ -48,6 +49,9 @@ class ByNetseer:
             bounds = replace(bounds, new_nodes=arrivals.number)
         within = self.within(bounds)
         return within if self._preset.formulation == 2 else replace(within, edge_bounds=np.zeros(0))
+
+    def following(self, distribution: Distribution, level: float) -> None:
+        """netseer's rules fill upper bounds, and keep to no interval."""
 
     def within(self, bounds: Bounds) -> Constraints:
         """Add the newcomers' candidates, and impose these bounds on degrees and edges."""

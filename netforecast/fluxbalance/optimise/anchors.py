@@ -57,7 +57,7 @@ def _worth_trying(c: Constraints, nodes: Ints, rows: Ints, short: Floats) -> Int
         np.maximum.at(best, end, scores)
     worth |= (scores >= best[nodes[0]]) | (scores >= best[nodes[1]])
     failed = short > np.bincount(rows[:2, worth].ravel(), minlength=len(short))
-    chosen = np.flatnonzero((worth | failed[rows[0]] | failed[rows[1]]) & ~c.required)
+    chosen = np.flatnonzero((worth | failed[rows[0]] | failed[rows[1]]) & (scores > 0))
     return chosen[np.argsort(-scores[chosen], kind="stable")]
 
 

@@ -126,6 +126,11 @@ class PathSimulator:
         there = np.logical_and(*(nodes.present[end] for end in unpack(pairs))) & (now < 1)
         previous, first = contains(past.draw.edges, pairs) & there, contains(past.first, pairs)
         again = self._chance_again(now, previous, first, urn.counts.sum())
+        # Frechet's bounds: the two steps' own probabilities may leave less freedom than that.
+        least, most = (np.maximum(now + then - 1, 0), now) / np.maximum(then, 1e-300)
+        again = np.where(
+            (then > 0) & (now > 0) & (again < 1), again.clip(least, most.clip(max=1)), again
+        )
         # A pair's chance at this horizon is that of being carried over, plus that of forming.
         forming = (now - then * again) / np.maximum((1 - then) * now, 1e-300)
         rates *= forming.clip(_LEAST_SHARE, 1 / _LEAST_SHARE)

@@ -78,7 +78,9 @@ class Shape:
         level = self.scaling.level.copy()
         gap = np.arcsinh(statistics - self.base) - self.scaling.slope * np.log(edges) - level
         # Chance alone adds the edges' ends to the squares, and a graph may well lack that part.
-        slack = _SLACK - np.log(max(1 - 2 * edges / (statistics - self.base)[SQUARES], 0.01))
+        slack = _SLACK - np.log(
+            max(1 - 2 * edges / max((statistics - self.base)[SQUARES], 1), 0.01)
+        )
         if gap[SQUARES] > slack:
             level[_MOMENTS] += gap[_MOMENTS] * (1 - slack / gap[SQUARES])
         return replace(self, scaling=replace(self.scaling, level=level))
