@@ -18,8 +18,7 @@ FIRST_ORIGIN = 15
 GROWING = ("college", "hepth", "bitcoin-otc", "fbfriends")
 WINDOWED = tuple(name for name in TASKS if name not in GROWING)
 TOTALS = ("nodes", "active_nodes", "edges", "new_nodes", "new_edges")
-# No default was chosen with sight of these.
-KEPT_ASIDE = {
+FURTHER = {
     "mathoverflow": {"period": "M"},
     "dblp-coauthors": {"period": 1},
     "as733": {"period": "3D"},
@@ -159,7 +158,7 @@ def kinds(data: Path) -> None:
     models = {"ours": nf.FluxBalance(), "last": nf.LastSnapshot()}
     series = {f"{name}, directed": load(data, name, directed=True) for name in ("enron", "eu-core")}
     series["trade, directed"] = load(data, "trade", directed=True, weight="weight")
-    series["wikipedia, bipartite"] = load(data, "wikipedia", **KEPT_ASIDE["wikipedia"])
+    series["wikipedia, bipartite"] = load(data, "wikipedia", **FURTHER["wikipedia"])
     tables = {name: all_origins(models, s) for name, s in series.items()}
     show("Edge F1", {name: t.groupby("model")["edge_f1"].mean() for name, t in tables.items()})
 
@@ -212,7 +211,7 @@ def main() -> None:
     elif arguments.part == "origins":
         link_backtests({name: load(data, name) for name in TASKS}, "All origins")
     elif arguments.part == "aside":
-        link_backtests({n: load(data, n, **o) for n, o in KEPT_ASIDE.items()}, "Kept aside")
+        link_backtests({n: load(data, n, **o) for n, o in FURTHER.items()}, "Further data")
     else:
         {"growth": growth, "kinds": kinds}[arguments.part](data)
 
