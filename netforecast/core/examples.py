@@ -42,6 +42,8 @@ def eventful(calendar: Calendar) -> Calendar:
     silent = calendar.activity == 0
     if calendar.history.growing:
         silent = np.logical_and.accumulate(silent)
+    if not (silent & ~series.missing).any():
+        return calendar
     return replace(calendar, series=replace(series, missing=series.missing | silent))
 
 

@@ -49,7 +49,7 @@ class TTGWNN(TemporalModel):
     >>> fit.at().shape
     (45, 128)
     >>> fit.forecast(h=1).links.columns.tolist()
-    ['source', 'target', 'probability', 'new']
+    ['source', 'target', 'probability', 'new', 'first']
     """
 
     walks: int = 40
