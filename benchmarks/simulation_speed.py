@@ -46,7 +46,7 @@ def main() -> None:
     data = arguments.data
     if arguments.part == "tergm":
         header = ["Series", "Nodes", "Ours, s", "CMPLE, s", "Ratio", "CMLE, s", "Ratio"]
-        names = ("enron", "hospital", "bikeshare")
+        names = ("enron", "hospital")
         print_table(header, ([name, *against_tergm(read(data, name)[:-1])] for name in names))
         return
     one_draw(with_hubs(400))
