@@ -24,6 +24,11 @@ def unpack(pairs: Pairs) -> tuple[Ints, Ints]:
     return pairs >> 32, pairs & 0xFFFFFFFF
 
 
+def span(pairs: Pairs) -> int:
+    """Count the codes up to the largest in any pair; at least one."""
+    return int(np.max(unpack(pairs), initial=0)) + 1
+
+
 def locate(pairs: Pairs, within: Pairs) -> tuple[Ints, Mask]:
     """Return each pair's position in the sorted `within`, and whether it is there at all."""
     if len(within) == 0:

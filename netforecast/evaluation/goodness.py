@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import shortest_path
 
 from netforecast.arrays import Floats, Pairs
 from netforecast.core.model import Model, check_horizon
-from netforecast.data.keys import unpack
+from netforecast.data.keys import span, unpack
 from netforecast.data.series import GraphSeries, check_is_series
 from netforecast.errors import DataError, check_share, check_whole, warn
 from netforecast.evaluation.backtest import scorable_origins
@@ -139,7 +139,7 @@ def _compared(
 
 def _shares(edges: Pairs, bipartite: bool, groups: pd.Series | None) -> pd.Series:
     """Return the graph's distributions, by statistic and class."""
-    n = int(np.max(unpack(edges), initial=0)) + 1
+    n = span(edges)
     matrix = adjacency(edges, np.ones(len(edges)), n).sign()
     degrees = np.diff(matrix.indptr)
     active = np.flatnonzero(degrees)

@@ -50,6 +50,7 @@ class FluxForecast(LinkForecast):
         self.scores_any_pair = fit.planner.link_fit.scores_any_pair
         self._demands = Demands(Scenario() if scenario is None else scenario, fit.series)
         self.constraints = fit.planner.constraints(fit, h, self._demands.arrivals)
+        self.new_sides = self.constraints.new_sides
         self.constraints, programme = self._demands.restrict(self.constraints, self._candidates)
         self._solve(programme)
         if self._demands.changes_pairs and self.has_distribution and self._strays():
@@ -268,7 +269,7 @@ class FluxForecast(LinkForecast):
             )
 
     def _candidates(self, constraints: Constraints) -> pd.DataFrame:
-        self.new_sides, new = constraints.new_sides, ~contains(self.last_edges, constraints.pairs)
+        new = ~contains(self.last_edges, constraints.pairs)
         return self._pair_table(constraints.pairs, {"score": constraints.scores, "new": new})
 
     def _link_columns(self) -> dict[str, np.ndarray]:

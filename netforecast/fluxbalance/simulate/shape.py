@@ -6,7 +6,7 @@ import numpy as np
 
 from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.core.calendar import Calendar
-from netforecast.data.keys import unpack
+from netforecast.data.keys import span
 from netforecast.fluxbalance.margins.model import Margins
 from netforecast.fluxbalance.simulate.graph import (
     ACTIVE,
@@ -109,7 +109,7 @@ class Shape:
 
 def _measured(edges: Pairs, groups: Ints) -> Floats:
     """Return a graph's statistics, and last its edges. All its nodes count as known."""
-    n = int(np.max(unpack(edges), initial=0)) + 1
+    n = span(edges)
     return np.r_[Graph.empty(n, n, groups, len(edges)).add(edges), len(edges)]
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
 from netforecast.arrays import Pairs
-from netforecast.data.keys import unpack
+from netforecast.data.keys import span
 from netforecast.data.series import GraphSeries
 from netforecast.errors import OptionError, check_share
 from netforecast.fluxbalance.simulate import graph
@@ -45,7 +45,7 @@ def shape_table(draws: Simulations, level: float, own: Statistics | None) -> pd.
 
 def usual_statistics(series: GraphSeries, edges: Pairs) -> dict[str, float]:
     """Measure the undirected graph on the nodes that have an edge; NaN where that is undefined."""
-    n = int(np.max(unpack(edges), initial=0)) + 1
+    n = span(edges)
     measured = graph.Graph.empty(n, n, np.zeros((n, 0), np.int64), len(edges))
     sums, degrees = measured.add(edges), measured.nodes[:, graph.DEGREE]
     sizes = np.bincount(connected_components(adjacency(edges, np.ones(len(edges)), n))[1])
