@@ -200,3 +200,14 @@ def test_a_large_scenario_keeps_the_graph_within_its_intervals(weights, demand, 
         )
     held = {item in graph if demand == "remove" else graph.has_edge(*item) for item in changed}
     assert held == {demand == "require"}
+
+
+def test_a_program_with_constraints_exits_quietly():
+    script = """
+import netforecast as nf
+fit = nf.FluxBalance().fit(nf.simulate_linear(seed=0))
+fit.forecast(scenario=nf.Scenario(constraints=lambda u, candidates: [u[0] == 0]))
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.returncode == 0
+    assert "Traceback" not in done.stderr

@@ -1,5 +1,6 @@
 """The programme as cvxpy states it and HiGHS solves it."""
 
+import atexit
 import inspect
 import warnings
 from collections.abc import Callable, Sequence
@@ -107,6 +108,8 @@ def _in_a_worker(data: dict[str, Any], options: dict[str, Any]) -> dict[str, Any
 def _worker() -> Any:
     from joblib.externals.loky import ProcessPoolExecutor
 
+    # Left until the modules are torn down, the executor's clean-up prints a traceback.
+    atexit.register(_worker.cache_clear)
     return ProcessPoolExecutor(1, timeout=TIME_LIMIT)
 
 
