@@ -4,6 +4,7 @@ from .baselines import DecayedCounts as DecayedCounts
 from .baselines import LastSnapshot as LastSnapshot
 from .baselines import RuleOfThumb as RuleOfThumb
 from .baselines import Union as Union
+from .core.saved import SavedForecast as SavedForecast
 from .data.citations.history import CitationHistory as CitationHistory
 from .data.datasets.simulators import simulate_exponential as simulate_exponential
 from .data.datasets.simulators import simulate_linear as simulate_linear

@@ -12,8 +12,9 @@ import pandas as pd
 
 from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.core.labels import FutureGraphs, can_link, labels_with_newcomers, pairs_by_label
-from netforecast.core.model import Model
+from netforecast.core.model import Fit, Model
 from netforecast.core.partners import top_partners
+from netforecast.data.io.archive import Saveable
 from netforecast.data.keys import contains, lookup, union, unpack
 from netforecast.data.series import GraphSeries
 from netforecast.errors import check_choice, check_whole
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     import networkx as nx
 
 
-class Forecast(Presentable):
+class Forecast(Presentable, Saveable):
     """One graph, h periods after the last snapshot of `series`.
 
     Attributes
@@ -36,6 +37,8 @@ class Forecast(Presentable):
 
     chosen: Pairs
     new_sides: Ints = np.zeros(0, np.int64)
+    saved_attributes: tuple[str, ...] = ("nodes",)
+    """What a saved forecast keeps, where it has them, beside its pairs' columns and intervals."""
 
     def __init__(self, model: Model, series: GraphSeries, h: int) -> None:
         self.model = model
@@ -81,6 +84,15 @@ class Forecast(Presentable):
                 f"{len(self.last_edges):,}, and {len(self.chosen) - kept:,} more."
             ],
         )
+
+    def made_by(self) -> tuple[Fit, dict[str, Any]] | None:
+        """Return the fit, and the options of its `forecast` beside h, that make this one again."""
+        return None
+
+    def saved_form(self) -> Any:
+        from netforecast.core.saved import saved_forecast
+
+        return saved_forecast(self)
 
     @cached_property
     def last_edges(self) -> Pairs:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from contextlib import suppress
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -11,16 +12,16 @@ from netforecast.core.calendar import Calendar
 from netforecast.core.calibration import Calibration, background_rate, calibrate
 from netforecast.core.examples import chance_present, closest_examples
 from netforecast.core.forecast import LinkForecast
-from netforecast.core.model import Model, check_horizon
+from netforecast.core.model import Fit, Model, check_horizon
 from netforecast.data.description import collapse_warning
 from netforecast.data.keys import contains, union, unpack
 from netforecast.data.risk import RiskSet
 from netforecast.data.series import GraphSeries
 from netforecast.errors import DataError
-from netforecast.presentation import Presentable, Summary
+from netforecast.presentation import Summary
 
 
-class LinkFit(Presentable, ABC):
+class LinkFit(Fit, ABC):
     """A fitted link model. Subclasses give `candidates` and `score`; the rest follows."""
 
     scores_any_pair = False
@@ -94,6 +95,9 @@ class ScoredForecast(LinkForecast):
         super().__init__(link_fit.model, link_fit.series, h)
         self.link_fit, self.scores_any_pair = link_fit, link_fit.scores_any_pair
         self._pairs = link_fit.candidates(h)
+
+    def made_by(self) -> tuple[Fit, dict[str, Any]]:
+        return self.link_fit, {}
 
     @property
     def pairs(self) -> Pairs:

@@ -1,13 +1,15 @@
-"""The base of every model: an immutable specification with keyword-only options."""
+"""The bases of every model, an immutable specification with keyword-only options, and its fit."""
 
 import dataclasses
 import inspect
 from abc import ABC, abstractmethod
 from typing import Any, Self
 
+from netforecast.data.io.archive import Saveable, is_portable, saveable
 from netforecast.data.series import GraphSeries, check_is_series
 from netforecast.errors import DataError, OptionError, check_choice, check_whole
 from netforecast.limits import MAX_HORIZON
+from netforecast.presentation import Presentable
 
 
 class _Signature:
@@ -23,6 +25,9 @@ class Options:
     """A frozen, keyword-only dataclass that answers a misspelt option with the right ones."""
 
     __signature__ = _Signature()
+
+    def __init_subclass__(cls) -> None:
+        saveable(cls)
 
     def __new__(cls, *positional: Any, **options: Any) -> Self:
         names = [field.name for field in dataclasses.fields(cls)]
@@ -59,6 +64,51 @@ class Model(Options, ABC):
                     f"{name} cannot take a {kind} series. Read the data without that option, "
                     "or use FluxBalance(), which takes every kind."
                 )
+
+
+class Fit(Presentable, Saveable):
+    """What a model estimated from a series.
+
+    It is saved as its model and its series, and fitted anew on loading. A fit that is dear to make
+    again, such as a trained network, marks its own class `@saveable`.
+    """
+
+    model: Model
+    series: GraphSeries
+
+    def saved_form(self) -> Any:
+        return Refit(self.model, self.series)
+
+
+@saveable
+@dataclasses.dataclass(frozen=True)
+class Refit:
+    """A fit as a file holds it."""
+
+    model: Model
+    series: GraphSeries
+
+    @classmethod
+    def from_saved(cls, model: Model, series: GraphSeries) -> Any:
+        return model.fit(series)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True, repr=False)
+class UnsavedModel(Model):
+    """Stands, in a saved forecast or backtest, for a model that needs the user's own code."""
+
+    description: str
+
+    def __repr__(self) -> str:
+        return self.description
+
+    def fit(self, series: GraphSeries) -> Any:
+        raise DataError(f"A file holds no code, so it has only the name of {self.description}.")
+
+
+def portable(model: Any) -> Model:
+    """Return a model that opens wherever netforecast is installed: this one, or else its name."""
+    return model if is_portable(model) else UnsavedModel(description=repr(model))
 
 
 def check_horizon(h: int) -> None:

@@ -233,6 +233,15 @@ def positions_between(times: pd.Index, step: Any, first: Any, last: Any) -> slic
     return slice(int(start), int(stop))
 
 
+def position_of(time: Any, times: pd.Index, step: Any) -> int | None:
+    """Find a period among a series' own, whatever the rounding of a step such as 0.1."""
+    if times.dtype.kind == "f":
+        found = np.flatnonzero(np.abs(times - time) < 1e-6 * step)
+    else:
+        found = np.flatnonzero(times == time)
+    return int(found[0]) if len(found) else None
+
+
 def regular_times(times: Iterable[Any] | None, length: int) -> tuple[pd.Index, Any]:
     """Check the times that a user gives to graphs, and return them with their step."""
     if times is not None and (isinstance(times, str) or not isinstance(times, Iterable)):

@@ -8,6 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from netforecast.arrays import Floats, Ints, Mask, Pairs
+from netforecast.data.io.archive import saveable
 from netforecast.data.keys import run_starts, stable_order, unpack
 
 BLOCK = 1 << 15
@@ -15,6 +16,7 @@ BLOCK = 1 << 15
 Rows: TypeAlias = slice | Ints
 
 
+@saveable
 @dataclass(frozen=True, eq=False)
 class Records:
     """One row for each period and pair with an event, sorted by period and then by pair.

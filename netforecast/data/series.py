@@ -11,7 +11,7 @@ import pandas as pd
 
 from netforecast.arrays import Ints, Mask, Pairs
 from netforecast.data.graph_maker import GraphMaker
-from netforecast.data.io.archive import Saveable
+from netforecast.data.io.archive import Saveable, saveable
 from netforecast.data.keys import pack, pack_edges, unpack
 from netforecast.data.records import Records
 from netforecast.data.slicing import ByTime, by_position
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 GRAPH_OPTIONS = ("times", "cumulative", "directed", "bipartite", "weight")
 
 
+@saveable
 @dataclass(frozen=True, eq=False, repr=False)
 class GraphSeries(Presentable, Saveable):
     """Snapshots of one network at equally spaced times, oldest first.

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from netforecast.arrays import Ints, Mask, Pairs
+from netforecast.data.io.archive import saveable
 
 
+@saveable
 @dataclass(frozen=True, eq=False)
 class UnobservedTies:
     """One row for each period and pair that is not at risk, sorted by period and then by pair.

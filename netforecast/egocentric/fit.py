@@ -12,7 +12,7 @@ import pandas as pd
 
 from netforecast.arrays import Ints
 from netforecast.data.citations.history import CitationHistory
-from netforecast.data.io.archive import Saveable
+from netforecast.data.io.archive import Saveable, saveable
 from netforecast.egocentric import prediction
 from netforecast.egocentric.description import describe
 from netforecast.egocentric.design import Design
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from netforecast.egocentric.model import Egocentric
 
 
+@saveable
 @dataclass(frozen=True, eq=False, repr=False)
 class EgocentricFit(Presentable, Saveable):
     """What `Egocentric.fit` estimated.

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from netforecast.arrays import Floats, Ints
+from netforecast.data.io.archive import saveable
 from netforecast.egocentric.design import Design
 from netforecast.egocentric.sums import Sums
 from netforecast.errors import DataError, SolverError, warn
@@ -30,6 +31,7 @@ class Prior(NamedTuple):
         return -(params - self.mean) @ self.precision @ (params - self.mean) / 2
 
 
+@saveable
 @dataclass(frozen=True, eq=False)
 class Estimate:
     """The outcome of training.

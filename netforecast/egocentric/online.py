@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from netforecast.arrays import Floats, Ints
+from netforecast.data.io.archive import saveable
 from netforecast.egocentric.design import Design
 from netforecast.egocentric.drift import Window
 from netforecast.egocentric.newton import Estimate, Prior, revise, weak_precision
@@ -27,6 +28,7 @@ _TRIAL_BATCHES = 5
 _LEAST_GAIN = 1e-3  # In mean log-likelihood.
 
 
+@saveable
 @dataclass(frozen=True, eq=False)
 class Step:
     """Where learning stands after `stop` events, and the topics that its last batch revised.

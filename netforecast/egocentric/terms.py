@@ -11,6 +11,7 @@ from pandas.api.types import is_numeric_dtype
 
 from netforecast.arrays import Floats, Ints
 from netforecast.data.citations.history import DAY, CitationHistory
+from netforecast.data.io.archive import saveable
 from netforecast.data.io.columns import numbers_or_nan
 from netforecast.egocentric.counts import LINK_STATISTICS
 from netforecast.egocentric.text import TopicModel, WordVectors
@@ -29,6 +30,7 @@ PRESETS = {
 }
 
 
+@saveable
 @dataclass(frozen=True, eq=False)
 class Terms:
     """A model's terms on one history. Whatever is estimated here rests on the known papers.

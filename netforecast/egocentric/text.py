@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Floats, Ints
+from netforecast.data.io.archive import saveable
 from netforecast.errors import DataError
 from netforecast.kernels import kernel
 from netforecast.progress import track
@@ -24,6 +25,7 @@ Words: TypeAlias = tuple[Ints, Floats]
 """A sparse vector: its words, and their weights."""
 
 
+@saveable
 @dataclass(frozen=True, eq=False)
 class TopicModel:
     """A fitted LDA: its vocabulary, and the pseudo-count of each word in each topic."""

@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 
 from netforecast.arrays import Floats, Ints
 from netforecast.core.labels import pair_ends
+from netforecast.data.io.archive import saveable
 from netforecast.data.labels import label_index
 from netforecast.embeddings import detgp_equations as equations
 from netforecast.embeddings.numerics import Params, softmax
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from netforecast.embeddings.detgp import DetGP
 
 
+@saveable
 @dataclass(frozen=True, eq=False)
 class DetGPParameters:
     """What training found. None of it belongs to a node, so every update shares it.
@@ -67,6 +69,7 @@ class DetGPParameters:
         return equations.word_vectors(self.params)
 
 
+@saveable
 class DetGPFit(Embedding):
     """The vectors of one graph and its texts.
 

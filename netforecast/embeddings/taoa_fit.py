@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from netforecast.data.io.archive import saveable
 from netforecast.embeddings.autoencoder import LOSSES, node_losses, shares
 from netforecast.embeddings.temporal_fit import TemporalFit
 from netforecast.presentation import Summary
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from netforecast.embeddings.taoa import TAOA
 
 
+@saveable
 class TAOAFit(TemporalFit):
     """Vectors, link forecasts and outlier scores."""
 

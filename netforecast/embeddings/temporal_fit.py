@@ -10,6 +10,7 @@ import pandas as pd
 from netforecast.arrays import Floats, Pairs
 from netforecast.core.calibration import Calibration
 from netforecast.core.links import LinkFit
+from netforecast.data.io.archive import saveable
 from netforecast.data.series import GraphSeries
 from netforecast.embeddings.head import Head
 from netforecast.embeddings.numerics import Params, by_blocks
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from netforecast.embeddings.temporal import TemporalModel
 
 
+@saveable
 class TemporalFit(Embedding, LinkFit):
     """The vectors of a series' nodes in each snapshot, which also forecast its links."""
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Floats, Ints, Pairs
+from netforecast.data.io.archive import saveable
 from netforecast.data.keys import pack_edges
 from netforecast.data.labels import label_index, label_order
 from netforecast.errors import DataError
@@ -17,6 +18,7 @@ Texts: TypeAlias = dict[Hashable, str] | pd.DataFrame
 """Each node's document, or a table of ready-made vectors indexed by node."""
 
 
+@saveable
 @dataclass(frozen=True, eq=False)
 class WeightedEdges:
     """An undirected graph without loops: its nodes, and its sorted pairs with their weights.

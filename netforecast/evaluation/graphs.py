@@ -6,9 +6,13 @@ from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from netforecast.arrays import Ints
+from netforecast.core.forecast import Forecast
 from netforecast.data.keys import pack
+from netforecast.data.periods import position_of
+from netforecast.data.series import GraphSeries
 from netforecast.errors import DataError
 from netforecast.evaluation.snapshots import Snapshot
 
@@ -29,6 +33,36 @@ def check_graph(name: str, graph: Any, directed: bool | None = None) -> None:
             f"The forecast is {'' if directed else 'un'}directed and {name} is not. "
             "Read both in the same way."
         )
+
+
+def position_forecast(forecast: Forecast, actual: GraphSeries) -> int:
+    """Find the period forecast in a series, which must have been read as the forecast's was."""
+    series, time = forecast.series, forecast.time
+    for kind in ("directed", "bipartite", "weighted", "cumulative"):
+        if (ours := getattr(series, kind)) != getattr(actual, kind):
+            raise DataError(
+                f"The forecast is {'' if ours else 'not '}{kind}, unlike the series of what "
+                "happened. Read both in the same way."
+            )
+    if _period(actual) != _period(series):
+        raise DataError(
+            f"The forecast has periods such as {time}, and the series of what happened such as "
+            f"{actual.times[-1]}. Read both with the same period=."
+        )
+    t = position_of(time, actual.times, actual.step)
+    if t is None:
+        raise DataError(
+            f"The forecast is for {time}, and the series runs from {actual.times[0]} through "
+            f"{actual.times[-1]}. Score it once all of that period has been added."
+        )
+    if actual.missing[t]:
+        raise DataError(f"The period forecast, {time}, was not recorded.")
+    return t
+
+
+def _period(series: GraphSeries) -> tuple[str, Any]:
+    is_calendar = isinstance(series.times, pd.PeriodIndex)
+    return str(series.times.dtype) if is_calendar else "", series.step
 
 
 def has_weights(graph: nx.Graph) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -10,8 +11,9 @@ from scipy.special import stdtrit
 from netforecast.arrays import Floats, Ints
 from netforecast.baselines import LastSnapshot
 from netforecast.core.metrics import BIN_EDGES, ratio
-from netforecast.core.model import Model
+from netforecast.core.model import Model, portable
 from netforecast.data.description import collapse_warning
+from netforecast.data.io.archive import Saveable, saveable
 from netforecast.data.series import GraphSeries
 from netforecast.errors import check_choice, check_share
 from netforecast.presentation import Presentable, Summary
@@ -21,7 +23,8 @@ _BEST_AT_ZERO = ("_error", "_distance", "brier", "log_loss", "_interval_score")
 _BEST_AT_ONE = ("_f1", "precision", "_recall", "auc", "mrr", "hits_at_1", "hits_at_10")
 
 
-class Backtest(Presentable):
+@saveable
+class Backtest(Presentable, Saveable):
     """The out-of-sample scores of some models on one series.
 
     Attributes
@@ -45,6 +48,17 @@ class Backtest(Presentable):
         self.window = window
         self.level = level
         self._bins = bins
+
+    def saved_arguments(self) -> dict[str, Any]:
+        kept = "table", "calibration", "series", "window", "level"
+        models = {name: portable(model) for name, model in self.models.items()}
+        return {"models": models, **{name: getattr(self, name) for name in kept}}
+
+    @classmethod
+    def from_saved(cls, calibration: pd.DataFrame, **arguments: Any) -> Self:
+        self = cls(bins=(), **arguments)
+        self.calibration = calibration
+        return self
 
     @property
     def failures(self) -> pd.DataFrame:

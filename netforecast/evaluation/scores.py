@@ -17,7 +17,7 @@ from netforecast.data.risk import RiskSet
 from netforecast.data.series import GraphSeries
 from netforecast.errors import OptionError, check_share
 from netforecast.evaluation.abilities import HasIntervals, HasNodes, HasWeights
-from netforecast.evaluation.graphs import check_graph, has_weights, snapshot_of
+from netforecast.evaluation.graphs import check_graph, has_weights, position_forecast, snapshot_of
 from netforecast.evaluation.links import link_scores
 from netforecast.evaluation.snapshots import Snapshot
 from netforecast.pairs.history import count_newcomers
@@ -71,7 +71,7 @@ class Outcome:
 
 def compare(
     forecast: Forecast | nx.Graph,
-    actual: nx.Graph,
+    actual: nx.Graph | GraphSeries,
     *,
     last: nx.Graph | None = None,
     level: float = 0.9,
@@ -83,7 +83,7 @@ def compare(
     Parameters
     ----------
     forecast : a model's forecast, or a NetworkX graph whose newcomers have ``new=True``.
-    actual : the true graph.
+    actual : the true graph or, for a model's forecast, a series that reaches the period forecast.
     last : if the forecast is a graph, the last snapshot before it, which says what is new.
     level : the level of the intervals that are scored.
 
@@ -100,14 +100,22 @@ def compare(
         return pd.Series(_compare_graphs(forecast, actual, last), dtype=float)
     if last is not None:
         raise OptionError("A model's forecast knows its last snapshot: leave out last=.")
-    series = forecast.series
+    scores, _ = score_forecast(forecast, _outcome(forecast, actual), level)
+    return pd.Series(scores, dtype=float)
+
+
+def _outcome(forecast: Forecast, actual: nx.Graph | GraphSeries) -> Outcome:
+    series, n = forecast.series, forecast.series.n_nodes
+    before = Snapshot.observed(series, series.last_recorded)
+    if isinstance(actual, GraphSeries):
+        t = position_forecast(forecast, actual)
+        if actual.known_at(t) >= n and actual.labels[:n].tolist() == series.labels.tolist():
+            return Outcome(Snapshot.observed(actual, t), before, n, RiskSet(actual, t, n))
+        actual = actual[t]
     check_graph("actual", actual, series.directed)
     known = series.labels.tolist()
     truth = snapshot_of(actual, known, sides=series.sides, weighted=series.weighted)
-    before = Snapshot.observed(series, series.last_recorded)
-    outcome = Outcome(truth, before, len(known), _risk_set(series, truth))
-    scores, _ = score_forecast(forecast, outcome, level)
-    return pd.Series(scores, dtype=float)
+    return Outcome(truth, before, n, _risk_set(series, truth))
 
 
 def _risk_set(series: GraphSeries, truth: Snapshot) -> RiskSet:

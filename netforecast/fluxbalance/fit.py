@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from netforecast.core.calendar import Calendar
-from netforecast.core.model import Model, check_horizon
+from netforecast.core.model import Fit, Model, check_horizon
 from netforecast.data.build.covariates import with_future
 from netforecast.errors import OptionError, check_whole, warn
 from netforecast.fluxbalance.diagnostics import Diagnostics, ljung_box
@@ -25,11 +25,11 @@ from netforecast.fluxbalance.simulate.simulator import Simulator
 from netforecast.fluxbalance.summaries import cautions, summarise_fit
 from netforecast.fluxbalance.tables import intervals
 from netforecast.fluxbalance.weights import Weights
-from netforecast.presentation import Presentable, Summary
+from netforecast.presentation import Summary
 from netforecast.progress import track
 
 
-class FluxFit(Presentable):
+class FluxFit(Fit):
     """The models of a series' degrees, totals and links. What depends on h is fitted on demand.
 
     A forecast runs one way: calendar, margins, link probabilities, distribution, best graph.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -44,6 +44,8 @@ class FluxForecast(LinkForecast):
     constraints : the candidates, scores and bounds that it was given.
     """
 
+    saved_attributes = ("nodes", "bounds", "solver")
+
     def __init__(self, fit: FluxFit, h: int, scenario: Scenario | None = None) -> None:
         super().__init__(fit.model, fit.series, h)
         self.fit, self.scenario = fit, scenario
@@ -59,6 +61,9 @@ class FluxForecast(LinkForecast):
             if following is not None and len(following.edge_bounds):
                 self.constraints = following
                 self._solve(following.programme())
+
+    def made_by(self) -> tuple[FluxFit, dict[str, Any]]:
+        return self.fit, {"scenario": self.scenario}
 
     @cached_property
     def distribution(self) -> Distribution:

@@ -8,12 +8,12 @@ import numpy as np
 
 from netforecast.arrays import Pairs
 from netforecast.core.forecast import Forecast
-from netforecast.core.model import Model, check_horizon
+from netforecast.core.model import Fit, Model, check_horizon
 from netforecast.data.keys import pack, unpack
 from netforecast.data.series import GraphSeries
 from netforecast.errors import DataError
 from netforecast.fluxbalance.netseer.model import NetseerPreset
-from netforecast.presentation import Presentable, Summary
+from netforecast.presentation import Summary
 from netforecast.r.bridge import TIME_LIMIT, Reply, RError, call, check_time_limit
 
 # fable only suggests feasts and urca, and without them silently fits no ARIMA model.
@@ -66,8 +66,10 @@ class Netseer(Model):
         return NetseerFit(self, series)
 
 
-class NetseerFit(Presentable):
+class NetseerFit(Fit):
     """A series that is ready for R's netseer."""
+
+    model: Netseer
 
     def __init__(self, model: Netseer, series: GraphSeries) -> None:
         self.model = model
@@ -109,6 +111,8 @@ class NetseerForecast(Forecast):
     version : that of netseer.
     lower, upper : with `conf_level1`, the forecasts at the ends of the node count's interval.
     """
+
+    saved_attributes = ("version", "lower", "upper")
 
     def __init__(
         self, fit: NetseerFit, h: int, values: Mapping[str, Any], name: str = "graph_mean"

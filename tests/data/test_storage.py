@@ -76,7 +76,7 @@ def test_values_keep_their_types(tmp_path):
         },
         pd.Index([(1, "a"), 2], tupleize_cols=False, name="node"),
     )
-    plain = {1: [None, (2.5, True)], "t": pd.Timedelta("4h"), "p": pd.Period("2020Q1")}
+    plain = {1: [None, (2.5, True), {3}], "t": pd.Timedelta("4h"), "p": pd.Period("2020Q1")}
     plain |= {"d": datetime.date(2020, 1, 1), "s": pd.Timestamp("2020-01-01 10:00+02:00")}
     series = replace(
         nf.simulate_linear(), step=(table, table["count"], csr_array(np.eye(2)), plain)
@@ -86,5 +86,5 @@ def test_values_keep_their_types(tmp_path):
     pd.testing.assert_series_equal(column, table["count"])
     assert np.array_equal(matrix.toarray(), np.eye(2))
     assert values == plain
-    with pytest.raises(DataError, match="set cannot be saved"):
-        replace(series, step=set()).save(tmp_path / "a.nf")
+    with pytest.raises(DataError, match="object cannot be saved"):
+        replace(series, step=object()).save(tmp_path / "a.nf")

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Floats, Ints, Pairs
-from netforecast.data.io.archive import Saveable
+from netforecast.data.io.archive import Saveable, saveable
 from netforecast.data.io.columns import match_ids
 from netforecast.data.io.files import FilePath
 from netforecast.data.io.times import date_span
@@ -35,6 +35,7 @@ def on_clock(times: np.ndarray) -> Floats:
     return (times.view(np.int64) if times.dtype.kind == "M" else times).astype(np.float64)
 
 
+@saveable
 @dataclass(frozen=True, eq=False, repr=False)
 class CitationHistory(Presentable, Saveable):
     """A growing citation network. An *event* is a paper that cites at least one earlier paper.

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.sparse import csc_array
 
 from netforecast.arrays import Floats, Ints, Mask
+from netforecast.data.io.archive import saveable
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +51,7 @@ class Programme:
     constraints: Callable[[Any], Sequence[Any]] | None = None
 
 
+@saveable
 @dataclass(frozen=True)
 class SolverReport:
     """How far a solution can be trusted. It is always whole and feasible.

@@ -1,0 +1,154 @@
+import subprocess
+import sys
+import zipfile
+from dataclasses import dataclass, replace
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal, assert_series_equal
+
+import netforecast as nf
+from netforecast.baselines import MemoryFit
+from netforecast.core import saved
+from netforecast.core.model import Model
+from netforecast.errors import DataError, NetforecastWarning
+
+
+def events(**options):
+    random = np.random.default_rng(0)
+    ends = (random.random((2, 1200)) ** 3 * 70).astype(int)
+    table = pd.DataFrame({"source": ends[0], "target": ends[1], "time": np.arange(1200) // 120})
+    return nf.GraphSeries.from_events(table, period=1, **options)
+
+
+PLAIN, WEIGHTED = events(), events(directed=True, weight="count")
+CASES = {
+    "default": (nf.FluxBalance(), PLAIN),
+    "weighted": (nf.FluxBalance(level=0.7), WEIGHTED),
+    "bipartite": (nf.FluxBalance(weights=nf.RuleOfThumb()), events(bipartite=True)),
+    "preset": (nf.FluxBalance.netseer(), events(cumulative=True)),
+    "sots": (nf.SOTS(), PLAIN),
+    "last": (nf.LastSnapshot(), WEIGHTED),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Union(Model):
+    """A user's model, with the name of one of the package's."""
+
+    def fit(self, series):
+        return MemoryFit(self, series, series.edges_at(0).pairs)
+
+
+def reloaded(value, folder):
+    return nf.load(value.save(folder / "saved.nf"))
+
+
+def forbid_fitting(monkeypatch, model):
+    monkeypatch.setattr(type(model), "fit", lambda *_: pytest.fail("The model was fitted again."))
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_a_saved_forecast_keeps_its_numbers_without_its_model(case, tmp_path, monkeypatch):
+    model, series = CASES[case]
+    fit = model.fit(series[:-1])
+    forecast = fit.forecast()
+    assert_frame_equal(reloaded(fit, tmp_path).forecast().links, forecast.links)
+    scores = nf.compare(forecast, series[-1])
+    forecast.save(tmp_path / "forecast.nf")
+
+    forbid_fitting(monkeypatch, model)
+    loaded = reloaded(nf.load(tmp_path / "forecast.nf"), tmp_path)
+    assert (loaded.model, loaded.time, repr(loaded)) == (model, forecast.time, repr(forecast))
+    assert nx.utils.graphs_equal(loaded.graph, forecast.graph)
+    for table in {"edges", "links", "nodes", "bounds"} & set(dir(forecast)):
+        assert_frame_equal(getattr(loaded, table), getattr(forecast, table), check_exact=True)
+    assert_frame_equal(loaded.top(3), forecast.top(3))
+    assert_series_equal(nf.compare(loaded, series), scores)
+
+
+def test_the_rest_is_made_again_only_if_it_agrees(tmp_path):
+    scenario = nf.Scenario(remove={0}, forbid=[(1, 69)])
+    forecast = nf.FluxBalance().fit(PLAIN).forecast(2, scenario)
+    loaded = reloaded(forecast, tmp_path)
+    assert loaded.solver == forecast.solver
+    assert loaded.probability([(1, 69), (0, 68)]).tolist() == [0, 0]
+    assert nx.utils.graphs_equal(loaded.simulate(1)[0], forecast.simulate(1)[0])
+    assert_frame_equal(loaded.intervals(0.61), forecast.intervals(0.61))
+
+    changed = replace(loaded, model=nf.FluxBalance(weights="last"))  # As a later release might.
+    assert_frame_equal(changed.intervals(0.8), forecast.intervals(0.8))
+    with pytest.raises(DataError, match="would forecast otherwise"):
+        changed.simulate(1)
+
+
+def test_a_large_forecast_saves_its_candidates(tmp_path, monkeypatch):
+    monkeypatch.setattr(saved, "MOST_PAIRS_SAVED", 0)
+    forecast = nf.FluxBalance().fit(WEIGHTED[:-1]).forecast()
+    loaded = reloaded(forecast, tmp_path)
+    assert len(loaded.saved_links.unlisted[0]) == 0
+    assert_series_equal(nf.compare(loaded, WEIGHTED), nf.compare(forecast, WEIGHTED))
+    with pytest.warns(NetforecastWarning, match="mean probability"):
+        scores = nf.compare(replace(loaded, recipe=None), WEIGHTED)
+    assert scores["edge_f1"] == nf.compare(forecast, WEIGHTED)["edge_f1"]
+
+
+def test_code_is_never_saved(tmp_path):
+    fit = nf.FluxBalance(weights=lambda age: 0.5**age).fit(PLAIN)
+    path = PLAIN.save(tmp_path / "kept.nf")
+    with pytest.raises(DataError, match="holds no code"):
+        fit.save(path)
+    assert len(nf.load(path)) == len(PLAIN)
+    capped = fit.forecast(scenario=nf.Scenario(max_degree=2))
+    loaded = reloaded(capped, tmp_path)
+    assert_frame_equal(loaded.edges, capped.edges)
+    assert repr(loaded.model) == repr(fit.model)
+    with pytest.raises(DataError, match="cannot hold the code"):
+        loaded.simulate()
+
+
+def test_a_backtest_is_saved_whole(tmp_path):
+    backtest = nf.backtest({"own": Union(), "last": nf.LastSnapshot()}, PLAIN, h=[1, 2], origins=3)
+    loaded = reloaded(backtest, tmp_path)
+    for table in ("table", "calibration", "means"):
+        assert_frame_equal(getattr(loaded, table), getattr(backtest, table), check_exact=True)
+    assert repr(loaded) == repr(backtest)
+    assert (repr(loaded.models["own"]), loaded.baseline()) == ("Union()", "last")
+
+
+def test_a_users_model_cannot_pass_for_ours(tmp_path):
+    assert type(reloaded(Union().fit(PLAIN), tmp_path).model) is Union
+    assert type(reloaded(nf.Union().fit(PLAIN), tmp_path).model) is nf.Union
+
+
+def test_a_new_process_finds_the_classes_and_imports_nothing_that_a_file_names(tmp_path):
+    nf.FluxBalance.netseer().fit(PLAIN).forecast().save(tmp_path / "a.nf")
+    with zipfile.ZipFile(tmp_path / "b.nf", "w") as archive:
+        archive.writestr(
+            "netforecast.json", '{"version": 2, "value": ["kind", "this.s", ["dict"]]}'
+        )
+    code = """
+import sys, netforecast as nf
+print(nf.load("a.nf").time)
+try: nf.load("b.nf")
+except nf.NetforecastError as error: print("unknown" in str(error), "this" in sys.modules)
+"""
+    run = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
+    assert run.stdout.split() == ["10", "True", "False"], run.stderr
+
+
+def test_a_forecast_is_scored_on_its_own_period():
+    forecast = nf.LastSnapshot().fit(PLAIN[:6]).forecast(2)
+    expected = nf.compare(forecast, PLAIN[7])
+    assert_series_equal(nf.compare(forecast, PLAIN), expected)
+    assert nf.compare(forecast, events(start=7))["edge_f1"] == expected["edge_f1"]
+    for actual, message in [
+        (PLAIN[:7], "is for 7, and the series runs from 0 through 6"),
+        (WEIGHTED, "not directed"),
+        (replace(PLAIN, step=2), "same period"),
+        (events(missing=7), "not recorded"),
+    ]:
+        with pytest.raises(DataError, match=message):
+            nf.compare(forecast, actual)
