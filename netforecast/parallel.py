@@ -46,8 +46,11 @@ def parallel_map(
     size = -(-len(items) // (_BATCHES_PER_WORKER * workers))
     batches = [items[start : start + size] for start in range(0, len(items), size)]
     parcel = _Parcel(shared)
+    # The multiprocessing backend hands over all results at the end, and so shows no progress.
+    streams = joblib.parallel.get_active_backend()[0].supports_return_generator
+    return_as = "generator" if streams else "list"
     # Read-only arrays would make numba compile each kernel again, so they are copied on write.
-    run = joblib.Parallel(workers, batch_size=1, mmap_mode="c", return_as="generator")
+    run = joblib.Parallel(workers, batch_size=1, mmap_mode="c", return_as=return_as)
     # Workers that are threads of this process would undo each other's limit on leaving it.
     with threadpool_limits(1):
         done = run(joblib.delayed(_run_batch)(function, parcel, batch) for batch in batches)

@@ -2,8 +2,6 @@
 
 The filter is Kalman's in Chandrasekhar's form, which updates three short vectors in place of a
 covariance matrix. The vectors are tuples, so that they live in registers.
-
-numba caches this code with search.py's kernel, and notices changes to that file only.
 """
 
 import math

@@ -31,7 +31,7 @@ def assert_same(parallel, serial):
     pd.testing.assert_frame_equal(parallel.calibration, serial.calibration, check_exact=True)
 
 
-@pytest.mark.parametrize("backend", ["loky", "threading"])
+@pytest.mark.parametrize("backend", ["loky", "multiprocessing", "threading"])
 def test_workers_give_the_serial_numbers(plain, serial, backend):
     with joblib.parallel_config(backend=backend):
         assert_same(nf.backtest(MODELS, plain, h=[1, 2], origins=6, n_jobs=2), serial)
