@@ -25,6 +25,7 @@ def backtest(
     at: Annotated[tuple[int, ...] | None, SEVERAL] = None,
     window: int | None = None,
     level: float = 0.9,
+    known: Annotated[tuple[str, ...], SEVERAL] = (),
     baseline: str | None = None,
     n_jobs: int = 1,
     output: Output = None,
@@ -37,13 +38,15 @@ def backtest(
     horizon
         How many periods ahead to forecast; one number or several.
     origins
-        How many of the last origins to forecast from; 5 by default.
+        How many of the last origins to forecast from; by default up to 5.
     at
         The origins themselves, each as the number of snapshots before it.
     window
         The most snapshots that a model is given; by default, all before the origin.
     level
         The level of the intervals that are scored.
+    known
+        Covariates that are known in advance, whose values in the period forecast may be used.
     baseline
         The model that the others are compared with; by default last, or else the first.
     n_jobs
@@ -64,9 +67,10 @@ def backtest(
         named,
         series,
         h=horizon,
-        origins=at or (5 if origins is None else origins),
+        origins=at or origins,
         window=window,
         level=level,
+        known=known,
         n_jobs=n_jobs,
     )
     write_table(result.table, output)

@@ -44,15 +44,16 @@ def forecast(
     from netforecast.presentation import Summary
 
     check_horizon(horizon)
-    check_outputs(read.inputs(input), nodes_output, table_or_graph=output)
+    check_outputs([*read.inputs(input), *suppose.inputs], nodes_output, table_or_graph=output)
     specification = model.model()
     series = read.series(input)
     if by is not None:
         by = _attribute_named(series, by)
-    scenario = suppose.scenario(series)
 
-    result = specification.fit(series).forecast(horizon, scenario=scenario)
+    result = suppose.forecast(specification, series, horizon)
     summaries = [brief(series), result.summary()]
+    if result.scenario is not None and result.has_distribution:
+        summaries.append(result.versus(result.fit.forecast(horizon)).summary())
     if by is not None:
         summaries.append(Summary(f"Flows by {by}", tables={"Edges": result.aggregate(by=by)}))
     if output is not None and kind_of(output) in GRAPH_SUFFIXES:

@@ -95,6 +95,8 @@ class ReadOptions(SpellingOptions):
         Keep the edges' directions.
     bipartite
         Treat sources and targets as separate sets.
+    closed
+        Declare a closed cohort: every node belongs from the start, and none will arrive.
     weight
         A column to sum on each edge, or "count" to count its events.
     start
@@ -109,6 +111,8 @@ class ReadOptions(SpellingOptions):
         What to do with rows that lack an id, a time or an amount; by default they are refused.
     nodes
         A table of node attributes, with a column "node".
+    pairs
+        A table of covariates of pairs, with the columns source and target.
     """
 
     period: str | None = None
@@ -124,6 +128,7 @@ class ReadOptions(SpellingOptions):
     cumulative: bool | None = None
     directed: bool | None = None
     bipartite: Flag = None
+    closed: Flag = None
     weight: str | None = None
     start: str | None = None
     end: str | None = None
@@ -131,6 +136,7 @@ class ReadOptions(SpellingOptions):
     duplicates: Literal["keep", "drop"] | None = None
     unusable: Literal["refuse", "drop"] | None = None
     nodes: Path | None = None
+    pairs: Path | None = None
 
     def series(self, input: str) -> "GraphSeries":
         """Read a file, a folder or a bundled example such as example:college."""
@@ -144,7 +150,7 @@ class ReadOptions(SpellingOptions):
     def inputs(self, input: str) -> list[Path]:
         """List what is read, which no output may overwrite."""
         paths = [] if input.startswith(EXAMPLE) else [Path(input)]
-        return paths if self.nodes is None else [*paths, self.nodes]
+        return [*paths, *filter(None, (self.nodes, self.pairs))]
 
 
 DEFAULTS = ReadOptions()

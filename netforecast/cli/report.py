@@ -33,11 +33,10 @@ def report(
     from netforecast.report import check_report_path, write_report
 
     check_horizon(horizon)
-    check_report_path(output, read.inputs(input))
+    check_report_path(output, [*read.inputs(input), *suppose.inputs])
     specification = model.model()
     series = read.series(input)
-    scenario = suppose.scenario(series)
-    forecast = specification.fit(series).forecast(horizon, scenario=scenario)
+    forecast = suppose.forecast(specification, series, horizon)
 
     # The page will be handed on, so it names files without their folders.
     options = {"horizon": horizon, **vars(read), **vars(model), **vars(suppose)}

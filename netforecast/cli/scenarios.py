@@ -5,16 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Hashable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cyclopts import Parameter
 
 import netforecast as nf
 from netforecast.cli.options import Flag, given
-from netforecast.errors import OptionError
+from netforecast.errors import DataError, OptionError
 
 if TYPE_CHECKING:
     from netforecast.data.series import GraphSeries
+    from netforecast.fluxbalance.forecast import FluxForecast
 
 
 @Parameter(name="*", group="Scenario")
@@ -30,24 +32,46 @@ class ScenarioOptions:
         Two nodes that must not be linked. Repeat it for several pairs.
     remove
         A node that leaves. Repeat it for several.
+    scale
+        A=FACTOR multiplies the amounts of a node's edges, and A,B=FACTOR that of one pair. Repeat
+        it for several.
     max_degree
         The most edges of any node, or NODE=COUNT for one node. Repeat that for several.
     arrivals
         The number of new nodes.
     reallocate
-        Spend elsewhere the edges that the scenario takes away.
+        Spend elsewhere the edges and amounts that the scenario takes away.
+    future_nodes, future_pairs
+        A table of the values that covariates are known to take after the last snapshot.
     """
 
     require: list[tuple[str, str]] | None = None
     forbid: list[tuple[str, str]] | None = None
     remove: list[str] | None = None
+    scale: list[str] | None = None
     max_degree: list[str] | None = None
     arrivals: int | None = None
     reallocate: Flag = None
+    future_nodes: Path | None = None
+    future_pairs: Path | None = None
+
+    @property
+    def inputs(self) -> list[Path]:
+        """What is read, which no output may overwrite."""
+        return list(filter(None, (self.future_nodes, self.future_pairs)))
+
+    def forecast(self, model: Any, series: GraphSeries, h: int) -> FluxForecast:
+        """Fit the model, and forecast under these suppositions."""
+        from netforecast.data.build.covariates import with_future
+
+        scenario = self.scenario(series)
+        if self.inputs:
+            series = with_future(series, h, self.future_nodes, self.future_pairs)
+        return model.fit(series).forecast(h, scenario=scenario)
 
     def scenario(self, series: GraphSeries) -> nf.Scenario | None:
         """Make the scenario, if there is one, in the series' own labels."""
-        options = given(self)
+        options = {k: v for k, v in given(self).items() if not k.startswith("future_")}
         for name in options.keys() & {"require", "forbid"}:
             options[name] = [
                 (node_label(series, source, "source"), node_label(series, target, "target"))
@@ -55,6 +79,8 @@ class ScenarioOptions:
             ]
         if self.remove:
             options["remove"] = [node_label(series, node) for node in self.remove]
+        if self.scale:
+            options["scale"] = dict(_scaled(series, text) for text in self.scale)
         if self.max_degree:
             options["max_degree"] = _degree_caps(series, self.max_degree)
         return nf.Scenario(**options) if options else None
@@ -85,6 +111,27 @@ def node_label(series: GraphSeries, typed: str, side: str | None = None) -> Hash
         )
     series.codes(known or readings[-1:])
     return known[0]
+
+
+def _scaled(series: GraphSeries, typed: str) -> tuple[Hashable, float]:
+    """Read A=FACTOR or A,B=FACTOR. A label may hold commas of its own."""
+    name, _, number = typed.rpartition("=")
+    if not name or not re.fullmatch(r"-?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", number.strip()):
+        raise OptionError(f"--scale takes A=FACTOR or A,B=FACTOR, such as a,b=0.5; got {typed!r}.")
+    commas = [comma.start() for comma in re.finditer(",", name)]
+    readings: list[list[tuple[str, str | None]]] = [
+        [(name, None)],
+        *([(name[:k], "source"), (name[k + 1 :], "target")] for k in commas),
+    ]
+    for reading in readings:
+        try:
+            labels = tuple(node_label(series, node.strip(), side) for node, side in reading)
+        except DataError:
+            if reading is readings[-1]:
+                raise
+        else:
+            break
+    return labels if len(labels) == 2 else labels[0], float(number)
 
 
 def _degree_caps(series: GraphSeries, typed: list[str]) -> Any:

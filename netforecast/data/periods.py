@@ -242,8 +242,8 @@ def position_of(time: Any, times: pd.Index, step: Any) -> int | None:
     return int(found[0]) if len(found) else None
 
 
-def regular_times(times: Iterable[Any] | None, length: int) -> tuple[pd.Index, Any]:
-    """Check the times that a user gives to graphs, and return them with their step."""
+def parsed_times(times: Iterable[Any] | None, length: int) -> pd.Index:
+    """Read the times that a user gives to so many graphs."""
     if times is not None and (isinstance(times, str) or not isinstance(times, Iterable)):
         raise DataError(f"times= takes a list with a time for each graph; got {times!r}.")
     index = pd.Index(np.arange(length) if times is None else list(times))
@@ -254,6 +254,12 @@ def regular_times(times: Iterable[Any] | None, length: int) -> tuple[pd.Index, A
         index = pd.Index(parsed if parsed.dtype.kind == "M" else list(map(as_number, parsed)))
     elif index.dtype.kind == "f":
         index = pd.Index(parse_times(pd.Series(index, name="times")))
+    return index
+
+
+def regular_times(times: Iterable[Any] | None, length: int) -> tuple[pd.Index, Any]:
+    """Check that the times of graphs are equally spaced, and return them with their step."""
+    index = parsed_times(times, length)
     if isinstance(index, pd.DatetimeIndex):
         for alias, days in SHORTEST.items() if index.is_normalized and length > 1 else ():
             apart = (index[1:] - index[:-1]).days.min() >= days
@@ -271,6 +277,7 @@ def regular_times(times: Iterable[Any] | None, length: int) -> tuple[pd.Index, A
         if step and step > 0 and np.allclose(np.diff(index), step):
             return index, step
     raise DataError(
-        "times= takes equally spaced numbers, dates or periods, oldest first. "
-        "Put None among the graphs for a time that was not recorded."
+        "The waves' times must be equally spaced numbers, dates or periods, oldest first, of which "
+        "a few may be skipped. Round them to a common step or, to take each wave as one step, "
+        "number the waves 0, 1, 2, ... in times= and in any table of covariates."
     )

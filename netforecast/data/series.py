@@ -22,7 +22,7 @@ from netforecast.presentation import Presentable, Summary
 if TYPE_CHECKING:
     import networkx as nx
 
-GRAPH_OPTIONS = ("times", "cumulative", "directed", "bipartite", "weight")
+GRAPH_OPTIONS = ("times", "cumulative", "directed", "bipartite", "closed", "weight")
 
 
 @saveable
@@ -83,13 +83,14 @@ class GraphSeries(Presentable, Saveable):
         directed : whether (a, b) differs from (b, a).
         bipartite : whether sources and targets are separate sets, labelled ("source", id) and
             ("target", id).
+        closed : declares a closed cohort: every node belongs from the start, and none will arrive.
         weight : a column to sum on each edge, or "count" to count its events.
         start, end : the first and last time that the data cover. "2002-02" is the whole month.
         missing : what was not recorded: a time, a (from, through) tuple, or a list of these.
         duplicates : "keep" counts exactly repeated rows as events; "drop" drops them.
         unusable : "drop" leaves out and counts the rows that lack an id, a time or an amount.
         nodes : a table of attributes or its path, with a column "node" and, if they change, "time".
-        pairs : a table of covariates, with a source, a target and, if they change, a time.
+        pairs : likewise of covariates of pairs, with a source, a target and perhaps a time.
         unit : "s", "ms" or "us", to read numbers as Unix times.
         dayfirst, time_format, decimal : how dates and numbers are spelled, where that is in doubt.
 
@@ -140,8 +141,10 @@ class GraphSeries(Presentable, Saveable):
         cumulative: bool = False,
         directed: bool | None = None,
         bipartite: bool = False,
+        closed: bool = False,
         weight: str | None = None,
         nodes: Any = None,
+        pairs: Any = None,
         **unknown: Any,
     ) -> GraphSeries:
         """Make a series of NetworkX or igraph graphs, with their nodes' attributes.
@@ -149,12 +152,13 @@ class GraphSeries(Presentable, Saveable):
         Parameters
         ----------
         graphs : the snapshots, oldest first; None for one that was not recorded.
-        times : equally spaced numbers, dates or periods; by default 0, 1, ...
+        times : numbers, dates or periods; by default 0, 1, ... Their gaps must be multiples of the
+            shortest, and the times skipped count as not recorded.
         cumulative : declares that each graph holds all the edges of the one before.
         directed : by default as the graphs are; False sets their directions aside.
         bipartite : takes sides from the node attribute "bipartite" ("type" in igraph).
         weight : the edge attribute that holds amounts, or "count" to count parallel edges.
-        nodes : a table of further attributes, as in `from_events`.
+        closed, nodes, pairs : as in `from_events`.
 
         Examples
         --------
@@ -164,19 +168,21 @@ class GraphSeries(Presentable, Saveable):
         (np.int64(2000), 3)
         """
         from netforecast.data.build.attributes import with_node_table
+        from netforecast.data.build.covariates import with_pair_table
         from netforecast.data.build.graphs import series_from_graphs
 
         for name in unknown:
-            check_choice("option", name, (*GRAPH_OPTIONS, "nodes"))
+            check_choice("option", name, (*GRAPH_OPTIONS, "nodes", "pairs"))
         series = series_from_graphs(
             graphs,
             times=times,
             cumulative=cumulative,
             directed=directed,
             bipartite=bipartite,
+            closed=closed,
             weight=weight,
         )
-        return with_node_table(series, nodes)
+        return with_pair_table(with_node_table(series, nodes), pairs)
 
     @classmethod
     def from_matrices(cls, waves: Iterable[Any], **options: Any) -> GraphSeries:
@@ -192,7 +198,7 @@ class GraphSeries(Presentable, Saveable):
         impossible : the code of a tie that cannot exist, such as RSiena's 10.
         nodes : a table of attributes, as in `from_events`. It gives its ids to unlabelled rows,
             and its times to the waves if it has one for each.
-        times, cumulative : as in `from_graphs`.
+        times, cumulative, closed, pairs : as in `from_graphs`.
 
         Examples
         --------
@@ -204,7 +210,7 @@ class GraphSeries(Presentable, Saveable):
         from netforecast.data.build.matrices import series_from_matrices
 
         for name in options:
-            check_choice("option", name, (*GRAPH_OPTIONS, "nodes", "impossible"))
+            check_choice("option", name, (*GRAPH_OPTIONS, "nodes", "pairs", "impossible"))
         return series_from_matrices(waves, **options)
 
     def summary(self) -> Summary:

@@ -21,13 +21,15 @@ from netforecast.evaluation.snapshots import Snapshot
 from netforecast.pairs.origins import SharedOrigins
 from netforecast.parallel import parallel_map
 
+_USUAL_ORIGINS = 5
+
 
 def backtest(
     models: Mapping[str, Model] | Iterable[Model] | Model,
     series: GraphSeries,
     *,
     h: int | Iterable[int] = 1,
-    origins: int | Iterable[int] = 5,
+    origins: int | Iterable[int] | None = None,
     window: int | None = None,
     level: float = 0.9,
     known: Iterable[Hashable] = (),
@@ -44,7 +46,8 @@ def backtest(
     series : the snapshots.
     h : one horizon or several.
     origins : the last so many that have a snapshot at every horizon, or a list of positions:
-        from origin 20, ``series[:20]`` forecasts ``series[19 + h]``.
+        from origin 20, ``series[:20]`` forecasts ``series[19 + h]``. By default the last five, or
+        as many as a short series has after its second snapshot.
     window : the most snapshots that a model is given; by default, all before the origin.
     level : the level of the intervals that are scored.
     known : covariates that are known in advance, whose values in the period forecast may be used.
@@ -108,9 +111,12 @@ def _horizons(h: Any) -> list[int]:
 
 def scorable_origins(origins: Any, series: GraphSeries, horizons: list[int]) -> list[int]:
     """Check the origins asked for, and keep those that have a recorded snapshot to be scored on."""
+    latest = len(series) - horizons[-1]
+    if origins is None:
+        second = np.flatnonzero(~series.missing)[:2].max(initial=0)
+        origins = max(min(latest - int(second), _USUAL_ORIGINS), 1)
     if not _is_several(origins):
         check_whole("origins", origins)
-        latest = len(series) - horizons[-1]
         if origins > latest:
             raise DataError(
                 f"{len(series)} snapshots leave {max(latest, 0)} origins at horizon "

@@ -70,7 +70,7 @@ def goodness_of_fit(
     model: Model,
     series: GraphSeries,
     *,
-    origins: int | Iterable[int] = 5,
+    origins: int | Iterable[int] | None = None,
     h: int = 1,
     n: int = 50,
     level: float = 0.9,

@@ -87,7 +87,7 @@ def test_times_continue(times, following):
         ([nx.path_graph(2)], {"bipartite": True}, "no side"),
         ([nx.Graph([(("source", 0), ("source", 1))])], {"bipartite": True}, "within a side"),
         ([nx.Graph([(frozenset(), 1)])], {}, "frozenset"),
-        ([nx.path_graph(2)] * 3, {"times": [1, 2, 4]}, "equally spaced"),
+        ([nx.path_graph(2)] * 3, {"times": [1, 3, 6]}, "equally spaced"),
         ([nx.path_graph(2)] * 3, {"times": [1]}, "one for each"),
     ],
 )

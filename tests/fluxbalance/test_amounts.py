@@ -6,6 +6,7 @@ import pytest
 from scipy.stats import norm
 
 import netforecast as nf
+from netforecast.cli import main
 from netforecast.fluxbalance.optimise.rerouting import MOST_GROWTH, reroute
 
 N, PERIODS, TREATY, ELASTICITY = 22, 22, 0.4, 0.8
@@ -208,3 +209,22 @@ def test_a_weighted_report_leads_with_flows_and_the_scenario(plain, tmp_path):
     assert "<b>west" not in page
     cells = forecast.plot("matrix", by="bloc").images[0].get_array()
     assert cells.sum() == pytest.approx(forecast.links["expected_weight"].sum())
+
+
+def test_the_command_line_scales_and_takes_future_covariates(tmp_path, monkeypatch, capsys):
+    flows, _, pairs = (table.query("time < 8") for table in world(TREATY))
+    future = pairs.query("time == 7").assign(time=8, treaty=1)
+    monkeypatch.chdir(tmp_path)
+    for name, table in {"flows": flows, "pairs": pairs, "future": future}.items():
+        table.to_csv(f"{name}.csv", index=False)
+    reading = "flows.csv --period 1 --directed --weight weight --pairs pairs.csv"
+    suppose = "--future-pairs future.csv --scale 0,1=0.5 --scale 2=3"
+    main(f"forecast {reading} {suppose} -o out.csv".split())
+    assert "None of this is causal" in capsys.readouterr().out
+    scenario = nf.Scenario(scale={(0, 1): 0.5, 2: 3})
+    wanted = nf.FluxBalance().fit(read(flows, pairs=pairs)).forecast(1, scenario, pairs=future)
+    assert pd.read_csv("out.csv")["weight"].tolist() == pytest.approx(
+        wanted.edges["weight"].tolist()
+    )
+    main(f"backtest {reading} --origins 1 --known treaty".split())
+    assert "known in advance" in " ".join(capsys.readouterr().out.split())

@@ -1,7 +1,7 @@
 """Covariates of pairs, from a table, and the values of any covariate that are known in advance."""
 
-from collections.abc import Hashable, Iterable
-from dataclasses import replace
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any
 
@@ -16,24 +16,52 @@ from netforecast.data.build.attributes import (
     with_node_table,
 )
 from netforecast.data.build.options import EventOptions
+from netforecast.data.io.cells import typed_attribute
 from netforecast.data.io.columns import find_column, matching_columns
-from netforecast.data.io.files import reading
+from netforecast.data.io.files import File, locate, reading
+from netforecast.data.io.roles import as_edges
+from netforecast.data.io.tables import read_table
+from netforecast.data.labels import SIDES
 from netforecast.data.series import GraphSeries
 from netforecast.errors import DataError, OptionError, check_choice, warn
 
 
+@dataclass(frozen=True)
+class PairTable:
+    """A table of covariates of pairs, with its file if it had one."""
+
+    frame: pd.DataFrame
+    file: File | None = None
+
+    @classmethod
+    def of(cls, pairs: Any, options: Mapping[str, Any]) -> "PairTable | None":
+        """Take what `pairs=` was given, reading a file in the spelling that the options give."""
+        if pairs is None or isinstance(pairs, cls):
+            return pairs
+        if isinstance(pairs, pd.DataFrame):
+            return cls(pairs.reset_index(drop=True))
+        if not isinstance(pairs, str | PathLike):
+            raise DataError(f"pairs= takes a table or its path, not a {type(pairs).__name__}.")
+        spelling = {name: options[name] for name in ("encoding", "decimal") if name in options}
+        table = read_table(pairs, header=True, **spelling)
+        with reading(locate(pairs)):
+            keys = _key_columns(table.frame, options)
+            ends = dict(zip(SIDES, keys, strict=False))
+            table = as_edges(table, ends | {"bipartite": options.get("bipartite")})
+            typed = {
+                name: typed_attribute(table.frame[name], table.decimal)
+                for name in table.untyped
+                if name not in keys
+            }
+        return cls(table.frame.assign(**typed), locate(pairs))
+
+
 def with_pair_table(series: GraphSeries, pairs: Any, options: EventOptions = PLAIN) -> GraphSeries:
     """Give a series the covariates in a table with a row for each pair, or each pair and time."""
-    if pairs is None:
+    if (given := PairTable.of(pairs, vars(options) | {"bipartite": series.bipartite})) is None:
         return series
-    if isinstance(pairs, str | PathLike):
-        raise DataError("pairs= takes a DataFrame. Read the file first, as by pandas.read_csv.")
-    if not isinstance(pairs, pd.DataFrame) or pairs.empty:
-        raise DataError(
-            "pairs= takes a table with rows, and columns source, target and covariates."
-        )
-    with reading("pairs"):
-        table, notes = _pair_attributes(series, pairs.reset_index(drop=True), options)
+    with reading(given.file or "pairs"):
+        table, notes = _pair_attributes(series, given.frame, options)
     return replace(series, pair_attributes=table, notes=(*series.notes, *notes))
 
 
@@ -89,27 +117,35 @@ def _continued(
     return pd.concat([past, filled[~filled.index.duplicated(keep="last")]])
 
 
+def _key_columns(table: pd.DataFrame, options: Mapping[str, Any]) -> list[Hashable]:
+    """Name the columns of sources, of targets and of any times: the events' own, or usual ones."""
+    if table.empty:
+        raise DataError("The table is empty. It needs rows of source, target and covariates.")
+    if table.columns.has_duplicates:
+        twice = table.columns[table.columns.duplicated()][0]
+        raise DataError(f"Two columns are called {twice!r}. Rename one.")
+    named = {role: options[role] for role in (*SIDES, "time") if options.get(role) in table}
+    dated = "time" in named or matching_columns(table.columns, "time")
+    roles = (*SIDES, "time") if dated else SIDES
+    return [find_column(table, role, named.get(role)).name for role in roles]
+
+
 def _pair_attributes(
     series: GraphSeries, table: pd.DataFrame, options: EventOptions
 ) -> tuple[pd.DataFrame, list[str]]:
-    def column(role: str) -> pd.Series:
-        name = getattr(options, role)
-        return find_column(table, role, name if name in table else None)
-
-    ids = [column("source"), column("target")]
-    dated = options.time in table or matching_columns(table.columns, "time")
-    times = column("time") if dated else None
+    keys = _key_columns(table, vars(options))
+    ids, times = [table[name] for name in keys[:2]], table[keys[2]] if keys[2:] else None
     source, target = (
         node_codes(series, end, pd.Series(side, end.index))
-        for end, side in zip(ids, ("source", "target"), strict=True)
+        for end, side in zip(ids, SIDES, strict=True)
     )
     usable = (source >= 0) & (target >= 0) & (source != target)
     if not usable.any():
         raise DataError(
             f"No row joins two of the series' nodes, such as {series.labels[:3].tolist()}."
         )
-    keys = [each.name for each in (*ids, times) if each is not None]
     values = pd.DataFrame({c: blank_as_missing(table[c]) for c in table if c not in keys})
+    values = values.reset_index(drop=True)
     if values.columns.empty:
         raise DataError("The table has no column of covariates, such as a distance.")
     pairs = np.where(usable, series.pair(source, target), -1)

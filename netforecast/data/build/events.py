@@ -13,6 +13,7 @@ from netforecast.data.build.options import EventOptions
 from netforecast.data.build.placed_events import PlacedEvents, repeated_rows
 from netforecast.data.build.placement import place_events
 from netforecast.data.build.spells import events_of_spells
+from netforecast.data.build.waves import from_the_start
 from netforecast.data.build.wide import events_of_periods, period_columns
 from netforecast.data.description import doubtful_ids
 from netforecast.data.io.columns import (
@@ -96,7 +97,8 @@ def _cut(table: pd.DataFrame, options: EventOptions, dropped: list[str]) -> Grap
         raise DataError(f"No event joins two different nodes. Check {ends} and the times.")
     loops = int(np.count_nonzero(placement.kept & ~events.kept))
     weights = events.weights(columns.get("weight"), options)
-    order, code, first_seen = events.arrivals(len(ids))
+    arrivals = events.arrivals(len(ids))
+    order, code, first_seen = from_the_start(*arrivals) if options.closed else arrivals
     directed = bool(options.directed and not options.bipartite)
     records = events.records(code, directed, weights)
     # Only events that share a record can repeat each other.

@@ -12,6 +12,7 @@ import pandas as pd
 from netforecast.arrays import Floats, Ints
 from netforecast.data.build.attributes import attribute_table
 from netforecast.data.build.snapshots import Snapshot, series_from_snapshots
+from netforecast.data.build.waves import evenly_spaced
 from netforecast.data.garbage import collection_paused
 from netforecast.data.io.columns import parse_numbers
 from netforecast.data.labels import SIDES, is_sided
@@ -28,11 +29,12 @@ def series_from_graphs(
     cumulative: bool,
     directed: bool | None,
     bipartite: bool,
+    closed: bool,
     weight: str | None,
 ) -> GraphSeries:
     """Code the nodes and edges of each graph; None stands for a snapshot that was not recorded."""
     check_choice("value of bipartite", bipartite, (False, True))
-    listed = _as_networkx(graphs)
+    listed, times = evenly_spaced(_as_networkx(graphs), times)
     filled = [nx.Graph() if graph is None else graph for graph in listed]
     has_directions = _has_directions(filled, directed) and not bipartite
     directed = has_directions and (directed is None or bool(directed))
@@ -43,7 +45,12 @@ def series_from_graphs(
         for t, graph in enumerate(track(filled, "Reading graphs"))
     ]
     series, members = series_from_snapshots(
-        snapshots, times=times, cumulative=cumulative, directed=directed, bipartite=bipartite
+        snapshots,
+        times=times,
+        cumulative=cumulative,
+        directed=directed,
+        bipartite=bipartite,
+        closed=closed,
     )
     return replace(
         series,

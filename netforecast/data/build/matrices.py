@@ -10,7 +10,9 @@ from scipy import sparse
 
 from netforecast.arrays import Floats, Ints
 from netforecast.data.build.attributes import NodeTable, with_node_table
+from netforecast.data.build.covariates import with_pair_table
 from netforecast.data.build.snapshots import Snapshot, series_from_snapshots
+from netforecast.data.build.waves import evenly_spaced
 from netforecast.data.io.columns import match_ids
 from netforecast.data.keys import contains, pack, union
 from netforecast.data.labels import SIDES, label_index
@@ -33,6 +35,10 @@ class Wave:
         cells = sparse.csr_array((self.values, self.ends.T), (len(self.nodes),) * 2)
         return not np.nan_to_num((cells - cells.T).data).any()
 
+    def has_unobserved_ties(self) -> bool:
+        """Tell whether any cell off the diagonal is NaN."""
+        return bool(np.isnan(self.values[self.ends[:, 0] != self.ends[:, 1]]).any())
+
 
 def series_from_matrices(
     matrices: Iterable[Any],
@@ -41,9 +47,11 @@ def series_from_matrices(
     cumulative: bool = False,
     directed: bool | None = None,
     bipartite: bool = False,
+    closed: bool = False,
     weight: Any = None,
     impossible: Any = None,
     nodes: Any = None,
+    pairs: Any = None,
 ) -> GraphSeries:
     """Read the cells of each matrix; None stands for a wave that was not recorded."""
     check_choice("value of directed", directed, (None, False, True))
@@ -57,19 +65,30 @@ def series_from_matrices(
     recorded = [wave for wave in waves if wave is not None]
     if times is None and len(table_times) == len(waves):
         times = table_times
+    waves, times = evenly_spaced(waves, times)
+    if cumulative and any(wave.has_unobserved_ties() for wave in recorded):
+        raise OptionError(
+            "With cumulative=True, a tie that was not observed would count as not yet formed. "
+            "Leave the option out."
+        )
     symmetric = not bipartite and all(wave.is_symmetric() for wave in recorded)
     has_directions = not bipartite and (not symmetric if directed is None else bool(directed))
     once = symmetric and not has_directions
     snapshots = [None if w is None else _snapshot(w, code, once, bool(weight)) for w in waves]
     series, members = series_from_snapshots(
-        snapshots, times=times, cumulative=cumulative, directed=has_directions, bipartite=bipartite
+        snapshots,
+        times=times,
+        cumulative=cumulative,
+        directed=has_directions,
+        bipartite=bipartite,
+        closed=closed,
     )
     notes = [] if weight else _other_values(recorded, code)
     if not (symmetric or has_directions or bipartite):
         notes.append("Directions were set aside; directed=True keeps them.")
     unobserved = _unobserved(series, waves, members, code)
     series = replace(series, unobserved=unobserved, notes=(*notes, *series.notes))
-    return with_node_table(series, table)
+    return with_pair_table(with_node_table(series, table), pairs)
 
 
 def _ids_and_times(table: NodeTable | None) -> tuple[list[Hashable] | None, list[Any]]:

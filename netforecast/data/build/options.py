@@ -26,6 +26,7 @@ class EventOptions:
     cumulative: bool = False
     directed: bool = False
     bipartite: bool = False
+    closed: bool = False
     weight: Hashable | None = None
     start: Any = None
     end: Any = None
@@ -45,7 +46,7 @@ class EventOptions:
         for name in options:
             check_choice("option", name, EVENT_OPTIONS)
         self = cls(**options)
-        for name in ("cumulative", "directed", "bipartite"):
+        for name in ("cumulative", "directed", "bipartite", "closed"):
             check_choice(f"value of {name}", getattr(self, name), (False, True))
         check_choice("value of dayfirst", self.dayfirst, (None, False, True))
         check_choice("value of duplicates", self.duplicates, ("keep", "drop"))

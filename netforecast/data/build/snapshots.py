@@ -9,6 +9,7 @@ import numpy as np
 
 from netforecast.arrays import Floats, Ints
 from netforecast.data.build.placement import check_length
+from netforecast.data.build.waves import from_the_start
 from netforecast.data.keys import locate, order_of_arrival, pack, pack_edges
 from netforecast.data.labels import SIDES, label_index, label_order
 from netforecast.data.periods import regular_times
@@ -33,16 +34,19 @@ def series_from_snapshots(
     cumulative: bool,
     directed: bool,
     bipartite: bool,
+    closed: bool,
 ) -> tuple[GraphSeries, list[Ints]]:
     """Return the series, and the codes of each snapshot's nodes. None was not recorded."""
     check_choice("value of cumulative", cumulative, (False, True))
+    check_choice("value of closed", closed, (False, True))
     check_length(len(given))
     recorded = {t: each for t, each in enumerate(given) if each is not None}
     known = set(chain.from_iterable(each.nodes for each in recorded.values()))
     labels = label_index(sorted(known, key=label_order))
     rank = {label: position for position, label in enumerate(labels)}
     ranks = [np.fromiter(map(rank.get, each.nodes if each else []), np.int64) for each in given]
-    order, code, first_seen = order_of_arrival(len(labels), enumerate(ranks))
+    arrivals = order_of_arrival(len(labels), enumerate(ranks))
+    order, code, first_seen = from_the_start(*arrivals) if closed else arrivals
     labels, members = labels[order], [code[each] for each in ranks]
 
     snapshot = np.repeat(list(recorded), [len(each.ends) for each in recorded.values()])

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import networkx as nx
-import pandas as pd
 import pyarrow as pa
 
 from netforecast.data.build.attributes import NodeTable
+from netforecast.data.build.covariates import PairTable
+from netforecast.data.build.waves import evenly_spaced
 from netforecast.data.description import doubtful_ids
 from netforecast.data.garbage import collection_paused
 from netforecast.data.io.cells import TEXT, as_integers
@@ -46,8 +47,10 @@ MONTH = re.compile(r"(?i)(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|
 
 
 @collection_paused()
-def read_folder(folder: File, options: dict[str, Any], nodes: NodeTable | None) -> GraphSeries:
-    """Read a folder's files, but for the node table, in natural order: g1, g2, ..., g10."""
+def read_folder(
+    folder: File, options: dict[str, Any], nodes: NodeTable | None, pairs: PairTable | None
+) -> GraphSeries:
+    """Read a folder's files, but for its covariates, in natural order: g1, g2, ..., g10."""
     if "period" in options:
         raise OptionError(
             f"{folder} holds a file for each snapshot, so leave out period=. "
@@ -56,8 +59,8 @@ def read_folder(folder: File, options: dict[str, Any], nodes: NodeTable | None) 
     for name in options:
         check_choice("option for a folder of graphs", name, FOLDER_OPTIONS)
     with reading(folder):
-        files, others = _list_files(folder, None if nodes is None else nodes.file)
-    chosen = {"times": _times_in_names(files), "nodes": nodes}
+        files, others = _list_files(folder, [table.file for table in (nodes, pairs) if table])
+    chosen = {"times": _times_in_names(files), "nodes": nodes, "pairs": pairs}
     chosen |= {name: options[name] for name in GRAPH_OPTIONS if name in options}
     notes = [f"The snapshots are the files {_listed(files)}, in that order."]
     notes += [f"Files not read: {_listed(others)}."] if others else []
@@ -106,10 +109,10 @@ def _listed(files: list[File]) -> str:
     return ", ".join(names if len(names) < 6 else [*names[:3], "...", names[-1]])
 
 
-def _list_files(folder: File, ignore: File | None) -> tuple[list[File], list[File]]:
+def _list_files(folder: File, ignore: list[File | None]) -> tuple[list[File], list[File]]:
     entries = sorted(data_files(folder), key=lambda path: natural_order(path.name))
-    if isinstance(ignore, Path):
-        entries = [e for e in entries if not (isinstance(e, Path) and e.samefile(ignore))]
+    for path in (path for path in ignore if isinstance(path, Path)):
+        entries = [e for e in entries if not (isinstance(e, Path) and e.samefile(path))]
     files = [e for e in entries if kind_of(e) in GRAPH_FILES + EDGE_LISTS and not e.is_dir()]
     files = [file for file in files if kind_of(file) != ".dat"] or files  # It may be anything.
     others = [entry for entry in entries if entry not in files]
@@ -134,16 +137,19 @@ def _list_files(folder: File, ignore: File | None) -> tuple[list[File], list[Fil
     return files, others
 
 
-def _times_in_names(files: list[File]) -> pd.Index | None:
-    """Return the years or ISO dates in the files' names, if they are equally spaced."""
+def _times_in_names(files: list[File]) -> list[int | str] | None:
+    """Return the years or ISO dates in the files' names, if they have a common step."""
     found = [re.findall(rf"(?<!\d){YEAR}(?:-\d\d){{0,2}}(?!\d)", file.name) for file in files]
     if any(len(dates) != 1 for dates in found):
         return None
+    times: list[int | str] = [int(d) if d.isdigit() else d for (d,) in found]
     try:
-        return regular_times([int(d) if d.isdigit() else d for (d,) in found], len(files))[0]
+        waves, spaced = evenly_spaced([*files], times)
+        regular_times(spaced, len(waves))
     except DataError:
         warn(f"The dates of {_listed(files)} are not equally spaced; they count as steps 0, 1, ...")
         return None
+    return times
 
 
 def _from_edge_list(

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from netforecast.data.build.attributes import NodeTable, with_node_table
-from netforecast.data.build.covariates import with_pair_table
+from netforecast.data.build.covariates import PairTable, with_pair_table
 from netforecast.data.build.events import series_from_events
 from netforecast.data.build.options import EVENT_OPTIONS, EventOptions
 from netforecast.data.io.archive import load
@@ -46,11 +46,12 @@ def read_series(path: FilePath, **options: Any) -> GraphSeries:
         return _read_saved(as_path(path), options)
     file = locate(path)
     nodes = NodeTable.of(options.pop("nodes", None), options)
+    pairs = PairTable.of(options.pop("pairs", None), options)
     if not file.is_dir():
-        return _read_events(file, options | {"nodes": nodes})
+        return _read_events(file, options | {"nodes": nodes, "pairs": pairs})
     from netforecast.data.io.folders import read_folder  # This loads NetworkX.
 
-    return read_folder(file, options, nodes)
+    return read_folder(file, options, nodes, pairs)
 
 
 def _read_saved(path: Path, options: dict[str, Any]) -> GraphSeries:
