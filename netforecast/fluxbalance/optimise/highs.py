@@ -59,7 +59,7 @@ def optimise(
             else:
                 data, chain, inverse = problem.get_problem_data(cp.HIGHS)
                 arrays = {key: part for key, part in data.items() if key != cp.settings.PARAM_PROB}
-                problem.unpack_results(_in_a_worker(arrays, options), chain, inverse)
+                problem.unpack_results(_in_a_worker(chain.solver, arrays, options), chain, inverse)
     except (cp.SolverError, cp.DCPError) as error:
         raise SolverError(f"HiGHS takes linear constraints only, and failed: {error}") from error
 
@@ -94,10 +94,10 @@ def _relaxed(constraints: list[Any]) -> list[Any]:
     return [each.tree_copy(stand_ins) for each in constraints]
 
 
-def _in_a_worker(data: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:
+def _in_a_worker(solver: Any, data: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:
     """Solve in another process, which Ctrl-C can stop: Python cannot hear it from inside HiGHS."""
     try:
-        return _worker().submit(_solve_picklably, data, options).result()
+        return _worker().submit(_solve_picklably, solver, data, options).result()
     except BaseException:
         _worker().shutdown(kill_workers=True)
         _worker.cache_clear()
@@ -113,10 +113,8 @@ def _worker() -> Any:
     return ProcessPoolExecutor(1, timeout=TIME_LIMIT)
 
 
-def _solve_picklably(data: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:
-    from cvxpy.reductions.solvers.conic_solvers.highs_conif import HIGHS
-
-    results = HIGHS().solve_via_data(data, False, False, options)
+def _solve_picklably(solver: Any, data: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:
+    results = solver.solve_via_data(data, False, False, options)
     for name in ("solution", "basis", "info"):
         fields = inspect.getmembers(results[name], lambda value: not callable(value))
         results[name] = SimpleNamespace(**{k: v for k, v in fields if not k.startswith("_")})
