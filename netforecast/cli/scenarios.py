@@ -73,10 +73,7 @@ class ScenarioOptions:
         """Make the scenario, if there is one, in the series' own labels."""
         options = {k: v for k, v in given(self).items() if not k.startswith("future_")}
         for name in options.keys() & {"require", "forbid"}:
-            options[name] = [
-                (node_label(series, source, "source"), node_label(series, target, "target"))
-                for source, target in options[name]
-            ]
+            options[name] = [_pair_label(series, *pair) for pair in options[name]]
         if self.remove:
             options["remove"] = [node_label(series, node) for node in self.remove]
         if self.scale:
@@ -119,19 +116,20 @@ def _scaled(series: GraphSeries, typed: str) -> tuple[Hashable, float]:
     if not name or not re.fullmatch(r"-?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", number.strip()):
         raise OptionError(f"--scale takes A=FACTOR or A,B=FACTOR, such as a,b=0.5; got {typed!r}.")
     commas = [comma.start() for comma in re.finditer(",", name)]
-    readings: list[list[tuple[str, str | None]]] = [
-        [(name, None)],
-        *([(name[:k], "source"), (name[k + 1 :], "target")] for k in commas),
-    ]
-    for reading in readings:
+    splits = [[name], *([name[:k], name[k + 1 :]] for k in commas)]
+    for nodes in splits:
         try:
-            labels = tuple(node_label(series, node.strip(), side) for node, side in reading)
-        except DataError:
-            if reading is readings[-1]:
-                raise
-        else:
-            break
-    return labels if len(labels) == 2 else labels[0], float(number)
+            if len(nodes) == 1:
+                return node_label(series, name.strip()), float(number)
+            source, target = (node.strip() for node in nodes)
+            return _pair_label(series, source, target), float(number)
+        except DataError as error:
+            unknown = error
+    raise unknown
+
+
+def _pair_label(series: GraphSeries, source: str, target: str) -> tuple[Hashable, Hashable]:
+    return node_label(series, source, "source"), node_label(series, target, "target")
 
 
 def _degree_caps(series: GraphSeries, typed: list[str]) -> Any:
