@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from netforecast.arrays import Floats
+from netforecast.arrays import Floats, Ints
 from netforecast.core.calendar import Calendar
 
 _SMOOTHING, _HUBER = 0.6, 0.1
 _SIZE_POWER = 0.75
-_DRIFT_KEPT = 0.5  # As in the Theta method: past growth is only partly a promise.
 _CHECKS, _MEMORY, _SHARPNESS = 24, 0.9, 4
 _FEW = 3
 
@@ -59,11 +58,20 @@ def forecast_index(calendar: Calendar, index: Floats, h: int) -> IndexForecast:
     return IndexForecast(float(weights @ rules), errors @ weights * np.sqrt(max(steps / lead, 1)))
 
 
+def _drift(past: Floats, ages: Ints) -> float:
+    """Return the mean growth a period, times t^2 / (1 + t^2) for its t statistic."""
+    if len(ages) < _FEW:
+        return 0.0
+    gaps, growth = np.diff(ages), (past[0] - past[-1]) / ages[-1]
+    variance = np.sum((np.diff(past) + growth * gaps) ** 2 / gaps) / (len(gaps) - 1) / ages[-1]
+    return float(growth**3 / (growth**2 + variance + 1e-300))
+
+
 def _rules(index: Floats, steps: int, cycle: int) -> Floats:
     """Forecast by levels with a drift and, in a season, by earlier cycles and the change since."""
     past = index[::-1]
     ages = np.flatnonzero(np.isfinite(past))
-    drift = _DRIFT_KEPT * steps * (past[0] - past[ages[-1]]) / max(ages[-1], 1)
+    drift = steps * _drift(past[ages], ages)
     short, long = (np.average(past[ages], weights=decay**ages) for decay in (0.5, 0.85))
     rules = [past[0] + drift, short + drift, long]
     if cycle == 1:

@@ -49,10 +49,10 @@ class AmountRegression:
         The location is a ridge median regression in which large amounts count for more.
         """
         importance = weights * np.exp(_SIZE_POWER * (start - start.max()))
-        location = _ridge(features, logs - start, importance, _ITERATIONS)
+        location = _Ridge(features, importance).median(logs - start)
         centre = start + _linear(location, features)
         residuals = logs - centre
-        log_scale = _log_mean(features, np.abs(residuals))
+        log_scale = _Ridge(features, np.ones(len(logs))).log_mean(np.abs(residuals))
         fitted, shared = _linear(log_scale, features), float(np.abs(shocks).mean())
         residuals = residuals + np.resize(np.r_[shocks, -shocks], len(logs))
         scale = np.hypot(np.exp(fitted), shared)
@@ -94,30 +94,50 @@ def _linear(params: Floats, features: Floats) -> Floats:
     return np.einsum("f,fc->c", params[:-1], features) + params[-1]
 
 
-def _log_mean(features: Floats, sizes: Floats) -> Floats:
-    """Fit the log of the mean size, by Fisher scoring of a gamma regression."""
-    sizes, weights = sizes + 0.03 * sizes.mean() + 1e-4, np.ones(len(sizes))
-    params = _ridge(features, np.log(sizes) + 0.3, weights, 1)
-    for _ in range(_SCORING_STEPS):
-        fitted = _linear(params, features)
-        ratios = np.exp(np.minimum(np.log(sizes) - fitted, _LARGEST_LOG_RATIO))
-        params = _ridge(features, fitted + ratios - 1, weights, 1)
-    return params
+class _Ridge:
+    """Ridge regressions on features that are standardised once, under the cases' weights."""
 
+    def __init__(self, features: Floats, weights: Floats) -> None:
+        self._weights = weights = (weights / weights.sum()).astype(np.float32)
+        self._means = features @ weights
+        self._design = design = np.ones((len(features) + 1, len(weights)), np.float32)
+        np.subtract(features, self._means[:, None], out=design[:-1])
+        self._spreads = np.sqrt(np.einsum("fc,fc,c->f", design, design, weights)) + 1e-3
+        design /= self._spreads[:, None]
+        penalty = _LEAST_PENALTY + _PRIOR_CASES * weights @ weights
+        self._penalty = np.r_[np.full(len(features), penalty), 0]
 
-def _ridge(features: Floats, values: Floats, weights: Floats, iterations: int) -> Floats:
-    """Fit by least squares, and then reweight towards the least absolute error."""
-    weights = weights / weights.sum()
-    means = features @ weights
-    design = np.vstack([features - means[:, None], np.ones(len(values))])
-    spreads = np.sqrt(design**2 @ weights) + 1e-3
-    design /= spreads[:, None]
-    penalty = np.r_[np.full(len(means), _LEAST_PENALTY + _PRIOR_CASES * weights @ weights), 0]
-    working = weights
-    for _ in range(iterations):
-        rooted = design * np.sqrt(working)
-        params = np.linalg.solve(rooted @ rooted.T + np.diag(penalty), design @ (working * values))
-        working = weights / np.abs(values - params @ design).clip(_HUBER)
-        working /= working.sum()
-    params /= spreads
-    return np.r_[params[:-1], params[-1] - params[:-1] @ means]
+    def median(self, values: Floats) -> Floats:
+        """Fit by least squares, and then reweight towards the least absolute error."""
+        params, residuals, working = np.zeros(len(self._design)), values, self._weights
+        for _ in range(_ITERATIONS):
+            params = self._step(params, self._gram(working), working * residuals)
+            residuals = values - self._fitted(params)
+            working = self._weights / np.abs(residuals).clip(_HUBER)
+            working /= working.sum()
+        return self._unstandardised(params)
+
+    def log_mean(self, sizes: Floats) -> Floats:
+        """Fit the log of the mean size, by Fisher scoring of a gamma regression."""
+        logs, gram = np.log(sizes + 0.03 * sizes.mean() + 1e-4), self._gram(self._weights)
+        params = self._step(np.zeros(len(gram)), gram, self._weights * (logs + 0.3))
+        for _ in range(_SCORING_STEPS):
+            ratios = np.exp(np.minimum(logs - self._fitted(params), _LARGEST_LOG_RATIO))
+            params = self._step(params, gram, self._weights * (ratios - 1))
+        return self._unstandardised(params)
+
+    def _gram(self, weights: Floats) -> Floats:
+        rooted = self._design * np.sqrt(weights, dtype=np.float32)
+        return rooted @ rooted.T + np.diag(self._penalty)
+
+    def _step(self, params: Floats, gram: Floats, weighted_residuals: Floats) -> Floats:
+        """Take a Newton step, which also mends what single precision lost in the one before."""
+        gradient = self._design @ weighted_residuals.astype(np.float32) - self._penalty * params
+        return params + np.linalg.solve(gram, gradient)
+
+    def _fitted(self, params: Floats) -> Floats:
+        return params.astype(np.float32) @ self._design
+
+    def _unstandardised(self, params: Floats) -> Floats:
+        params = params / self._spreads
+        return np.r_[params[:-1], params[-1] - params[:-1] @ self._means]

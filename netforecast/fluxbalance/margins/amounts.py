@@ -23,7 +23,7 @@ from netforecast.timeseries.outcomes import OUTCOMES
 
 REGULAR, OCCASIONAL, WITHOUT_A_PAST = KINDS = range(3)
 
-_ORIGINS, _CASES, _FADING = 16, 32_000, 0.9
+_ORIGINS, _CASES, _FADING = 16, 16_000, 0.9
 _MOST_CASES_AN_ORIGIN, _FEWEST_CASES = 6_000, 30
 _WINDOW, _CYCLES, _LONGEST_CYCLE, _RECIPROCAL_WINDOW = 28, 3, 60, 4
 _REGULARITY, _REGULAR_SIGHTINGS = 0.7, 4
@@ -147,7 +147,7 @@ class Amounts:
         own = ((kinds == kind) | ((kinds == kind).sum() < _FEWEST_CASES) for kind in KINDS)
         shocks = self._common.errors
         return [
-            AmountRegression.fit(features[:, rows], start[rows], logs[rows], weights[rows], shocks)
+            AmountRegression.fit(features.compress(rows, 1), start[rows], logs[rows], weights[rows], shocks)
             for rows in own
         ]
 
@@ -171,7 +171,7 @@ class Amounts:
                 )
             for kind, regression in enumerate(self._regressions):
                 rows = np.flatnonzero(kinds == kind)
-                centre, scale, bands = regression.predict(features[:, rows], start[rows])
+                centre, scale, bands = regression.predict(features.take(rows, 1), start[rows])
                 predicted[:, first + rows] = centre, scale, bands + kind * len(regression.errors)
         return predicted
 
@@ -207,7 +207,7 @@ class Amounts:
                 path_features(origin, pairs[old & ~regular]),
             ),
         )
-        features = np.zeros((len(columns) + sum(len(part) for _, part in parts), len(pairs)))
+        features = np.zeros((len(columns) + sum(len(part) for _, part in parts), len(pairs)), np.float32)
         free = iter(features)
         for values, row in zip(columns, free, strict=False):
             row[:] = values
