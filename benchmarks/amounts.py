@@ -8,6 +8,7 @@ import json
 import subprocess
 import time
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +35,14 @@ SETS = {
     "enron": ({"period": "W", "end": "2001-11-25", **COUNTS}, 1),
     "eu-core": ({"end": 45 * 604800 - 1, **COUNTS}, 1),
 }
+# These played no part in choosing the defaults.
+HELD_OUT = {
+    "trade, to 1985": ({"start": 1962, "end": 1985, **AMOUNTS}, 1),
+    "bikeshare, autumn": ({"period": "D", "start": "2014-07-01", "end": "2014-11-15", **COUNTS}, 7),
+    "college": ({"period": "W", "end": "2004-08-29", **COUNTS}, 1),
+    "fbwall": ({"period": "W", "end": "2007-07-01", **COUNTS}, 1),
+    "icews": ({"period": "W", "end": "2014-06-29", **COUNTS}, 1),
+}
 
 AUTOETS = """
 import json, sys, time, warnings
@@ -50,7 +59,7 @@ print(json.dumps([[forecast(past) for past in pasts], time.process_time() - star
 
 
 def read(data: Path, name: str, **options) -> nf.GraphSeries:
-    options = SETS[name][0] | options
+    options, name = (SETS | HELD_OUT)[name][0] | options, name.split(",")[0]
     return nf.example(name, **options) if name == "flights" else load(data, name, **options)
 
 
@@ -115,8 +124,8 @@ def scores(series: nf.GraphSeries, cycle: int) -> tuple[list[float], dict[str, f
     return ratios, {name: float(np.mean(hits)) for name, hits in inside.items()}
 
 
-def accuracy(data: Path) -> None:
-    found = {name: scores(read(data, name), cycle) for name, (_, cycle) in SETS.items()}
+def accuracy(data: Path, sets: dict = SETS) -> None:
+    found = {name: scores(read(data, name), cycle) for name, (_, cycle) in sets.items()}
     ratios = pd.DataFrame({name: row for name, (row, _) in found.items()}).T
     ratios.loc["Geometric mean"] = ratios.apply(geometric_mean)
     header = ["Series", *COLUMNS]
@@ -174,14 +183,17 @@ def covariates(data: Path) -> None:
 def groups(data: Path) -> None:
     """Count the totals between groups that lie in their simulated intervals."""
     school = {"period": "D", "end": "2013-12-06", "nodes": data / "highschool" / "nodes.csv.gz"}
+    ward = {"period": "4h", "nodes": data / "hospital" / "nodes.csv.gz"}
     gravity = read(data, "gravity")
     blocs = pd.DataFrame({"node": gravity.labels, "group": np.arange(gravity.n_nodes) % 6}).astype(
         str
     )
     cases = {
-        "flights, by region": (read(data, "flights"), "region", 4),
+        "flights, by region": (read(data, "flights"), "region", 8),
         "highschool, by class": (load(data, "highschool", weight="count", **school), "class", 2),
-        "gravity, six arbitrary groups": (read(data, "gravity", nodes=blocs), "group", 4),
+        "hospital, by status": (load(data, "hospital", weight="count", **ward), "status", 8),
+        "enron, by title": (read(data, "enron", nodes=data / "enron/nodes.csv.gz"), "title", 8),
+        "gravity, six arbitrary groups": (read(data, "gravity", nodes=blocs), "group", 8),
     }
     rows = []
     for name, (series, by, count) in cases.items():
@@ -197,19 +209,19 @@ def groups(data: Path) -> None:
             inside += true.between(flows.weight_lower, flows.weight_upper)[
                 flows["mean"] > 1
             ].tolist()
-        rows.append([name, f"{np.mean(inside):.0%}"])
-    print_table(["Totals", "Coverage"], rows)
+        rows.append([name, str(len(inside)), f"{np.mean(inside):.0%}"])
+    print_table(["Totals", "Count", "Coverage"], rows)
 
 
 def main() -> None:
     parser = argument_parser(__doc__)
-    parser.add_argument("part", choices=["accuracy", "covariates", "groups", "peer"])
+    parts = {"accuracy": accuracy, "held-out": partial(accuracy, sets=HELD_OUT)}
+    parts |= {"covariates": covariates, "groups": groups}
+    parser.add_argument("part", choices=[*parts, "peer"])
     parser.add_argument("--peer", type=Path, help="the Python that has statsforecast")
     arguments = parser.parse_args()
     if arguments.part != "peer":
-        {"accuracy": accuracy, "covariates": covariates, "groups": groups}[arguments.part](
-            arguments.data
-        )
+        parts[arguments.part](arguments.data)
     else:
         header = ["Series", "h = 1", "h = 3", "Our seconds", "AutoETS's", "Ratio"]
         rows = (

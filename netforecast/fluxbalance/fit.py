@@ -86,8 +86,7 @@ class FluxFit(Fit):
         self._check(h)
         parts = []
         for step in track(range(1, h + 1), "Forecasting totals"):
-            distribution = self.distribution(step)
-            table = intervals(distribution, Weights.of(self.margin_models, distribution), level)
+            table = intervals(*self._usual(step), level)
             parts.append(table.reset_index(names="total"))
         path = pd.concat(parts, keys=range(1, h + 1), names=["h"]).reset_index(0)
         path.insert(1, "time", [self.series.time_after(step) for step in path["h"]])
@@ -114,9 +113,9 @@ class FluxFit(Fit):
         check_whole("seed", seed, least=0)
 
         def simulator() -> PathSimulator:
-            models, steps = self.margin_models, map(self.distribution, range(1, h + 1))
-            each = (Simulator(step, Weights.of(models, step), seed) for step in steps)
-            return PathSimulator(models, list(track(each, "Preparing the steps", h)), seed)
+            steps = track(range(1, h + 1), "Preparing the steps")
+            each = [Simulator(*self._usual(step), seed) for step in steps]
+            return PathSimulator(self.margin_models, each, seed)
 
         return Paths.of(simulator, n, n_jobs)
 
@@ -167,6 +166,10 @@ class FluxFit(Fit):
             distribution = reconcile(self.margins(h, arrivals), self.planner.link_fit)
             self._latest = {key: distribution}
         return distribution
+
+    def _usual(self, h: int) -> tuple[Distribution, Weights | None]:
+        usual = self.distribution(h)
+        return usual, Weights.of(self.margin_models, usual) if self.series.weighted else None
 
     def _check(self, h: int) -> None:
         check_horizon(h)

@@ -75,12 +75,9 @@ class FluxForecast(LinkForecast):
         """The distribution of the amounts, in a weighted series."""
         if not self.series.weighted:
             return None
-        models, distribution = self.fit.margin_models, self.distribution
-        usual = self.fit.distribution(self.h)
-        weights, before = (Weights.of(models, each, usual) for each in (distribution, usual))
-        assert weights is not None
-        assert before is not None
-        return self._demands.scaled(weights, before)
+        distribution = self.distribution
+        usual = Weights.of(self.fit.margin_models, self.fit.distribution(self.h))
+        return self._demands.scaled(usual, distribution)
 
     @property
     def has_distribution(self) -> bool:

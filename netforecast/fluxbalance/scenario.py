@@ -197,9 +197,10 @@ class Demands:
         changed = Links(series, pairs, after, in_last, float(unlisted), propensity)
         return conditioned(usual, changed, attachment, stays)
 
-    def scaled(self, weights: Weights, usual: Weights) -> Weights:
+    def scaled(self, usual: Weights, distribution: Distribution) -> Weights:
         """Scale the amounts that the scenario names, and with `reallocate` reroute the others."""
-        series, factors, pairs = self._series, self._factors, weights.distribution.links.pairs
+        series, factors, pairs = self._series, self._factors, distribution.links.pairs
+        weights = replace(usual, distribution=distribution)
         if self.scenario.scale:
             weights = weights.times(factors)
         if not self.scenario.reallocate or not (self.changes_pairs or self.scenario.scale):

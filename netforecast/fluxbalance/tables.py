@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Floats, Ints, Pairs
-from netforecast.data.keys import lookup, pack_edges, unpack
+from netforecast.data.keys import contains, lookup, pack_edges, union, unpack
 from netforecast.data.series import GraphSeries
 from netforecast.errors import DataError, check_choice, check_share
 from netforecast.fluxbalance.distribution import Distribution
@@ -96,30 +96,39 @@ def flows(forecast: FluxForecast, by: Hashable, level: float, seed: int) -> pd.D
     check_share("level", level)
     names, groups = _groups(series, by)
 
-    simulator, sums = forecast.simulator(seed), []
+    def between(pairs: Pairs, new_sides: Ints | None = None) -> Pairs:
+        nodes = ends(series, pairs, new_sides)
+        source, target = (groups[np.minimum(end, series.n_nodes)] for end in nodes)
+        return pack_edges(source, target, series.directed or series.bipartite)
+
+    simulator, sums, measures = forecast.simulator(seed), [], 1 + series.weighted
     for number in track(range(_DRAWS), "Simulating flows"):
         draw = simulator.draw(number)
-        nodes = ends(series, draw.edges, draw.new_sides)
-        source, target = (groups[np.minimum(end, series.n_nodes)] for end in nodes)
-        between = pack_edges(source, target, series.directed or series.bipartite)
-        cells, cell = np.unique(between, return_inverse=True)
-        weights = np.bincount(cell, draw.weights, len(cells))
-        sums.append((cells, np.bincount(cell, minlength=len(cells)), weights))
+        cells, cell = np.unique(between(draw.edges, draw.new_sides), return_inverse=True)
+        cell += len(cells) * ~contains(forecast.pairs, draw.edges)
+        summed = (None, draw.weights)[:measures]
+        sums.append((cells, [np.bincount(cell, each, 2 * len(cells)) for each in summed]))
 
-    cells = np.unique(np.concatenate([cells for cells, *_ in sums]))
-    draws = np.zeros((2, _DRAWS, len(cells)))
-    for number, (found, edges, weights) in enumerate(sums):
-        draws[:, number, np.searchsorted(cells, found)] = edges, weights
-    columns: dict[str, Floats] = {}
-    for prefix, values in zip(["", "weight_"][: 1 + series.weighted], draws, strict=False):
-        lower, upper = np.quantile(values, [(1 - level) / 2, (1 + level) / 2], axis=0)
-        columns |= {
-            f"{prefix}mean": values.mean(0),
-            f"{prefix}lower": lower,
-            f"{prefix}upper": upper,
-        }
+    listed = between(forecast.pairs)
+    cells = union(listed, *(cells for cells, _ in sums))
+    draws = np.zeros((_DRAWS, measures, 2, len(cells)))  # Of listed pairs, and of all others.
+    for row, (found, values) in zip(draws, sums, strict=True):
+        row[..., np.searchsorted(cells, found)] = np.reshape(values, (measures, 2, -1))
+    totals, columns = forecast.intervals()["mean"], dict[str, Floats]()
+    parts = [("", forecast.probabilities, totals["edges"])]
+    if forecast.weights is not None:
+        parts.append(("weight_", forecast.weights.expected, totals["total_weight"]))
+    for k, (prefix, expected, total) in enumerate(parts):
+        # The means are exact, so that they add up. Draws only share out what is not listed.
+        others = draws[:, k, 1].sum(axis=0)
+        mean = np.bincount(np.searchsorted(cells, listed), expected, len(cells))
+        mean += max(total - expected.sum(), 0) * others / (others.sum() or 1)
+        tails = [(1 - level) / 2, (1 + level) / 2]
+        lower, upper = np.quantile(draws[:, k].sum(axis=1), tails, axis=0, method="weibull")
+        columns |= {f"{prefix}mean": mean, f"{prefix}lower": lower, f"{prefix}upper": upper}
     index = _between(names, cells)
-    return pd.DataFrame(columns, index).sort_values("mean", ascending=False, kind="stable")
+    table = pd.DataFrame(columns, index).query("mean > 0")
+    return table.sort_values("mean", ascending=False, kind="stable")
 
 
 def expected_amounts(forecast: FluxForecast, pairs: Pairs) -> Floats:

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import gammaincinv
+from scipy.special import gammaincinv, ndtr, ndtri
 
 from netforecast.arrays import Floats, Pairs
-from netforecast.data.keys import lookup, unpack
+from netforecast.data.keys import lookup, span, unpack
 from netforecast.fluxbalance.distribution import Distribution
 from netforecast.fluxbalance.margins.amounts import Amounts
 from netforecast.fluxbalance.margins.model import MarginModels
@@ -40,30 +40,26 @@ class Weights:
     Attributes
     ----------
     scale : in a cumulative series, what makes the pairs' additions add up to the total's; else 1.
-    added : the outcomes of the sum of all weights not yet held, in step with the other totals'.
+    usual_added : with no scenario, the outcomes of the sum of all weights not yet held.
     """
 
     amounts: Amounts
     distribution: Distribution
     scale: float
-    added: Floats
+    usual_added: Floats
     factors: Factors | None = None
 
     @classmethod
-    def of(
-        cls, models: MarginModels, distribution: Distribution, usual: Distribution | None = None
-    ) -> "Weights | None":
-        """Forecast the amounts, if there are any; `usual` is the distribution with no scenario."""
-        calendar, h, totals = models.calendar, distribution.margins.h, distribution.margins.totals
+    def of(cls, models: MarginModels, usual: Distribution) -> "Weights":
+        """Forecast the amounts of a weighted series, given the distribution with no scenario."""
+        calendar, h = models.calendar, usual.margins.h
         series, records = calendar.source, calendar.source.records
-        if not series.weighted:
-            return None
         sums = np.bincount(records.snapshot, records.weights, len(series))
         # Weights come in any unit, and the model is meant for counts.
         unit = np.median(sums[sums > 0]) / _COUNTS_A_PERIOD if sums.any() else 1.0
         added = unit * Total(calendar, sums / unit, series.cumulative).forecast(h, models.edges, 4)
         amounts, scale = models.amounts(h), 1.0
-        summed = cls(amounts, usual or distribution, 1, added)._mean_added
+        summed = cls(amounts, usual, 1, added)._mean_added
         if series.cumulative:
             # Additions are small beside what is held, and their total is known better than each.
             scale = added.mean() / (summed or 1)
@@ -71,15 +67,20 @@ class Weights:
             # The total's own model gives the spread, and its dissent from the sum adds to that.
             dissent = min(abs(np.log(added.mean() / summed)), _MOST_DISSENT)
             added = added * np.exp(dissent * INDEPENDENT[5])
-        # However low the total falls, an outcome's edges weigh something.
-        edges = totals.edges.sum(axis=0)
-        added = np.maximum(added, _LEAST_SHARE * with_mean(edges, added.mean()) * edges.any())
-        added = added * np.minimum(totals.certain + totals.edges.sum(axis=0), 1)
-        return cls(amounts, distribution, scale, added)
+        return cls(amounts, usual, scale, added)
 
     def times(self, factors: Factors) -> "Weights":
         """Multiply each pair's amount by a factor."""
         return replace(self, amounts=self.amounts.times(factors), factors=factors)
+
+    @cached_property
+    def added(self) -> Floats:
+        """The outcomes of the sum of all weights not yet held, in step with the other totals'."""
+        totals, added = self.distribution.margins.totals, self.usual_added
+        # However low the total falls, an outcome's edges weigh something.
+        edges = totals.edges.sum(axis=0)
+        added = np.maximum(added, _LEAST_SHARE * with_mean(edges, added.mean()) * edges.any())
+        return added * np.minimum(totals.certain + edges, 1)
 
     @cached_property
     def total(self) -> Floats:
@@ -92,6 +93,20 @@ class Weights:
         """Return each pair's mean weight, if it is an edge."""
         held = self.amounts.held(pairs)
         return held + (self.amounts.moments(pairs)[0] - held) * self.scale
+
+    def draw(
+        self, outcome: int, edges: Pairs, levels: Floats, random: np.random.Generator
+    ) -> Floats:
+        """Give each edge a quantile of its weight, scaled to the total of the same outcome.
+
+        `levels` are the edges' own luck. A Gaussian copula adds the luck of each of their nodes.
+        """
+        luck, (source, target) = random.normal(size=(2, span(edges))), unpack(edges)
+        shared = luck[0, source] + luck[int(self.distribution.links.series.directed), target]
+        own = np.sqrt(1 - 2 * _NODE_CORRELATION) * ndtri(levels)
+        levels, held = ndtr(own + np.sqrt(_NODE_CORRELATION) * shared), self.amounts.held(edges)
+        added = self.amounts.quantiles(edges, [levels], given_index=True)[0] - held
+        return held + added * max(self.total[outcome] - held.sum(), 0) / (added.sum() or 1)
 
     def strengths(self, other_edges: Floats, level: float) -> Floats:
         """Return each node's expected total and its interval, given its edges off the candidates.

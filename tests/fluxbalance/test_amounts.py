@@ -62,6 +62,10 @@ def test_sure_flows_have_means_near_their_medians_and_add_up(plain):
     assert ratios.min().min() > 0.99
     assert links["expected_weight"].sum() == pytest.approx(total, rel=1e-3)
     assert forecast.nodes["strength"].sum() == pytest.approx(2 * total, rel=1e-3)
+    blocs = forecast.aggregate("bloc")["weight_mean"]
+    assert blocs.sum() == pytest.approx(total)
+    within = links.query("source % 2 == 0 and target % 2 == 0")["expected_weight"]
+    assert blocs["east", "east"] == pytest.approx(within.sum())
 
 
 def test_the_median_with_zeros_is_that_of_the_simulations(mail):

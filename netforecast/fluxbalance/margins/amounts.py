@@ -68,9 +68,16 @@ class Amounts:
         self._errors = np.vstack([regression.errors for regression in self._regressions])
         self._limits = np.vstack([regression.limits for regression in self._regressions])
 
-    def quantiles(self, pairs: Pairs, levels: list[float | Floats]) -> list[Floats]:
-        """Return quantiles of each pair's weight if present; a level may vary by pair."""
+    def quantiles(
+        self, pairs: Pairs, levels: list[float | Floats], given_index: bool = False
+    ) -> list[Floats]:
+        """Return quantiles of each pair's weight if present; a level may vary by pair.
+
+        With `given_index` they leave out the error that all amounts share.
+        """
         centre, scale, bands = self._predict(pairs)
+        if given_index:
+            scale = np.sqrt(np.maximum(scale**2 - self._regressions[0].shared ** 2, 0))
         held, quantiles = self.held(pairs), []
         for level in levels:
             outcome = np.minimum(np.multiply(level, OUTCOMES).astype(int), OUTCOMES - 1)
@@ -147,7 +154,9 @@ class Amounts:
         own = ((kinds == kind) | ((kinds == kind).sum() < _FEWEST_CASES) for kind in KINDS)
         shocks = self._common.errors
         return [
-            AmountRegression.fit(features.compress(rows, 1), start[rows], logs[rows], weights[rows], shocks)
+            AmountRegression.fit(
+                features.compress(rows, 1), start[rows], logs[rows], weights[rows], shocks
+            )
             for rows in own
         ]
 
@@ -207,7 +216,9 @@ class Amounts:
                 path_features(origin, pairs[old & ~regular]),
             ),
         )
-        features = np.zeros((len(columns) + sum(len(part) for _, part in parts), len(pairs)), np.float32)
+        features = np.zeros(
+            (len(columns) + sum(len(part) for _, part in parts), len(pairs)), np.float32
+        )
         free = iter(features)
         for values, row in zip(columns, free, strict=False):
             row[:] = values

@@ -185,7 +185,7 @@ class PathSimulator:
         levels = lookup(edges, past.draw.edges, past.levels, np.nan)
         renewed = np.isnan(levels) | (random.random(len(edges)) > _LUCK_KEPT)
         levels[renewed] = random.random(renewed.sum())
-        weights = step.amounts(outcome, edges, levels)
+        weights = step.amounts(outcome, edges, levels, random)
         if self.series.cumulative and weights is not None and past.draw.weights is not None:
             weights = np.maximum(weights, lookup(edges, past.draw.edges, past.draw.weights))
         linked = union(past.linked, edges)

@@ -53,7 +53,7 @@ class Simulator:
         random = np.random.default_rng([self._seed, number])
         outcome = int(random.integers(OUTCOMES))
         nodes, edges = self._graph(self.rates, outcome, random)
-        weights = self.amounts(outcome, edges, random.random(len(edges)))
+        weights = self.amounts(outcome, edges, random.random(len(edges)), random)
         return Draw(nodes.new_sides, np.flatnonzero(nodes.present), edges, weights)
 
     def present(self, outcome: int, luck: Floats) -> Mask:
@@ -69,13 +69,11 @@ class Simulator:
         targets[[ACTIVE, ACTIVE_NEW]] = self.active[outcome]
         return steered(urn, targets, self.shape.groups, random)
 
-    def amounts(self, outcome: int, edges: Pairs, levels: Floats) -> Floats | None:
-        """Give each edge a quantile of its weight, scaled to the total of the same outcome."""
-        if self.weights is None:
-            return None
-        held = self.weights.amounts.held(edges)
-        added = self.weights.amounts.quantiles(edges, [levels])[0] - held
-        return held + added * max(self.weights.total[outcome] - held.sum(), 0) / (added.sum() or 1)
+    def amounts(
+        self, outcome: int, edges: Pairs, levels: Floats, random: np.random.Generator
+    ) -> Floats | None:
+        """Draw the edges' weights, if they have any, given each one's own luck."""
+        return None if self.weights is None else self.weights.draw(outcome, edges, levels, random)
 
     def _nodes(self, outcome: int, random: np.random.Generator) -> Nodes:
         n, new = self.series.n_nodes, self.new[outcome]
