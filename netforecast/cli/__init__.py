@@ -16,6 +16,8 @@ from netforecast.errors import NetforecastError
 
 COMMANDS = {
     "forecast": "Forecast the whole network some periods ahead.",
+    "append": "Add new events to a saved series.",
+    "compare": "Score a saved forecast against what has happened since.",
     "simulate": "Draw consecutive future graphs, as one table of events.",
     "backtest": "Score models' forecasts against what then happened.",
     "anomalies": "Rank the snapshots, nodes and edges that were least expected.",

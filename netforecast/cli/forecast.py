@@ -23,6 +23,7 @@ def forecast(
     horizon: Horizon = 1,
     output: Output = None,
     nodes_output: Path | None = None,
+    save: Path | None = None,
     by: str | None = None,
     read: ReadOptions = DEFAULTS,
     model: FluxOptions = USUAL,
@@ -36,6 +37,8 @@ def forecast(
         Where to write the forecast: its edges as .csv or .tsv, or its graph as .graphml or .gml.
     nodes_output
         Where to write each node's forecast, as .csv or .tsv.
+    save
+        Where to keep the forecast itself, as .nf, for `netforecast compare` to score later.
     by
         A node attribute; the flows between its groups are printed too.
     """
@@ -44,7 +47,9 @@ def forecast(
     from netforecast.presentation import Summary
 
     check_horizon(horizon)
-    check_outputs([*read.inputs(input), *suppose.inputs], nodes_output, table_or_graph=output)
+    check_outputs(
+        [*read.inputs(input), *suppose.inputs], nodes_output, table_or_graph=output, fit=save
+    )
     specification = model.model()
     series = read.series(input)
     if by is not None:
@@ -62,7 +67,9 @@ def forecast(
         write_table(result.edges, output)
     if nodes_output is not None:
         write_table(result.nodes, nodes_output)
-    show(*summaries, wrote=[output, nodes_output])
+    if save is not None:
+        result.save(save)
+    show(*summaries, wrote=[output, nodes_output, save])
 
 
 def _attribute_named(series: GraphSeries, name: str) -> str:

@@ -103,6 +103,8 @@ class ReadOptions(SpellingOptions):
         The first time that the data cover.
     end
         The last time that the data cover; 2002-02 is the whole month.
+    zone
+        The time zone whose clock cuts the periods, such as Europe/Paris.
     missing
         A time that was not recorded, or a range FROM..THROUGH. Repeat it for several.
     duplicates
@@ -132,20 +134,25 @@ class ReadOptions(SpellingOptions):
     weight: str | None = None
     start: str | None = None
     end: str | None = None
+    zone: str | None = None
     missing: list[str] | None = None
     duplicates: Literal["keep", "drop"] | None = None
     unusable: Literal["refuse", "drop"] | None = None
     nodes: Path | None = None
     pairs: Path | None = None
 
-    def series(self, input: str) -> "GraphSeries":
-        """Read a file, a folder or a bundled example such as example:college."""
+    def options(self) -> dict[str, Any]:
+        """Return the options that were typed, as Python takes them."""
         options = given(self)
         if self.missing:
             options["missing"] = [tuple(m.split("..")) if ".." in m else m for m in self.missing]
+        return options
+
+    def series(self, input: str) -> "GraphSeries":
+        """Read a file, a folder or a bundled example such as example:college."""
         if input.startswith(EXAMPLE):
-            return nf.example(input.removeprefix(EXAMPLE), **options)
-        return nf.read_series(input, **options)
+            return nf.example(input.removeprefix(EXAMPLE), **self.options())
+        return nf.read_series(input, **self.options())
 
     def inputs(self, input: str) -> list[Path]:
         """List what is read, which no output may overwrite."""

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Floats, Ints, Mask, Pairs
+from netforecast.data.periods import period_edges
 from netforecast.data.series import GraphSeries
 from netforecast.errors import OptionError
 from netforecast.pairs.history import History
@@ -191,6 +192,8 @@ def period_kinds(series: GraphSeries, count: int) -> Ints:
 
 def _masked(series: GraphSeries, values: Floats) -> Floats:
     counts = np.where(series.missing, np.nan, values)
+    if series.zone is not None:
+        counts[series.zone.uneven(period_edges(series.times, series.step))] = np.nan
     if series.partial_first and np.isfinite(counts).sum() > 2:
         counts[0] = np.nan
     return counts

@@ -7,7 +7,7 @@ import math
 import numbers
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
 
@@ -15,10 +15,10 @@ import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Ints
-from netforecast.data.io.times import DATES, MICROSECONDS, date_span, parse_times
+from netforecast.data.io.times import DATES, MICROSECONDS, ZONE, date_span, parse_times
+from netforecast.data.zones import DAY, Zone
 from netforecast.errors import DataError, OptionError, check_choice
 
-DAY = 86_400 * 10**6
 SHORTEST = {"D": 1, "M": 28, "Q": 89, "Y": 365}
 CALENDAR = re.compile(r"([1-9]\d*)? ?([DdWwMQqYy])(?:S|E?(-[A-Za-z]{3})?)")
 PERIODS = 'a calendar period ("D", "W", "M", "Q", "Y"), a duration ("4h") or a positive number'
@@ -29,6 +29,7 @@ class NumberClock:
     """Period k holds the numbers from k * step up to (k + 1) * step."""
 
     step: Any
+    zone = None
 
     def bins(self, ticks: np.ndarray) -> Ints:
         """Return the period of each tick."""
@@ -68,10 +69,11 @@ class NumberClock:
 
 @dataclass(frozen=True)
 class DurationClock:
-    """Periods of one length, counted from the Unix epoch."""
+    """Periods of one length, counted from the Unix epoch; with a zone, on its clock."""
 
     step: Any
     unit: str | None = None
+    zone: Zone | None = field(default=None, kw_only=True)
 
     def bins(self, ticks: Ints) -> Ints:
         return ticks // (self.step // pd.Timedelta(1, "us"))
@@ -91,8 +93,12 @@ class DurationClock:
             and not (is_year and isinstance(value, str))
         ):
             tick = round(number * MICROSECONDS[self.unit])
-            return tick, tick + MICROSECONDS[self.unit]
-        return date_span(value if number is None else str(value), option)
+            start, stop, in_utc = tick, tick + MICROSECONDS[self.unit], True
+        else:
+            start, stop = date_span(value if number is None else str(value), option)
+            in_utc = bool(re.search(ZONE, str(value)))
+        offset = int(self.zone.local(start)) - start if in_utc and self.zone else 0
+        return start + offset, stop + offset
 
     def covered_until(self, ticks: Ints, tick: Any) -> Any:
         if (ticks[:100] % DAY).any() or (ticks % DAY).any():
@@ -199,10 +205,20 @@ def _date_clock(period: Any, unit: str | None) -> DurationClock:
     raise OptionError(f"Unknown period {period!r}: give {PERIODS}.")
 
 
-def clock_of(times: pd.Index, step: Any) -> Clock:
+def period_of(clock: Clock) -> Any:
+    """Return the `period` that makes this clock."""
+    return f"{clock.length}{clock.alias}" if isinstance(clock, CalendarClock) else clock.step
+
+
+def is_within_days(clock: Clock) -> bool:
+    """Tell whether periods are shorter than a day, and so tell the time of day."""
+    return isinstance(clock.step, pd.Timedelta) and clock.step < pd.Timedelta(days=1)
+
+
+def clock_of(times: pd.Index, step: Any, zone: Zone | None = None) -> Clock:
     """Return a clock that reads users' times in the way that a series' own are meant."""
     dated = isinstance(times, pd.PeriodIndex | pd.DatetimeIndex)
-    return DurationClock(step) if dated else NumberClock(step)
+    return DurationClock(step, zone=zone) if dated else NumberClock(step)
 
 
 def period_edges(times: pd.Index, step: Any) -> np.ndarray:
@@ -225,9 +241,11 @@ def last_moment(time: Any, step: Any, whole: bool = False) -> Any:
     return following - 1 if whole and isinstance(step, int) else np.nextafter(following, -np.inf)
 
 
-def positions_between(times: pd.Index, step: Any, first: Any, last: Any) -> slice:
+def positions_between(
+    times: pd.Index, step: Any, first: Any, last: Any, zone: Zone | None = None
+) -> slice:
     """Return the positions of the periods that overlap the times from `first` through `last`."""
-    clock, edges = clock_of(times, step), period_edges(times, step)
+    clock, edges = clock_of(times, step, zone), period_edges(times, step)
     start = 0 if first is None else np.searchsorted(edges[1:], clock.span(first, "loc")[0], "right")
     stop = len(times) if last is None else np.searchsorted(edges[:-1], clock.span(last, "loc")[1])
     return slice(int(start), int(stop))

@@ -10,12 +10,14 @@ import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Ints, Mask, Pairs
+from netforecast.data.event_log import EventLog
 from netforecast.data.graph_maker import GraphMaker
 from netforecast.data.io.archive import Saveable, saveable
 from netforecast.data.keys import pack, pack_edges, unpack
 from netforecast.data.records import Records
 from netforecast.data.slicing import ByTime, by_position
 from netforecast.data.unobserved import UnobservedTies
+from netforecast.data.zones import Zone
 from netforecast.errors import DataError, check_choice
 from netforecast.presentation import Presentable, Summary
 
@@ -48,6 +50,8 @@ class GraphSeries(Presentable, Saveable):
     unobserved : the ties that adjacency matrices mark as not observed or impossible.
     pair_attributes : covariates of pairs, indexed by the snapshot from which they hold and by pair.
     known : the covariates that are known in advance. Only they have values past the last snapshot.
+    zone : the local clock, if `times` follow one.
+    log : the events that were cut, for `extend`. A slice has none.
     """
 
     times: pd.Index
@@ -66,6 +70,8 @@ class GraphSeries(Presentable, Saveable):
     unobserved: UnobservedTies | None = None
     pair_attributes: pd.DataFrame | None = None
     known: tuple[Hashable, ...] = ()
+    zone: Zone | None = None
+    log: EventLog | None = None
 
     @classmethod
     def from_events(cls, events: pd.DataFrame, **options: Any) -> GraphSeries:
@@ -91,6 +97,8 @@ class GraphSeries(Presentable, Saveable):
         unusable : "drop" leaves out and counts the rows that lack an id, a time or an amount.
         nodes : a table of attributes or its path, with a column "node" and, if they change, "time".
         pairs : likewise of covariates of pairs, with a source, a target and perhaps a time.
+        zone : a name such as "Europe/Paris", whose clock cuts the periods. By default, times with
+            a zone are cut by their own clock into periods under a day, and otherwise in UTC.
         unit : "s", "ms" or "us", to read numbers as Unix times.
         dayfirst, time_format, decimal : how dates and numbers are spelled, where that is in doubt.
 
@@ -100,14 +108,11 @@ class GraphSeries(Presentable, Saveable):
         >>> [list(graph.edges) for graph in GraphSeries.from_events(events, period=1)]
         [[('a', 'b')], [], [('b', 'c')]]
         """
-        from netforecast.data.build.attributes import with_node_table
-        from netforecast.data.build.covariates import with_pair_table
-        from netforecast.data.build.events import series_from_events
+        from netforecast.data.build.events import series_from_events, with_tables
         from netforecast.data.build.options import EventOptions
 
         checked = EventOptions.checked(options)
-        series = with_node_table(series_from_events(events, checked), checked.nodes, checked)
-        return with_pair_table(series, checked.pairs, checked)
+        return with_tables(series_from_events(events, checked), checked)
 
     @classmethod
     def from_groups(
@@ -212,6 +217,31 @@ class GraphSeries(Presentable, Saveable):
         for name in options:
             check_choice("option", name, (*GRAPH_OPTIONS, "nodes", "pairs", "impossible"))
         return series_from_matrices(waves, **options)
+
+    def extend(self, events: Any, *, overlap: str = "refuse", **options: Any) -> GraphSeries:
+        """Add later events, and return the series that reading all of them at once would give.
+
+        The rows of a partial last period were kept, and count once that period is whole.
+
+        Parameters
+        ----------
+        events : a table like the one that was read, or its path. It may be empty.
+        overlap : what to do with rows that come before the latest one held, or have the source,
+            the target and the time of one held. "refuse" them; "replace" the rows held by those
+            that match, and add the others; or "add" them all, as different events.
+        **options : `end`; `start`, to leave out earlier rows of this table; more `missing`
+            periods, `nodes` or `pairs`; and any columns or spellings that have changed.
+
+        Examples
+        --------
+        >>> events = pd.DataFrame({"source": ["a", "b"], "target": ["b", "c"], "time": [0, 1]})
+        >>> series = GraphSeries.from_events(events[:1], period=1).extend(events[1:])
+        >>> [list(graph.edges) for graph in series]
+        [[('a', 'b')], [('b', 'c')]]
+        """
+        from netforecast.data.build.extension import extended
+
+        return extended(self, events, overlap, options)
 
     def summary(self) -> Summary:
         """Tell the series' kind and sizes, what its reader set aside, and what would keep that."""

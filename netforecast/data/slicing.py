@@ -46,6 +46,7 @@ def by_position(series: GraphSeries, positions: range) -> GraphSeries:
         attributes=_cut(series, series.attributes, positions),
         pair_attributes=_cut(series, series.pair_attributes, positions),
         unobserved=None if series.unobserved is None else series.unobserved.between(start, stop),
+        log=series.log if stop - start == len(series) else None,
         partial_first=series.partial_first and start == 0,
         notes=series.notes if stop - start == len(series) else tuple(map(_of_whole, series.notes)),
     )
@@ -83,7 +84,7 @@ class ByTime:
     def __getitem__(self, key: Any) -> Any:
         series = self.series
         first, last = (key.start, key.stop) if isinstance(key, slice) else (key, key)
-        positions = positions_between(series.times, series.step, first, last)
+        positions = positions_between(series.times, series.step, first, last, series.zone)
         if isinstance(key, slice):
             return series[positions.start : positions.stop : key.step]
         selected = series[positions]

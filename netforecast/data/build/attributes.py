@@ -23,9 +23,11 @@ from netforecast.data.io.columns import (
 from netforecast.data.io.files import File, locate, reading
 from netforecast.data.io.roles import as_nodes
 from netforecast.data.io.tables import read_table
+from netforecast.data.io.times import DATES
 from netforecast.data.labels import label_index
 from netforecast.data.periods import period_edges
 from netforecast.data.series import GraphSeries
+from netforecast.data.zones import are_instants
 from netforecast.errors import DataError, warn
 
 PLAIN = EventOptions()
@@ -63,6 +65,23 @@ class NodeTable:
             raise DataError("The node table is empty. It needs a row of attributes for each node.")
         ids = node_column(self.frame, self.key)
         return ids, find_column(self.frame, "time") if _is_dated(self.frame, ids) else None
+
+    def plain(self, options: EventOptions) -> pd.DataFrame:
+        """Return the table with its keys called "node" and "time", so that others can join it."""
+        ids, times = self.ids_and_times()
+        keys = (
+            {"node": ids} if times is None else {"node": ids, "time": plain_times(times, options)}
+        )
+        own = [column.name for column in (ids, times) if column is not None]
+        values = self.frame.drop(columns=own, errors="ignore").reset_index(drop=True)
+        return values.assign(**{name: key.reset_index(drop=True) for name, key in keys.items()})
+
+
+def plain_times(times: pd.Series, options: EventOptions) -> pd.Series:
+    """Parse a table's times into a column that means the same under any spelling."""
+    parsed = pd.Series(options.parse_times(times))
+    in_utc = parsed.dtype.kind == "M" and are_instants(times, options.unit, options.time_format)
+    return parsed.dt.tz_localize("UTC") if in_utc else parsed
 
 
 def with_node_table(series: GraphSeries, nodes: Any, options: EventOptions = PLAIN) -> GraphSeries:
@@ -117,7 +136,9 @@ def rows_by_time(
     options: EventOptions,
 ) -> tuple[pd.DataFrame, list[str]]:
     """Index the rows of nodes or pairs, -1 for neither, and tell of those that come too late."""
-    parsed = None if times is None else options.parse_times(times)
+    parsed: Any = None if times is None else options.parse_times(times)
+    if series.zone and times is not None and are_instants(times, options.unit, options.time_format):
+        parsed = series.zone.local(parsed.view(np.int64)).view(DATES)
     ticks, since = _since(series, parsed, len(values))
     when = pd.DataFrame({"key": keys, "tick": ticks})
     distinct = ~pd.concat([when, values], axis=1, ignore_index=True).duplicated()

@@ -12,6 +12,7 @@ from netforecast.data.build.attributes import (
     PLAIN,
     blank_as_missing,
     node_codes,
+    plain_times,
     rows_by_time,
     with_node_table,
 )
@@ -54,6 +55,13 @@ class PairTable:
                 if name not in keys
             }
         return cls(table.frame.assign(**typed), locate(pairs))
+
+    def plain(self, options: EventOptions) -> pd.DataFrame:
+        """Return the table with its keys under their usual names, so that others can join it."""
+        keys = _key_columns(self.frame, vars(options))
+        frame = self.frame.rename(columns=dict(zip(keys, (*SIDES, "time"), strict=False)))
+        frame = frame.reset_index(drop=True)
+        return frame.assign(time=plain_times(frame["time"], options)) if keys[2:] else frame
 
 
 def with_pair_table(series: GraphSeries, pairs: Any, options: EventOptions = PLAIN) -> GraphSeries:

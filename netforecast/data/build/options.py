@@ -1,13 +1,14 @@
 """The options with which a table of events is read."""
 
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from netforecast.data.io.times import parse_times
+from netforecast.data.zones import check_zone
 from netforecast.errors import check_choice, check_whole
 
 
@@ -35,6 +36,7 @@ class EventOptions:
     unusable: str = "refuse"
     nodes: Any = None
     pairs: Any = None
+    zone: str | None = None
     unit: str | None = None
     dayfirst: bool | None = None
     time_format: str | None = None
@@ -53,7 +55,26 @@ class EventOptions:
         check_choice("value of unusable", self.unusable, ("refuse", "drop"))
         check_whole("max_size", self.max_size)
         check_choice("decimal mark", self.decimal, (None, ".", ","))
+        if self.zone is not None:
+            check_zone(self.zone)
         return self
+
+    @classmethod
+    def among(cls, options: Mapping[str, Any]) -> Self:
+        """Take these options from among a file's others."""
+        return cls.checked({name: options[name] for name in EVENT_OPTIONS if name in options})
+
+    def given(self) -> dict[str, Any]:
+        """Return the options that are not at their defaults, but for the tables of covariates."""
+        options = vars(
+            replace(self, nodes=None, pairs=None, missing=listed_missing(self.missing) or None)
+        )
+        defaults = vars(EventOptions())
+        return {
+            name: value
+            for name, value in options.items()
+            if value is not None and (defaults[name] is None or value != defaults[name])
+        }
 
     def parse_times(self, column: pd.Series) -> np.ndarray:
         """Read a column of times as these options spell them."""
@@ -64,6 +85,15 @@ class EventOptions:
             time_format=self.time_format,
             decimal=self.decimal,
         )
+
+
+def listed_missing(missing: Any) -> list[Any]:
+    """List what `missing=` names: a time, a (from, through) pair, or several of them."""
+    if missing is None:
+        return []
+    is_pair = isinstance(missing, tuple) and len(missing) == 2 and np.ndim(missing[0]) == 0
+    several = isinstance(missing, Iterable) and not isinstance(missing, str) and not is_pair
+    return list(missing) if several else [missing]
 
 
 EVENT_OPTIONS = tuple(field.name for field in fields(EventOptions))

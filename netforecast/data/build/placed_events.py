@@ -7,9 +7,7 @@ import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Floats, Ints, Mask
-from netforecast.data.build.options import EventOptions
 from netforecast.data.build.placement import Placement
-from netforecast.data.io.columns import parse_numbers
 from netforecast.data.keys import order_of_arrival, pack, pack_edges
 from netforecast.data.records import Records, Rows, period_blocks
 from netforecast.threads import threaded_map
@@ -32,30 +30,19 @@ class PlacedEvents:
     They are worked on in blocks, since fresh memory for whole columns costs more than the work.
     """
 
-    table: pd.DataFrame
     placement: Placement
     source: Ints
     target: Ints
     kept: Mask
 
-    def repeats(self) -> Ints:
-        """Return the events that repeat an earlier one in every column of the table."""
+    def count_repeats(self, table: pd.DataFrame) -> int:
+        """Count the events that repeat an earlier one in every column of the table."""
         suspects = np.concatenate([*threaded_map(self._suspects, self._blocks())])
-        positions = pd.RangeIndex(len(self.table))[self.placement.rows][suspects]
-        chosen = np.zeros(len(self.table), bool)
-        chosen[positions] = True
+        chosen = np.zeros(len(table), bool)
+        chosen[pd.RangeIndex(len(table))[self.placement.rows][suspects]] = True
         # To take rows by position, Arrow would first join all the blocks of a column of text.
-        rows = pd.DataFrame(dict(enumerate(c.array[chosen] for _, c in self.table.items())))
-        return suspects[positions.argsort()][repeated_rows(rows)]
-
-    def weights(self, column: pd.Series | None, options: EventOptions) -> Floats | None:
-        """Return each event's amount; those that do not count need none."""
-        if column is None:
-            return None if options.weight is None else np.ones(len(self.kept))
-        counted, weights = np.zeros(len(column), bool), np.zeros(len(column))
-        counted[self.placement.rows] = self.kept
-        weights[counted] = parse_numbers(column[counted], options.decimal)
-        return weights[self.placement.rows]
+        rows = pd.DataFrame(dict(enumerate(c.array[chosen] for _, c in table.items())))
+        return int(repeated_rows(rows).sum())
 
     def arrivals(self, n: int) -> tuple[Ints, Ints, Ints]:
         """Return the `order_of_arrival` of the n nodes."""

@@ -1,6 +1,6 @@
 """Which periods a table of events covers, and where in them each event falls."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,7 @@ import pandas as pd
 
 from netforecast.arrays import Ints, Mask
 from netforecast.data.build.cover import Cover
+from netforecast.data.build.options import listed_missing
 from netforecast.data.io.columns import row_name
 from netforecast.data.periods import Clock, are_whole, bins_before, last_moment
 from netforecast.data.records import Rows, period_order
@@ -84,6 +85,12 @@ def place_events(
     kept[: len(times)] &= ~unrecorded
     if ignored := cover.events[: len(times)][unrecorded].sum():
         notes.append(f"{ignored:,} rows in the periods named by missing= were left out.")
+    if clock.zone is not None:
+        skipped = ((clock.zone.lengths(cover.edges) == 0) & ~cover.occupied)[: len(times)]
+        unrecorded |= skipped
+        notes += ["The hour that the clock skips in spring counts as not recorded."] * bool(
+            skipped.any()
+        )
     rows = order if inside.all() else np.flatnonzero(inside)[order]
     partial_first = cover.first_is_partial(opening)
     return Placement(
@@ -114,11 +121,7 @@ def spread(counts: Ints) -> tuple[Ints, Ints]:
 def mark_missing(missing: Any, clock: Clock, first: int, length: int) -> Mask:
     """Mark the periods that overlap a time, a (from, through) pair, or any in a list of them."""
     marked = np.zeros(length, bool)
-    if missing is None:
-        return marked
-    is_pair = isinstance(missing, tuple) and len(missing) == 2 and np.ndim(missing[0]) == 0
-    several = isinstance(missing, Iterable) and not isinstance(missing, str) and not is_pair
-    for item in missing if several else [missing]:
+    for item in listed_missing(missing):
         ends = item if isinstance(item, tuple | list) else (item, item)
         if len(ends) != 2:
             raise OptionError(f"missing= takes times and (from, through) pairs; got {item!r}.")

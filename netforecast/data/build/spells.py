@@ -6,23 +6,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from netforecast.arrays import Ints
+from netforecast.arrays import Ints, Mask
 from netforecast.data.build.options import EventOptions
 from netforecast.data.build.placement import check_length, spread
 from netforecast.data.io.columns import NO_NUMBER, refuse_rows
 from netforecast.data.periods import DAY, Clock, NumberClock, are_whole, bins_before, last_moment
+from netforecast.data.zones import are_instants
 from netforecast.errors import DataError
 
 
 def events_of_spells(
-    columns: dict[str, pd.Series],
     onsets: np.ndarray,
+    ended: Mask,
+    ends: np.ndarray,
     clock: Clock,
     options: EventOptions,
     notes: list[str],
-) -> tuple[dict[str, pd.Series], np.ndarray, EventOptions]:
-    """Return the events' columns, their ticks, and options that say where the series ends."""
-    ended, ends = _ends(columns["until"], onsets, clock, options)
+) -> tuple[Ints, np.ndarray, EventOptions]:
+    """Return each event's spell and tick, and options that say where the series ends."""
+    covers_its_day = not isinstance(clock, NumberClock) and _are_days(ends[ended], options)
+    ends = np.where(ended, ends + DAY * covers_its_day, onsets)
     first = clock.bins(onsets)
     last = np.maximum(first, bins_before(clock, ends))
     if options.end is None:
@@ -46,26 +49,31 @@ def events_of_spells(
         notes.append(f"{(~inside).sum():,} spells before start= or after end= were left out.")
     if options.end is None:  # Spells leave no closing silence by which to judge the last period.
         options = replace(options, end=_last_moment(clock, final, ticks))
-    return {role: column.iloc[rows] for role, column in columns.items()}, ticks, options
+    return rows, ticks, options
 
 
-def _ends(until: pd.Series, onsets: np.ndarray, clock: Clock, options: EventOptions) -> Any:
-    """Tell which spells have ended, and before which tick; for the others, give their onset."""
+def parse_ends(
+    until: pd.Series, onsets: np.ndarray, dated: bool, options: EventOptions
+) -> dict[str, Any]:
+    """Return the fields of an `EventLog` that tell which spells have ended, and when."""
     text = until.astype("string").fillna("").str.strip()
     ended = ~text.str.fullmatch(f"inf|{NO_NUMBER}", case=False).to_numpy(bool)
     if not ended.any():
-        return ended, onsets
+        return {"ended": ended, "ends": onsets}
     times = options.parse_times(until[ended])
-    if (dated := times.dtype.kind == "M") == isinstance(clock, NumberClock):
+    if (times.dtype.kind == "M") != dated:
         raise DataError("The starts and the ends of spells must both be dates, or both numbers.")
     known = times.view(np.int64) if dated else times
     ends = onsets.astype(np.result_type(onsets, known))
     ends[ended] = known
-    are_dates = dated and options.unit is None and not (known % DAY).any()
-    if (early := ends + (DAY - 1) * are_dates < onsets).any():
+    if (early := ends + (DAY - 1) * (dated and _are_days(known, options)) < onsets).any():
         refuse_rows(until, early, "an end before its start", "Correct it.", unusable=True)
-    ends[ended] += DAY * are_dates  # A date covers its day.
-    return ended, ends
+    in_utc = dated and are_instants(until[ended], options.unit, options.time_format)
+    return {"ended": ended, "ends": ends, "ends_in_utc": in_utc}
+
+
+def _are_days(ends: np.ndarray, options: EventOptions) -> bool:
+    return options.unit is None and not (ends % DAY).any()
 
 
 def _last_moment(clock: Clock, period: Ints, ticks: np.ndarray) -> Any:

@@ -4,15 +4,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from netforecast.data.build.attributes import NodeTable, with_node_table
-from netforecast.data.build.covariates import PairTable, with_pair_table
-from netforecast.data.build.events import series_from_events
+import pandas as pd
+
+from netforecast.data.build.attributes import NodeTable
+from netforecast.data.build.covariates import PairTable
+from netforecast.data.build.events import series_from_events, with_tables
 from netforecast.data.build.options import EVENT_OPTIONS, EventOptions
+from netforecast.data.build.parsing import Retyping
 from netforecast.data.io.archive import load
 from netforecast.data.io.files import File, FilePath, as_path, kind_of, locate, reading
 from netforecast.data.io.gexf import read_gexf
 from netforecast.data.io.roles import as_events
-from netforecast.data.io.tables import GRAPH_FILES, TABLE_OPTIONS, read_table
+from netforecast.data.io.tables import GRAPH_FILES, TABLE_OPTIONS, Table, read_table
 from netforecast.data.labels import SIDES
 from netforecast.data.series import GraphSeries
 from netforecast.errors import DataError, OptionError, check_choice
@@ -64,9 +67,24 @@ def _read_saved(path: Path, options: dict[str, Any]) -> GraphSeries:
 
 
 def _read_events(path: File, options: dict[str, Any]) -> GraphSeries:
+    table, spelling, retyped = read_event_table(path, options)
+    with reading(path):
+        series = series_from_events(table.frame, replace(spelling, decimal=table.decimal), retyped)
+    assert series.log is not None
+    # The decimal mark that this file showed need not be the next one's.
+    kept = {name: value for name, value in series.log.options.items() if name != "decimal"}
+    kept |= {name: options[name] for name in (*TABLE_OPTIONS, "decimal") if name in options}
+    series = replace(
+        series, notes=(*table.notes, *series.notes), log=replace(series.log, options=kept)
+    )
+    return with_tables(series, spelling)
+
+
+def read_event_table(path: File, options: dict[str, Any]) -> tuple[Table, EventOptions, Retyping]:
+    """Return a file's events, the options with any that it implies, and what types its rows."""
     for name in options:
         check_choice("option", name, EVENT_OPTIONS + TABLE_OPTIONS)
-    spelling = EventOptions.checked({k: v for k, v in options.items() if k in EVENT_OPTIONS})
+    spelling = EventOptions.among(options)
     if kind_of(path) in GRAPH_FILES:
         from netforecast.data.io.graph_files import read_graph_file
 
@@ -80,11 +98,8 @@ def _read_events(path: File, options: dict[str, Any]) -> GraphSeries:
         table = read_table(path, SIDES if spelling.members is None else ("members",), **options)
     with reading(path):
         table = as_events(table, options)
-        series = series_from_events(
-            table.frame,
-            replace(spelling, decimal=table.decimal),
-            lambda rows: as_events(replace(table, frame=rows, has_header=True), options).frame,
-        )
-    series = replace(series, notes=(*table.notes, *series.notes))
-    series = with_node_table(series, spelling.nodes, spelling)
-    return with_pair_table(series, spelling.pairs, spelling)
+
+    def retyped(rows: pd.DataFrame) -> pd.DataFrame:
+        return as_events(replace(table, frame=rows, has_header=True), options).frame
+
+    return table, spelling, retyped
