@@ -124,7 +124,7 @@ def _waves(matrices: Any, ids: list[Hashable] | None, bipartite: bool) -> list[W
 
 def _own_labels(matrix: Any) -> tuple[pd.Index | None, pd.Index | None]:
     """Return a matrix's labels, with None for a side that is only numbered."""
-    axes = matrix.axes if isinstance(matrix, pd.DataFrame) else (None, None)
+    axes = getattr(matrix, "axes", (None, None))
     rows, columns = (None if isinstance(axis, pd.RangeIndex) else axis for axis in axes)
     return rows, columns
 
@@ -148,7 +148,7 @@ def _wave(matrix: Any, ids: list[Hashable] | None, bipartite: bool) -> Wave | No
     unknown = np.isnan(cells.data) & (bipartite | (cells.row != cells.col))
     if unknown.sum() == height * (width - (not bipartite)) > 0:
         return None
-    rows, columns = matrix.axes if is_frame else (range(height), range(width))
+    rows, columns = getattr(matrix, "axes", (range(height), range(width)))
     if bipartite:
         nodes = [(side, x) for side, axis in zip(SIDES, (rows, columns), strict=True) for x in axis]
         column_position = height + np.arange(width)
