@@ -38,7 +38,7 @@ from netforecast.threads import one_blas_thread
 
 _PERIOD_FEATURES = "log size of the period forecast", "log periods ahead"
 _CYCLES_BACK = 6
-_PAIRS_A_SAMPLE, _LARGEST_SAMPLE = 150_000, 3.0
+_PAIRS_A_SAMPLE, _SMALLEST_IN_ALL, _LARGEST_SAMPLE = 150_000, 0.5, 3.0
 _UNLISTED_DRAWN = 3_000
 
 
@@ -86,6 +86,7 @@ class LinkLearner(LinkFit):
         self.lessons: dict[int, Lesson] = {}
         self._growing = calendar.history.growing
         self._candidates: dict[int, Pairs] = {}
+        self._examples: dict[int, list[Example]] = {}
 
     def features(self, origin: Origin, pairs: Pairs, lead: int) -> Features:
         """Describe any pairs as they stood at an origin, for a forecast so many periods ahead."""
@@ -103,7 +104,9 @@ class LinkLearner(LinkFit):
 
     def examples(self, lead: int) -> list[Example]:
         """Return the past forecasts to learn from, by rising origin."""
-        return choose_examples(self.eventful, lead)
+        if lead not in self._examples:
+            self._examples[lead] = choose_examples(self.eventful, lead)
+        return self._examples[lead]
 
     @cached_property
     def now(self) -> Origin:
@@ -198,7 +201,8 @@ class LinkLearner(LinkFit):
         walk = origins(calendar.history, [*(e.origin for e in examples), calendar.last])
         for example, origin in zip(track(examples, "Learning links"), walk, strict=False):
             # The cost of an origin grows with its pairs anyway, so a large one gives more cases.
-            size = np.clip(len(origin.pairs) / _PAIRS_A_SAMPLE, 1 / len(examples), _LARGEST_SAMPLE)
+            size = min(len(origin.pairs) / _PAIRS_A_SAMPLE, _LARGEST_SAMPLE)
+            size = max(size, _SMALLEST_IN_ALL / len(examples))
             edges = calendar.edges(example.target)
             risk = RiskSet(calendar.series, example.target, origin.n)
             cases = sample_cases(origin, edges, risk, self._growing, size, random)

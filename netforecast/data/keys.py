@@ -33,7 +33,7 @@ def locate(pairs: Pairs, within: Pairs) -> tuple[Ints, Mask]:
     """Return each pair's position in the sorted `within`, and whether it is there at all."""
     if len(within) == 0:
         return np.zeros(len(pairs), np.int64), np.zeros(len(pairs), bool)
-    position = np.minimum(np.searchsorted(within, pairs), len(within) - 1)
+    position = np.minimum(within.searchsorted(pairs), len(within) - 1)
     return position, within[position] == pairs
 
 
@@ -71,7 +71,7 @@ def stable_order(keys: Ints) -> Ints:
         return np.argsort(keys, kind="stable")
     # Sorting keys with their positions in the low bits is several times faster than an argsort.
     tagged = np.left_shift(keys, bits, dtype=np.int64)
-    tagged |= np.arange(len(keys))
+    tagged |= np.arange(len(keys), dtype=np.min_scalar_type(len(keys)))
     tagged.sort()
     tagged &= (1 << bits) - 1
     return tagged

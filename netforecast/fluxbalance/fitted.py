@@ -1,26 +1,26 @@
 """The default weights: the link learner, which is also told each node's ARIMA forecast."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from netforecast.arrays import Floats, Pairs
-from netforecast.core.calendar import Calendar
 from netforecast.core.learner import LinkLearner
 from netforecast.core.model import Model
 from netforecast.fluxbalance.margins.degrees import DegreeModels
 from netforecast.pairs.features import Features, by_end
-from netforecast.pairs.history import History, slots
+from netforecast.pairs.history import slots
 from netforecast.pairs.origins import Origin
+from netforecast.pairs.sampling import thin
 
 _SCALE = 0.25  # Learnt at one origin only, its slope is shrunk more than the others.
+_FEWEST_REFITTED, _ONE_REFITTED_IN = 50, 16
 
 
 class FittedLinks(LinkLearner):
     """Adds the log ratio of each node's ARIMA forecast to its smoothed degree.
 
     Models fitted to the whole series have seen what is to be learnt, and would be overrated. So
-    they are fitted anew at the latest training origin, and at the others the feature is 0.
+    a sample of the busier nodes' is fitted anew at the latest training origin. In all other cases
+    the feature is 0.
     """
 
     def __init__(self, model: Model, degrees: DegreeModels) -> None:
@@ -35,26 +35,21 @@ class FittedLinks(LinkLearner):
         return super().features(origin, pairs, lead) | by_end(origin, "ARIMA forecast", *ratios)
 
     def _log_ratios(self, origin: Origin, lead: int) -> Floats:
-        growing = self.calendar.history.growing
+        growing, last = self.calendar.history.growing, self.eventful.last
         summed = "first links, decay 0.6" if growing else "occurrence, decay 0.5"
-        smoothed, models = origin.slot_sums[summed].astype(float), self._models_at(origin.t, lead)
-        if models is None or models.calendar.history.growing != growing or not smoothed.any():
-            return np.zeros(len(smoothed))
-        h = origin.t + lead - models.calendar.target(0)
-        forecast = models.forecast(h, np.full(2, smoothed.sum() / 2))
-        ratios = np.log((forecast.mean - forecast.certain + 0.5) / (smoothed + 0.5))
+        smoothed = origin.slot_sums[summed].astype(float)
+        ratios, rows = np.zeros(len(smoothed)), np.arange(len(smoothed))
+        if not smoothed.any() or (origin.t < last and origin.t < self.examples(lead)[-1].origin):
+            return ratios
+        through = origin.t if origin.t < last else self.calendar.last
+        if origin.t < last:
+            most = _FEWEST_REFITTED + len(rows) // _ONE_REFITTED_IN
+            rows = thin(rows, most, np.random.default_rng(0), smoothed).pairs
+        smoothed = smoothed[rows]
+        # Slots are numbered among the nodes then known, and the models' among all.
+        among_all = rows + (rows >= origin.n) * (self.series.n_nodes - origin.n)
+        forecast = self._degrees.expected(through, origin.t + lead, among_all) + 1e-9
+        found = np.log((forecast * (smoothed.sum() / forecast.sum()) + 0.5) / (smoothed + 0.5))
         # Centred, it cannot stand in for what was peculiar to its one origin.
-        return _SCALE * (ratios - np.average(ratios, weights=smoothed))
-
-    def _models_at(self, t: int, lead: int) -> DegreeModels | None:
-        if t == self.eventful.last:
-            return self._degrees
-        if t == self.examples(lead)[-1].origin:
-            return DegreeModels(_through(self.calendar, t), "numba")
-        return None
-
-
-def _through(calendar: Calendar, t: int) -> Calendar:
-    source, series = calendar.source[: t + 1], calendar.series[: t + 1]
-    outages = calendar.outages[: t + 1]
-    return replace(calendar, source=source, series=series, history=History(series), outages=outages)
+        ratios[rows] = _SCALE * (found - np.average(found, weights=smoothed))
+        return ratios

@@ -17,6 +17,7 @@ class History:
     Attributes
     ----------
     pairs : every pair with a record, sorted.
+    first_linked : the snapshot of each one's first record.
     ids : for each of the series' records, the position of its pair in `pairs`.
     """
 
@@ -24,19 +25,17 @@ class History:
         self.series = series
         self.records = series.records
         # On a large network, sorting is several times faster than a hash table.
-        source, target = unpack(self.records.pairs)
-        order = stable_order(source * series.n_nodes + target)
-        rising = self.records.pairs[order]
-        is_first = run_starts(rising)
-        self.pairs, self.ids = rising[is_first], np.empty_like(order)
-        self.ids[order] = is_first.cumsum() - 1
-
-    @cached_property
-    def first_linked(self) -> Ints:
-        """The snapshot of each pair's first record."""
-        first = np.full(len(self.pairs), len(self.series))
-        np.minimum.at(first, self.ids, self.records.snapshot)
-        return first
+        keys = self.records.pairs >> 32
+        keys *= series.n_nodes - (1 << 32)
+        keys += self.records.pairs  # source * n + target, with no second array of that size
+        order = stable_order(keys)
+        starts = np.flatnonzero(run_starts(np.take(self.records.pairs, order, out=keys, mode="clip")))
+        del keys
+        self.pairs = self.records.pairs[order[starts]]
+        self.first_linked = self.records.snapshot[order[starts]].astype(np.int64)
+        self.ids = np.empty(len(order), np.int32)
+        codes = np.arange(len(starts), dtype=np.int32)
+        self.ids[order] = np.repeat(codes, np.diff(starts, append=len(order)))
 
     @cached_property
     def first_links(self) -> Ints:

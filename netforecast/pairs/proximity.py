@@ -21,6 +21,7 @@ class Paths(NamedTuple):
     common : of w(u, z) w(z, v), a row for the recent weights and a row for the lasting ones.
     allocation : of w(u, z) w(z, v) / s(z), likewise; Zhou, Lü and Zhang's resource allocation.
     three_steps : of the products of w / sqrt(s s') along u-z-y-v, by the lasting weights.
+        It is 0 for a pair with a tie of its own, which says more, and most pairs scored have one.
     """
 
     common: Floats
@@ -144,15 +145,12 @@ def _sum_paths(
             lasting += by_lasting
             recent_share += by_recent * inverse[z, 0]
             lasting_share += by_lasting * inverse[z, 1]
-        # A path that passes through either end would only repeat the pair's own tie.
-        own, near[other, 2] = near[other, 2], 0
-        for i in range(start[other], min(start[other + 1], start[other] + strongest)):
+        steps = strongest * (near[other, 1] == 0)
+        for i in range(start[other], min(start[other + 1], start[other] + steps)):
             z, onward = neighbour[i], np.float32(0)
             for j in range(start[z], min(start[z + 1], start[z] + strongest)):
                 onward += weight[np.uint64(j), 1] * near[np.uint32(neighbour[np.uint64(j)]), 2]
-            if z != hub:
-                far += weight[i, 1] * root[z] * root[z] * onward
-        near[other, 2] = own
+            far += weight[i, 1] * root[z] * root[z] * onward
         sums[0, pair], sums[1, pair] = recent, lasting
         sums[2, pair], sums[3, pair] = recent_share, lasting_share
         sums[4, pair] = far * root[other] * root[hub]

@@ -8,10 +8,12 @@ from scipy.special import ndtri
 
 from netforecast.arrays import Floats, Ints
 from netforecast.core.calendar import Calendar
+from netforecast.data.records import BLOCK
 from netforecast.pairs.history import slots
 from netforecast.timeseries.arima import auto_arima
 
 WINDOW = 30
+"""The most periods that the models read, and so the furthest of which they say anything new."""
 _WIDEST = 4
 _QUIET = 0.25
 
@@ -88,11 +90,9 @@ class DegreeModels:
         `ends` is the sum of the degrees, beyond the certain, of the sources and of the targets.
         """
         series = self.calendar.series
-        steps = len(self._working(np.arange(self.times[-1], self.calendar.target(h)) + 1))
-        # So short a history says nothing new of the periods beyond its own length.
-        mean, variance = self._project(min(max(steps, 1), WINDOW))
+        steps = self._steps(self.times[-1], self.calendar.target(h))
+        mean, variance = self._project(min(steps, WINDOW))
         certain = self.values[:, -1] * self._accumulates
-        mean = np.maximum(mean - self.adjusted[:, -1] * self._accumulates, 0) + 1e-9
         end = np.repeat([0, 1], series.n_nodes) if series.directed else series.sides
         if end is None:
             scale = ends.sum() / mean.sum()
@@ -102,6 +102,18 @@ class DegreeModels:
         usual = 1 if self._accumulates else self._factors(np.array([self.calendar.target(h)]))
         variance = variance * np.minimum(scale, 3 * usual * max(steps / WINDOW, 1)) ** 2
         return Degrees(certain + mean * scale, variance, certain)
+
+    def expected(self, origin: int, target: int, rows: Ints) -> Floats:
+        """Forecast some slots' uncertain degrees, unscaled, by models that end at an origin."""
+        length = int(np.searchsorted(self.times, origin, "right"))
+        if length == 0:
+            return np.zeros(len(rows))
+        steps = min(self._steps(self.times[length - 1], target), WINDOW)
+        if length == len(self.times):
+            return self._project(steps)[0][rows]
+        values = self.adjusted[rows, :length]
+        arima = auto_arima(values, self._starts[rows].clip(max=length - 1))
+        return self._uncertain(arima.forecast(steps)[0][:, -1], values)
 
     @cached_property
     def by_node(self) -> Floats:
@@ -114,8 +126,15 @@ class DegreeModels:
             # One or two degrees say nothing of their spread, so they get a Poisson count's.
             young = len(self.times) - self._starts < 3
             poisson = np.maximum(self.adjusted[:, -1], 1) * steps
-            self._projected = {steps: (mean, np.where(young, poisson, sd**2 / self._share_known))}
+            variance = np.where(young, poisson, sd**2 / self._share_known)
+            self._projected = {steps: (self._uncertain(mean, self.adjusted), variance)}
         return self._projected[steps]
+
+    def _uncertain(self, mean: Floats, past: Floats) -> Floats:
+        return np.maximum(mean - past[:, -1] * self._accumulates, 0) + 1e-9
+
+    def _steps(self, origin: int, target: int) -> int:
+        return max(len(self._working(np.arange(origin, target) + 1)), 1)
 
     def _factors(self, times: Ints) -> Floats:
         return np.maximum(self.calendar.season.at(times), _QUIET)
@@ -130,12 +149,14 @@ class DegreeModels:
         else:
             rows = series.records.rows(self.first, len(series))
             pairs, snapshot = series.records.pairs[rows], series.records.snapshot[rows]
-        shape = series.n_nodes * (1 + series.directed), self.calendar.last + 1 - self.first
-        cells = [
-            end * shape[1] + snapshot - self.first for end in slots(series, pairs, series.n_nodes)
-        ]
-        counts = np.bincount(np.concatenate(cells), minlength=shape[0] * shape[1]).reshape(shape)
-        return (np.cumsum(counts, axis=1) if self._accumulates else counts).astype(float)
+        width = self.calendar.last + 1 - self.first
+        counts = np.zeros(series.n_nodes * (1 + series.directed) * width)
+        for start in range(0, len(pairs), BLOCK):
+            block = slice(start, start + BLOCK)
+            for end in slots(series, pairs[block], series.n_nodes):
+                np.add.at(counts, end * width + (snapshot[block] - self.first), 1.0)
+        counts = counts.reshape(-1, width)
+        return np.cumsum(counts, axis=1) if self._accumulates else counts
 
 
 def _interpolated(values: Floats, known: Ints) -> Floats:

@@ -29,6 +29,9 @@ def anchored(constraints: Constraints, degrees: Floats, sure: Mask, active: int)
     short = np.pad(degrees, ((0, 0), (0, len(c.new_sides)))).ravel() - used[: c.degree_bounds.size]
 
     def take(order: Ints, ends: Ints, need: Floats, wanted: float, edges: float) -> None:
+        needy = need > 0
+        # Most columns meet no need, and finding that in the order of their scores is slow.
+        order = order[(needy[ends[0]] | needy[ends[1]])[order >> 1]]
         _take(order, ends, need.astype(np.int64), int(wanted), int(edges), rows, room, required)
 
     def isolated() -> Mask:
