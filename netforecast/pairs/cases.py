@@ -47,24 +47,31 @@ def sample_cases(
     """
     edges = edges[np.maximum(*unpack(edges)) < origin.n]
     rows, known = locate(edges, origin.pairs)
-    unlinked = np.ones(len(origin.pairs), bool)
+    returned = contains(origin.unreturned, edges)
+    in_last, unlinked = origin.sums["linked"] > 0, np.full(len(origin.pairs), not growing)
     unlinked[rows[known]] = False
-    in_last, most = origin.sums["linked"] > 0, int(size * _UNLINKED)
-    ended, dormant = (unlinked & (in_last == last) & (not growing) for last in (True, False))
+    kept = known & (growing | in_last[rows])
+    links = (
+        edges[kept & (not growing)],
+        edges[(known & ~kept) | returned],
+        edges[~known & ~returned],
+    )
+
+    dormant, most = (unlinked & ~in_last).nonzero()[0], int(size * _UNLINKED)
     unreturned = origin.unreturned[~contains(edges, origin.unreturned)]
     # Most lapsed pairs are long dead; the few that might return say the most about the likeliest.
-    recency = np.append(origin.sums["occurrence, decay 0.8"][dormant], np.zeros(len(unreturned)))
+    recency = np.full(len(dormant) + len(unreturned), 0.01)
+    recency[: len(dormant)] += origin.sums["occurrence, decay 0.8"][dormant]
     strangers = sample_strangers(origin, int(size * _STRANGERS_DRAWN), random)
     controls = (
-        thin(origin.pairs[ended], most, random),
-        thin(np.append(origin.pairs[dormant], unreturned), most, random, recency + 0.01),
-        strangers.select(~contains(edges, strangers.pairs)),
+        thin(origin.pairs[unlinked & in_last], most, random),
+        thin(np.concatenate([origin.pairs[dormant], unreturned]), most, random, recency),
+        strangers.select(~contains(links[STRANGERS], strangers.pairs)),
     )
-    kinds, cases = kinds_of(origin, edges, growing), []
-    for kind, control in enumerate(controls):
-        free = (kinds == kind) & (kind != KEPT or not growing)
-        linked = thin(edges[free], int(size * _LINKED), random)
+    cases = []
+    for every_link, control in zip(links, controls, strict=True):
+        linked = thin(every_link, int(size * _LINKED), random)
         pairs, weights = map(np.concatenate, zip(linked, control, strict=True))
-        at_risk = np.flatnonzero(risk.contains(pairs))
+        at_risk = risk.contains(pairs).nonzero()[0]
         cases.append(Cases(pairs[at_risk], at_risk < len(linked.pairs), weights[at_risk]))
     return cases

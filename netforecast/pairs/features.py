@@ -3,11 +3,13 @@
 Counts enter as log(1 + x / scale), which is 0 at 0 and close to log x well above the scale.
 """
 
+from collections.abc import Collection
+
 import numpy as np
 
 from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.data.keys import contains, locate, pack, unpack
-from netforecast.pairs.history import ends, slot_sums, slots
+from netforecast.pairs.history import slot_sums, slots
 from netforecast.pairs.origins import Origin
 
 Features = dict[str, Floats]
@@ -45,26 +47,27 @@ _IN_THE_OTHER_ROLE = ("degree, decay 0.5", "degree, decay 0.97")
 def own_features(origin: Origin, pairs: Pairs) -> Features:
     """Describe the past of each pair and, in a directed series, of its reverse."""
     rows, linked = locate(pairs, origin.pairs)
-    sums = {name: values[rows] * linked for name, values in origin.sums.items()}
-    features = {name: _log(sums[name], scale) for name, scale in _PAIR_SCALES.items()}
+    weights = ["weight", "weight, decay 0.7"] * origin.series.weighted
+    scales = _PAIR_SCALES | dict.fromkeys(weights, origin.typical_weight / 5)
+    table = _gather(origin.sums, scales, rows) * linked
+    sums = dict(zip(scales, table, strict=True))
+    features = dict(zip(scales, _logs(table, scales.values()), strict=True))
     features["share of recent periods linked"] = sums["occurrence, decay 0.8"]
     features["time since the first link"] = _log(origin.t - origin.first_linked[rows], 1) * linked
     features["time since the last event"] = _idle(origin, origin.last_event[rows]) * linked
-    both = np.array(_slots(origin, pairs))
+    both = _slots(origin, pairs)
     lasting, recent = (
-        sums[name] / (origin.slot_sums[name][both] + floor)
+        sums[name] / (origin.slot_sums[name].take(both) + floor)
         for name, floor in (("events, decay 0.9", 0.05), ("events, decay 0.5", 0.25))
     )
     features |= by_end(origin, "share of the events", *_log(lasting, 0.01))
     features |= by_end(origin, "share of the recent events", *recent)
-    weights = ["weight", "weight, decay 0.7"] * origin.series.weighted
-    features |= {name: _log(sums[name], origin.typical_weight / 5) for name in weights}
     if origin.series.directed:
         features["linked the other way only"] = ~linked
         back, returned = locate(pack(*unpack(pairs)[::-1]), origin.pairs)
         scales = _REVERSE_SCALES | dict.fromkeys(weights[1:], origin.typical_weight / 5)
-        for name, scale in scales.items():
-            features[f"reciprocity: {name}"] = _log(origin.sums[name][back] * returned, scale)
+        table = _logs(_gather(origin.sums, scales, back) * returned, scales.values())
+        features |= {f"reciprocity: {name}": row for name, row in zip(scales, table, strict=True)}
         latest = np.maximum(origin.last_event[rows] * linked, origin.last_event[back] * returned)
         features["time since an event either way"] = _idle(origin, latest)
     return features
@@ -72,26 +75,22 @@ def own_features(origin: Origin, pairs: Pairs) -> Features:
 
 def node_features(origin: Origin, pairs: Pairs) -> Features:
     """Describe the activity of each pair's two nodes."""
-    series, features = origin.series, Features()
-    both = np.array(_slots(origin, pairs))
-    scales = _NODE_SCALES
+    series, both, scales = origin.series, _slots(origin, pairs), _NODE_SCALES
     if series.weighted:
         scales = scales | {"strength": ("weight, decay 0.7", origin.typical_weight / 5)}
-    for name, (summed, scale) in scales.items():
-        features |= by_end(origin, name, *_log(origin.slot_sums[summed][both], scale))
+    features = _activity(origin, scales, both)
     recent = origin.slot_sums["occurrence, decay 0.5"]
-    features |= by_end(origin, "root of the degree", *np.sqrt(recent[both] / recent.max(initial=1)))
-    features |= by_end(origin, "time idle", *_idle(origin, origin.slot_last_event[both]))
-    ages = np.maximum(origin.t - series.first_seen[both % origin.n], 0)
+    roots = np.sqrt(recent.take(both) / recent.max(initial=1))
+    features |= by_end(origin, "root of the degree", *roots)
+    features |= by_end(origin, "time idle", *_idle(origin, origin.slot_last_event.take(both)))
+    nodes = both - [[0], [origin.n]] if series.directed else both
+    ages = np.maximum(origin.t - series.first_seen.take(nodes), 0)
     features |= by_end(origin, "age", *_log(ages, 1))
     if series.directed:
-        opposite = (both + origin.n) % (2 * origin.n)
-        for name in _IN_THE_OTHER_ROLE:
-            summed, scale = scales[name]
-            values = _log(origin.slot_sums[summed][opposite], scale)
-            features |= by_end(origin, f"opposite {name}", *values)
+        opposite = {f"opposite {name}": scales[name] for name in _IN_THE_OTHER_ROLE}
+        features |= _activity(origin, opposite, nodes + np.array([[origin.n], [0]]))
     degrees = origin.slot_sums["occurrence, decay 0.8"]
-    expected = degrees[both].prod(axis=0) / max(degrees.sum(), np.float32(1e-9))
+    expected = np.multiply(*degrees.take(both)) / max(degrees.sum(), np.float32(1e-9))
     return features | {"links expected from the degrees": _log(expected, 0.02)}
 
 
@@ -101,12 +100,14 @@ def path_features(origin: Origin, pairs: Pairs) -> Features:
     features = {"three-step paths": _log(paths.three_steps, 0.001)}
     if origin.series.bipartite:
         return features
-    source, target = ends(origin.series, pairs)
-    for row, memory in enumerate(("recent", "lasting")):
-        sizes = np.sqrt((strength[row, source] + 0.3) * (strength[row, target] + 0.3))
-        features[f"common neighbours, {memory}"] = _log(paths.common[row], 0.1)
-        features[f"resource allocation, {memory}"] = _log(paths.allocation[row], 0.005)
-        features[f"cosine similarity, {memory}"] = _log(paths.common[row] / sizes, 0.01)
+    source, target = (strength.T.take(end, axis=0).T + 0.3 for end in unpack(pairs))
+    measures = {
+        "common neighbours": _log(paths.common, 0.1),
+        "resource allocation": _log(paths.allocation, 0.005),
+        "cosine similarity": _log(paths.common / np.sqrt(source * target), 0.01),
+    }
+    for name, (recent, lasting) in measures.items():
+        features |= {f"{name}, recent": recent, f"{name}, lasting": lasting}
     return features
 
 
@@ -115,7 +116,7 @@ def phase_degrees(origin: Origin, pairs: Pairs, earlier: list[Pairs]) -> Feature
     degrees = np.zeros(len(origin.openness))
     for edges, weight in zip(earlier, _fading(len(earlier)), strict=True):
         degrees += weight * slot_sums(origin.series, edges, n=origin.n)
-    return by_end(origin, "degree in phase", *_log(degrees[np.array(_slots(origin, pairs))], 0.1))
+    return by_end(origin, "degree in phase", *_log(degrees.take(_slots(origin, pairs)), 0.1))
 
 
 def phase_links(origin: Origin, pairs: Pairs, earlier: list[Pairs]) -> Features:
@@ -142,13 +143,35 @@ def _fading(count: int) -> Floats:
     return weights / max(weights.sum(), 1)
 
 
-def _slots(origin: Origin, pairs: Pairs) -> tuple[Ints, Ints]:
-    return slots(origin.series, pairs, origin.n)
+def _activity(origin: Origin, scales: dict[str, tuple[str, float]], both: Ints) -> Features:
+    summed, units = zip(*scales.values(), strict=True)
+    logs, features = _logs(_gather(origin.slot_sums, summed, both), units), Features()
+    for row, name in enumerate(scales):
+        features |= by_end(origin, name, logs[row, 0], logs[row, 1])
+    return features
+
+
+def _gather(sums: dict[str, Floats], names: Collection[str], places: Ints) -> Floats:
+    table = np.empty((len(names), *places.shape), np.float32)
+    for row, name in enumerate(names):
+        sums[name].take(places, out=table[row], mode="clip")
+    return table
+
+
+def _slots(origin: Origin, pairs: Pairs) -> Ints:
+    return np.array(slots(origin.series, pairs, origin.n))
 
 
 def _idle(origin: Origin, last_event: Floats) -> Floats:
     return _log(origin.t + 1 - last_event, 0.05)
 
 
-def _log(values: Floats, scale: float) -> Floats:
-    return np.log(values.astype(np.float32, copy=False) * np.float32(1 / scale) + np.float32(1))
+def _logs(table: Floats, scales: Collection[float]) -> Floats:
+    """Give each row its own scale."""
+    return _log(table, np.array([*scales]).reshape(-1, *[1] * (table.ndim - 1)))
+
+
+def _log(values: Floats, scale: Floats | float) -> Floats:
+    scaled = np.multiply(values, 1 / scale, dtype=np.float32)
+    scaled += 1
+    return np.log(scaled, out=scaled)

@@ -29,7 +29,9 @@ class History:
         keys *= series.n_nodes - (1 << 32)
         keys += self.records.pairs  # source * n + target, with no second array of that size
         order = stable_order(keys)
-        starts = np.flatnonzero(run_starts(np.take(self.records.pairs, order, out=keys, mode="clip")))
+        starts = np.flatnonzero(
+            run_starts(np.take(self.records.pairs, order, out=keys, mode="clip"))
+        )
         del keys
         self.pairs = self.records.pairs[order[starts]]
         self.first_linked = self.records.snapshot[order[starts]].astype(np.int64)

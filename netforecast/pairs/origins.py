@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -159,12 +160,8 @@ class _Walk:
         self._history, self._done = history, 0
         series, count = history.series, len(history.pairs)
         kept = (_ADDED != _WEIGHT) | series.weighted
-        self._names, self._added, self._decays = (
-            np.array([*SUMS])[kept],
-            _ADDED[kept],
-            _DECAYS[kept],
-        )
-        self._powers = self._decays ** np.arange(len(series))[:, None]
+        self._names, self._added = [*compress(SUMS, kept)], _ADDED[kept]
+        self._powers = _DECAYS[kept] ** np.arange(len(series))[:, None]
         self._sums = np.zeros((count, len(self._names)))
         self._latest, self._last_event = np.zeros(count, np.int64), np.zeros(count)
         self._eventful = np.flatnonzero(np.bincount(history.records.snapshot))
@@ -187,15 +184,14 @@ class _Walk:
         _read_sums(
             seen, *slots(series, pairs, n), t, shares, *state, sums, by_slot, slot_last_event
         )
-        names = self._names.tolist()
         return Origin(
             series,
             t,
             pairs,
-            dict(zip(names, sums, strict=True)),
+            dict(zip(self._names, sums, strict=True)),
             history.first_linked[seen],
             self._last_event[seen],
-            dict(zip(names, by_slot.T.astype(np.float32, order="C"), strict=True)),
+            dict(zip(self._names, by_slot.T.astype(np.float32, order="C"), strict=True)),
             slot_last_event,
         )
 
@@ -206,11 +202,12 @@ class _Walk:
     def _add(self, rows: slice) -> None:
         ids, records = self._history.ids[rows], self._history.records.select(rows)
         snapshot, lateness = records.snapshot.astype(np.int64), records.lateness.astype(float)
-        amounts = np.ones((6, len(ids)))
+        amounts = np.ones((6, len(ids)), np.float32)
         amounts[_FIRST_LINK] = self._history.first_linked[ids] == snapshot
         amounts[_EVENTS] = records.counts
         amounts[_LOG_EVENTS] = np.log1p(amounts[_EVENTS])
-        amounts[_LATE_EVENTS] = amounts[_LOG_EVENTS] * np.exp(np.log(_LATE_DECAY) * (1 - lateness))
+        faded = np.exp(np.log(_LATE_DECAY) * (1 - lateness), dtype=np.float32)
+        amounts[_LATE_EVENTS] = amounts[_LOG_EVENTS] * faded
         if records.weights is not None:
             low, high = self._unit / _WEIGHT_RANGE, self._unit * _WEIGHT_RANGE
             amounts[_WEIGHT] = np.clip(np.abs(records.weights), low, high) / self._unit

@@ -47,9 +47,10 @@ class Proximity:
     def __init__(self, pairs: Pairs, weights: Floats, n: int) -> None:
         weights = np.ascontiguousarray(weights, np.float32)
         # The bits of a positive float sort as its value does.
-        order = stable_order(np.int32(2**31 - 1) - weights.sum(axis=0).view(np.int32))
+        order = stable_order(np.int32(2**31 - 1) - np.add(*weights).view(np.int32))
         self._degree = node_sums(pairs, n)
-        self._start = np.concatenate([[0], np.cumsum(self._degree)])
+        self._start = np.zeros(n + 1, np.int64)
+        self._degree.cumsum(out=self._start[1:])
         self._neighbour = np.empty(2 * len(pairs), np.int32)
         self._weight = np.empty((2 * len(pairs), 2), np.float32)
         totals = np.zeros((n, 2), np.float32)
@@ -75,17 +76,21 @@ class Proximity:
 
         The chance of (u, v) is its lasting resource allocation over the sum of all strengths.
         """
-        edges = np.concatenate([[0], np.cumsum(self._weight[:, 1], dtype=np.float64)])
-        first = np.searchsorted(edges, edges[-1] * evenly(count, random), "right") - 1
-        middle = np.searchsorted(self._start, first, "right") - 1
-        low, high = edges[self._start[middle]], edges[self._start[middle + 1]]
-        second = np.searchsorted(edges, low + (high - low) * random.random(count), "right") - 1
+        if count == 0:
+            return self._neighbour[:0], self._neighbour[:0]
+        edges = np.zeros(len(self._weight) + 1)
+        edges[1:] = self._weight[:, 1]
+        first = evenly(edges.cumsum(out=edges), count, random) - 1
+        middle = self._start.searchsorted(first, "right")
+        low, high = edges[self._start[middle - 1]], edges[self._start[middle]]
+        second = edges.searchsorted(low + (high - low) * random.random(count), "right") - 1
         return self._neighbour[first], self._neighbour[np.minimum(second, len(edges) - 2)]
 
 
-def evenly(count: int, random: np.random.Generator) -> Floats:
-    """Return rising points in [0, 1), one in each of so many equal strata."""
-    return (np.arange(count) + random.random(count)) / max(count, 1)
+def evenly(cumulative: Floats, count: int, random: np.random.Generator) -> Ints:
+    """Draw rising positions by their cumulative weights, one in each of so many equal strata."""
+    points = (np.arange(count) + random.random(count)) * (cumulative[-1] / max(count, 1))
+    return cumulative[:-1].searchsorted(points, "right")
 
 
 @kernel()

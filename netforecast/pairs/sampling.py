@@ -39,10 +39,15 @@ def thin(
     """
     if len(pairs) <= most:
         return Sample(pairs, np.ones(len(pairs)))
-    importance = np.ones(len(pairs)) if importance is None else importance.astype(float)
-    chance = np.minimum(importance * (most / importance.sum()), 1)
-    passed = (np.cumsum(chance) + 1 - random.random()).astype(np.int64)
-    kept = passed > np.append(0, passed[:-1])
+    start = random.random()
+    if importance is None:
+        step = len(pairs) / max(most, 1)
+        kept = ((np.arange(most) + start) * step).astype(np.int64)
+        return Sample(pairs[kept], np.full(most, step))
+    chance = np.minimum(importance * (most / importance.sum(dtype=float)), 1)
+    passed = chance.cumsum()
+    kept = passed.searchsorted(np.arange(start, passed[-1]), "right")
+    kept = kept[run_starts(kept) & (kept < len(pairs))]  # Against rounding.
     return Sample(pairs[kept], 1 / chance[kept])
 
 
@@ -58,16 +63,13 @@ def sample_strangers(origin: Origin, draws: int, random: np.random.Generator) ->
         return thin(pairs[~contains(origin.acquainted, pairs)], draws, random)
     walks = 0 if series.bipartite or len(origin.pairs) == 0 else int(_WALKS * draws)
     sending, receiving = _end_chances(origin)
-    source, target = (
-        np.searchsorted(cumulative, cumulative[-1] * evenly(draws - walks, random), "right")
-        for cumulative in map(np.cumsum, (sending, receiving))
-    )
-    start, finish = proximity.two_step_walks(walks, random)
-    source, target = np.append(source, start), np.append(random.permutation(target), finish)
+    source, target = (evenly(end.cumsum(), draws - walks, random) for end in (sending, receiving))
+    random.shuffle(target)
+    source, target = np.concatenate([[source, target], proximity.two_step_walks(walks, random)], 1)
     drawn = np.sort(series.pair(source, target)[source != target])
     drawn = drawn[~contains(origin.acquainted, drawn)]
-    starts = np.flatnonzero(run_starts(drawn))
-    pairs, times = drawn[starts], np.diff(starts, append=len(drawn))
+    is_first = run_starts(drawn)
+    pairs, times = drawn[is_first], np.bincount(is_first.cumsum())[1:]
 
     source, target = ends(series, pairs)
     expected = (draws - walks) * sending[source] * receiving[target]
@@ -78,13 +80,15 @@ def sample_strangers(origin: Origin, draws: int, random: np.random.Generator) ->
     return Sample(pairs, times / (either_order * expected))
 
 
-def _end_chances(origin: Origin) -> Floats:
+def _end_chances(origin: Origin) -> tuple[Floats, Floats]:
     """Return each node's chance to be drawn as a source, and as a target."""
-    chances = np.broadcast_to(origin.openness.reshape(-1, origin.n) ** 0.8, (2, origin.n))
-    chances = chances + _EVEN_SHARE * chances.mean() + 1e-12
+    root = np.sqrt(origin.openness.reshape(-1, origin.n))
+    chances = root * np.sqrt(root)
+    chances += _EVEN_SHARE * chances.sum() / chances.size + 1e-12
     if origin.series.sides is not None:
-        chances *= origin.series.sides[: origin.n] == [[0], [1]]
-    return chances / chances.sum(axis=1, keepdims=True)
+        chances = chances * (origin.series.sides[: origin.n] == [[0], [1]])
+    chances /= chances.sum(axis=1, keepdims=True)
+    return chances[0], chances[-1]
 
 
 def all_pairs(series: GraphSeries, n: int) -> Iterator[Pairs]:

@@ -96,7 +96,7 @@ def test_paths_are_the_dense_products(series):
     for a, b, found in zip(u, v, paths.three_steps, strict=True):
         between = np.setdiff1d(np.arange(n), [a, b])
         expected = step[a, between] @ step[np.ix_(between, between)] @ step[between, b]
-        assert found == pytest.approx(expected, rel=1e-4)
+        assert found == pytest.approx(0 if graph[a, b] else expected, rel=1e-4)
 
 
 def test_all_pairs_are_the_possible_ones(series, monkeypatch):
@@ -107,14 +107,15 @@ def test_all_pairs_are_the_possible_ones(series, monkeypatch):
 
 def test_each_stranger_has_an_expected_weight_of_one(series):
     origin, pairs = next(origins(History(series), [5])), possible(series)
-    totals, random = np.zeros(len(pairs)), np.random.default_rng(0)
-    for _ in range(3_000):
+    weights, random = np.zeros((3_000, len(pairs))), np.random.default_rng(0)
+    for row in weights:
         sample = sampling.sample_strangers(origin, 30, random)
-        totals[np.searchsorted(pairs, sample.pairs)] += sample.weights / 3_000
+        row[np.searchsorted(pairs, sample.pairs)] = sample.weights
+    totals, errors = weights.mean(axis=0), weights.std(axis=0) / np.sqrt(len(weights))
     graph = dense(series).any(axis=0)
     met = (graph | graph.T)[unpack(pairs)]
     assert not totals[met].any()
-    assert totals[~met] == pytest.approx(1, abs=0.3)
+    assert (np.abs(totals - 1) <= 4 * errors + 1e-9)[~met].all()
     assert totals[~met].mean() == pytest.approx(1, abs=0.02)
 
 

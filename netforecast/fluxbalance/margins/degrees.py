@@ -155,8 +155,8 @@ class DegreeModels:
             block = slice(start, start + BLOCK)
             for end in slots(series, pairs[block], series.n_nodes):
                 np.add.at(counts, end * width + (snapshot[block] - self.first), 1.0)
-        counts = counts.reshape(-1, width)
-        return np.cumsum(counts, axis=1) if self._accumulates else counts
+        table = counts.reshape(-1, width)
+        return np.cumsum(table, axis=1) if self._accumulates else table
 
 
 def _interpolated(values: Floats, known: Ints) -> Floats:
