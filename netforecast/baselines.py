@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from netforecast.arrays import Floats, Pairs
+from netforecast.core.imputation import carried_forward
 from netforecast.core.links import LinkFit, ScoredForecast
 from netforecast.core.model import Model, check_horizon
 from netforecast.data.keys import contains, lookup, pack, union, unpack
@@ -21,6 +22,8 @@ from netforecast.pairs.sparse import adjacency, common_neighbours
 class LastSnapshot(Model):
     """The last recorded snapshot, repeated with its directions and weights.
 
+    In this and every other baseline, a tie that was not observed keeps its last observed state.
+
     Examples
     --------
     >>> import netforecast as nf
@@ -32,7 +35,7 @@ class LastSnapshot(Model):
     def fit(self, series: GraphSeries) -> LinkFit:
         """Remember the last snapshot that is not missing."""
         self.check_series(series, 1)
-        pairs = series.edges_at(series.last_recorded).pairs
+        pairs = carried_forward(series).edges_at(series.last_recorded).pairs
         return MemoryFit(self, series, pairs)
 
 
@@ -84,7 +87,7 @@ class DecayedCounts(Model):
     def fit(self, series: GraphSeries) -> LinkFit:
         """Sum each pair's decayed occurrences."""
         self.check_series(series, 1)
-        history = History(series)
+        history = History(carried_forward(series))
         counts = None if series.cumulative else history.decayed(self.decay)
         return MemoryFit(self, series, history.pairs, counts)
 
@@ -156,7 +159,7 @@ class MemoryFit(LinkFit):
         check_horizon(h)
         forecast = (LatestWeightsForecast if self.series.weighted else ScoredForecast)(self, h)
         if self._keeps_all:
-            forecast.chosen = self._pairs
+            forecast.chosen = forecast.pairs
         return forecast
 
 
@@ -217,7 +220,7 @@ class RuleOfThumbFit(LinkFit):
 
     def __init__(self, model: Model, series: GraphSeries) -> None:
         super().__init__(model, series)
-        self._history = history = History(series)
+        self._history = history = History(carried_forward(series))
         memory = history.decayed(0.5)
         self._memory = history.pairs, memory
         self._graph = adjacency(history.pairs, memory, series.n_nodes)

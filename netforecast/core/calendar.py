@@ -1,12 +1,13 @@
 """One calendar for every model: which periods were observed, and how they repeat."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Floats, Ints, Mask, Pairs
+from netforecast.core.imputation import completed
 from netforecast.data.periods import period_edges
 from netforecast.data.series import GraphSeries
 from netforecast.errors import OptionError
@@ -29,8 +30,10 @@ class Calendar:
     ----------
     source : the user's series.
     series : the same, with its outages emptied and marked as missing. A cumulative series stays
-        as it is, since its edges last; only the counts of its outages are not used.
+        as it is, since its edges last; only the counts of its outages are not used. Ties that were
+        not observed are imputed, and stay marked, so that a `RiskSet` leaves them out.
     outages : the periods found to be outages.
+    chances : if any ties were imputed, the chances of each period's `unanswered_at`.
 
     Examples
     --------
@@ -47,6 +50,7 @@ class Calendar:
     history: History
     outages: Mask
     season: Season
+    chances: list[Floats] = field(default_factory=list)
 
     @classmethod
     def of(
@@ -57,17 +61,17 @@ class Calendar:
     ) -> "Calendar":
         """Find the outages, and the cycles unless `season` gives their lengths (1 for none)."""
         given = None if season is None else _checked_cycles(source, season)
-        sizes = _masked(source, np.bincount(source.records.snapshot, minlength=len(source)))
+        series, chances = completed(source)
+        sizes = _masked(source, np.bincount(series.records.snapshot, minlength=len(source)))
         cycles = find_cycles(sizes, _cycle_lengths(source)) if given is None else given
         outages = np.zeros(len(source), bool)
         if detect_outages:
             kinds = period_kinds(source, len(source))
             outages = find_outages(sizes, estimate_season(sizes, cycles), kinds)
-        series = source
         if outages.any() and not source.cumulative:
-            records = source.records.select(~outages[source.records.snapshot])
+            records = series.records.select(~outages[series.records.snapshot])
             series = replace(source, records=records, missing=source.missing | outages)
-        calendar = cls(source, series, History(series), outages, Season())
+        calendar = cls(source, series, History(series), outages, Season(), chances)
         counts = calendar.counts(calendar.activity, calendar.history.growing)
         if given is None:
             if not np.array_equal(counts, sizes, equal_nan=True):
@@ -89,6 +93,14 @@ class Calendar:
     def last_edges(self) -> Pairs:
         """Its sorted edges."""
         return self.edges(self.last)
+
+    @property
+    def latest_edges(self) -> Pairs:
+        """The same or, where the series ends in a collapse, the few edges that were left."""
+        source = self.source
+        return (
+            source.edges_at(source.last_recorded).pairs if len(self.collapse) else self.last_edges
+        )
 
     @cached_property
     def activity(self) -> Floats:

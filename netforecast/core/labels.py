@@ -11,7 +11,7 @@ import pandas as pd
 
 from netforecast.arrays import Ints, Mask, Pairs
 from netforecast.data.graph_maker import GraphMaker
-from netforecast.data.keys import unpack
+from netforecast.data.keys import contains, unpack
 from netforecast.data.series import GraphSeries
 from netforecast.errors import DataError
 
@@ -37,12 +37,12 @@ def pairs_by_label(series: GraphSeries, pairs: LabelledPairs) -> Pairs:
 
 
 def can_link(series: GraphSeries, pairs: Pairs, new_sides: Ints | None = None) -> Mask:
-    """Tell which pairs are neither loops nor within one side."""
-    source, target = unpack(pairs)
+    """Tell which pairs are neither loops, nor within one side, nor marked as impossible."""
+    (source, target), possible = unpack(pairs), ~contains(series.impossible, pairs)
     if series.sides is None:
-        return source != target
+        return possible & (source != target)
     sides = series.sides if new_sides is None else np.r_[series.sides, new_sides]
-    return sides[source] != sides[target]
+    return possible & (sides[source] != sides[target])
 
 
 def labels_with_newcomers(series: GraphSeries, new_sides: Ints) -> pd.Index:

@@ -56,7 +56,7 @@ class LinkFit(Fit, ABC):
         pairs, edges = earlier.candidates(lead), self.calendar.edges(target)
         pairs = pairs[risk.contains(pairs) & ~contains(held, pairs)]
         linked = contains(edges, pairs)
-        links = int((np.maximum(*unpack(edges)) < risk.known).sum()) - len(held)
+        links = int(risk.contains(edges[np.maximum(*unpack(edges)) < risk.known]).sum()) - len(held)
         background = background_rate(links - linked.sum(), risk.size - len(held) - len(pairs))
         # Links do not multiply with the pairs that later nodes add.
         background *= series.count_pairs(risk.known) / max(series.count_pairs(series.n_nodes), 1)
@@ -94,7 +94,7 @@ class ScoredForecast(LinkForecast):
     def __init__(self, link_fit: LinkFit, h: int) -> None:
         super().__init__(link_fit.model, link_fit.series, h)
         self.link_fit, self.scores_any_pair = link_fit, link_fit.scores_any_pair
-        self._pairs = link_fit.candidates(h)
+        self._pairs = np.setdiff1d(link_fit.candidates(h), self.series.impossible, True)
 
     def made_by(self) -> tuple[Fit, dict[str, Any]]:
         return self.link_fit, {}
@@ -121,6 +121,7 @@ class ScoredForecast(LinkForecast):
     def expected_links(self) -> float:
         """The sum of the probabilities of all pairs of known nodes."""
         unlisted = self.series.count_pairs(self.series.n_nodes) - len(self.pairs)
+        unlisted -= len(self.series.impossible)
         return float(self.probabilities.sum() + unlisted * self.background)
 
     @cached_property

@@ -5,6 +5,8 @@ import inspect
 from abc import ABC, abstractmethod
 from typing import Any, Self
 
+from netforecast.core.calendar import Calendar
+from netforecast.core.imputation import as_observed
 from netforecast.data.io.archive import Saveable, is_portable, saveable
 from netforecast.data.series import GraphSeries, check_is_series
 from netforecast.errors import DataError, OptionError, check_choice, check_whole
@@ -46,6 +48,10 @@ class Model(Options, ABC):
     def fit(self, *args: Any, **kwargs: Any) -> Any:
         """Estimate the model from data."""
 
+    def fit_within(self, calendar: Calendar) -> Any:
+        """Fit on behalf of another model, which has already settled the outages and the season."""
+        return self.fit(as_observed(calendar.series))
+
     def check_series(self, series: GraphSeries, least: int, refuse: tuple[str, ...] = ()) -> None:
         """Refuse a series with under `least` snapshots, or of a kind such as "directed"."""
         name = type(self).__name__
@@ -58,6 +64,11 @@ class Model(Options, ABC):
             )
         if len(series.records.pairs) == 0:
             raise DataError(f"{name} needs some edges, and no snapshot of the series has one.")
+        if "unobserved" in refuse and series.unobserved:
+            raise DataError(
+                f"{name} would take ties that were not observed, or were impossible, for absent "
+                "ones. Use a model that leaves them out, such as FluxBalance() or SOTS()."
+            )
         for kind in refuse:
             if getattr(series, kind):
                 raise DataError(

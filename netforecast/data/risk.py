@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from netforecast.arrays import Mask, Pairs
-from netforecast.data.keys import contains, unpack
+from netforecast.data.keys import contains, union, unpack
 from netforecast.data.series import GraphSeries
 
 
@@ -14,7 +14,8 @@ from netforecast.data.series import GraphSeries
 class RiskSet:
     """The pairs of the first `known` nodes whose tie could have been seen in snapshot t.
 
-    Both nodes must be present, the period recorded, and their tie observed and possible.
+    Both nodes must be present, the period recorded, and their tie observed and possible. Given
+    the `origin` of a forecast, so must their ties at that time, both ways.
 
     Examples
     --------
@@ -27,6 +28,7 @@ class RiskSet:
     series: GraphSeries
     t: int
     known: int
+    origin: int | None = None
 
     @cached_property
     def nodes(self) -> Mask:
@@ -35,12 +37,22 @@ class RiskSet:
         at_risk[self.series.present_at(self.t)] = not self.series.missing[self.t]
         return at_risk[: self.known]
 
+    @cached_property
+    def unobserved(self) -> Pairs:
+        """The sorted pairs of such nodes that are not at risk all the same."""
+        series = self.series
+        pairs = series.unobserved_at(self.t)
+        if self.origin is not None:
+            before = series.unobserved_at(self.origin)
+            pairs = union(pairs, before, series.pair(*unpack(before)[::-1]))
+        pairs = pairs[np.maximum(*unpack(pairs)) < self.known]
+        source, target = unpack(pairs)
+        return pairs[self.nodes[source] & self.nodes[target]]
+
     @property
     def size(self) -> int:
         """The number of pairs."""
-        series, n = self.series, int(self.nodes.sum())
-        source, target = unpack(series.unobserved_at(self.t))
-        unobserved = int(np.sum(np.maximum(source, target) < self.known))
+        series, n, unobserved = self.series, int(self.nodes.sum()), len(self.unobserved)
         if series.sides is None:
             return series.count_pairs(n) - unobserved
         targets = int(series.sides[: self.known][self.nodes].sum())
@@ -49,5 +61,4 @@ class RiskSet:
     def contains(self, pairs: Pairs) -> Mask:
         """Tell which of some pairs of known nodes are at risk; loops are not looked for."""
         source, target = unpack(pairs)
-        observed = ~contains(self.series.unobserved_at(self.t), pairs)
-        return self.nodes[source] & self.nodes[target] & observed
+        return self.nodes[source] & self.nodes[target] & ~contains(self.unobserved, pairs)

@@ -270,6 +270,17 @@ class GraphSeries(Presentable, Saveable):
         return self.sides is not None
 
     @property
+    def is_complete(self) -> bool:
+        """Whether the state of every tie is known, in the snapshots that were recorded."""
+        return not self.unobserved or bool(self.unobserved.impossible.all())
+
+    @property
+    def impossible(self) -> Pairs:
+        """The sorted pairs whose tie was impossible in the last snapshot, and so will be."""
+        ties = self.unobserved
+        return ties.at(self.last_recorded, impossible=True) if ties else np.zeros(0, np.int64)
+
+    @property
     def last_recorded(self) -> int:
         """The position of the last snapshot that is not missing."""
         return int(np.flatnonzero(~self.missing)[-1])
@@ -326,6 +337,10 @@ class GraphSeries(Presentable, Saveable):
     def unobserved_at(self, t: int) -> Pairs:
         """Return the sorted pairs whose tie in snapshot t was not observed, or was impossible."""
         return np.zeros(0, np.int64) if self.unobserved is None else self.unobserved.at(t)
+
+    def unanswered_at(self, t: int) -> Pairs:
+        """Return those of them whose tie was possible, so that its state is unknown."""
+        return self.unobserved.at(t, impossible=False) if self.unobserved else np.zeros(0, np.int64)
 
     def attributes_at(self, t: int) -> pd.DataFrame:
         """Return the attributes last recorded up to snapshot t, a row for every code."""

@@ -24,9 +24,13 @@ class UnobservedTies:
     pairs: Pairs
     impossible: Mask
 
-    def at(self, t: int) -> Pairs:
-        """Return the pairs of one period."""
-        return self.between(t, t + 1).pairs
+    def __len__(self) -> int:
+        return len(self.pairs)
+
+    def at(self, t: int, impossible: bool | None = None) -> Pairs:
+        """Return the pairs of one period: all, or only those that are, or are not, impossible."""
+        own = self.between(t, t + 1)
+        return own.pairs if impossible is None else own.pairs[own.impossible == impossible]
 
     def between(self, start: int, stop: int) -> "UnobservedTies":
         """Keep the periods from `start` up to `stop`, numbered from 0."""

@@ -8,6 +8,7 @@ import pandas as pd
 from netforecast.arrays import Floats, Mask
 from netforecast.core.forecast import LinkForecast
 from netforecast.core.model import Model
+from netforecast.data.risk import RiskSet
 from netforecast.data.series import GraphSeries, check_is_series
 from netforecast.errors import DataError, OptionError, check_whole, warn
 from netforecast.evaluation.checks import check_model, collect_warnings, digest
@@ -159,9 +160,8 @@ class _Scan:
                 "are judged by. Use a link model, such as nf.FluxBalance()."
             )
         actual, before = Snapshot.observed(series, t), Snapshot.observed(series, last)
-        self._found[t] = measure_surprise(
-            forecast, Outcome(actual, before, past.n_nodes), self._top
-        )
+        outcome = Outcome(actual, before, past.n_nodes, RiskSet(series, t, past.n_nodes))
+        self._found[t] = measure_surprise(forecast, outcome, self._top)
         self._residuals[t] = _residuals(self._found[t])
         earlier = [value for position, value in self._residuals.items() if position < t]
         return bool(_standardise([self._found[t]], earlier)[0] > THRESHOLD)

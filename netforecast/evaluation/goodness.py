@@ -80,7 +80,8 @@ def goodness_of_fit(
 
     The statistics ignore directions and isolated nodes. They are the shares of nodes by degree,
     of edges by their shared partners, of pairs by their distance (from up to 100 nodes), and of
-    edges by the groups of their ends, if an attribute puts the nodes into up to 12.
+    edges by the groups of their ends, if an attribute puts the nodes into up to 12. Pairs that
+    were not observed in the true graph are taken out of the simulated ones too.
 
     Parameters
     ----------
@@ -110,9 +111,9 @@ def goodness_of_fit(
     with collect_warnings() as messages:
         for origin in track(starts, "Checking the fit"):
             forecast = whole.fit(series[:origin]).forecast(h)
-            tables.append(
-                _compared(forecast, series.edges_at(origin + h - 1).pairs, n, level, seed)
-            )
+            target = origin + h - 1
+            actual, hidden = series.edges_at(target).pairs, series.unobserved_at(target)
+            tables.append(_compared(forecast, actual, hidden, n, level, seed))
     if messages:
         warn(digest(messages))
     table = pd.concat(tables, ignore_index=True)
@@ -123,13 +124,14 @@ def goodness_of_fit(
 
 
 def _compared(
-    forecast: FluxForecast, actual: Pairs, n: int, level: float, seed: int
+    forecast: FluxForecast, actual: Pairs, hidden: Pairs, n: int, level: float, seed: int
 ) -> pd.DataFrame:
     series, draws = forecast.series, forecast.simulate(n, seed)
     few = (groups for _, groups in group_table(series).items() if groups.nunique() <= _MOST_GROUPS)
     groups = next(few, None)
     observed = _shares(actual, series.bipartite, groups)
-    simulated = np.array([_shares(draws.draw(k).edges, series.bipartite, groups) for k in range(n)])
+    seen = (np.setdiff1d(draws.draw(k).edges, hidden, True) for k in range(n))
+    simulated = np.array([_shares(edges, series.bipartite, groups) for edges in seen])
     ends = np.quantile(simulated, [(1 - level) / 2, (1 + level) / 2], axis=0, method="weibull")
     columns = {"observed": observed, "mean": simulated.mean(0), "lower": ends[0], "upper": ends[1]}
     table = pd.DataFrame(columns).reset_index(names=["statistic", "value"])

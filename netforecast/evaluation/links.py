@@ -50,7 +50,10 @@ def link_scores(
 
 def _groups(forecast: LinkForecast, last: Pairs, pairs: Pairs) -> dict[str, Mask]:
     recurring, first = contains(last, pairs), ~contains(forecast.past_pairs, pairs)
-    return {"": recurring | True, "new_": ~recurring, "recurring_": recurring, "first_": first}
+    # A tie that was not observed at the origin is not known to be new.
+    known = ~contains(forecast.series.unanswered_at(forecast.series.last_recorded), pairs)
+    new = known & ~recurring
+    return {"": recurring | True, "new_": new, "recurring_": recurring, "first_": known & first}
 
 
 def _negatives(
@@ -96,7 +99,8 @@ def _ranking_scores(
     del wanted["recurring_"]
     ahead = {name: np.zeros(len(links)) for name in wanted}
     unscored = np.zeros(series.n_nodes)
-    unscored[sources] = _partners_at_risk(risk)
+    hidden = np.bincount(unpack(_from_sources(forecast, risk.unobserved))[0], None, series.n_nodes)
+    unscored[sources] = _partners_at_risk(risk) - hidden[sources]
     for node, partner, probability in PartnerSearch(forecast, sources, max(_HITS), most):
         pairs = series.pair(node, partner)
         at_risk = risk.contains(pairs)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     import networkx as nx
 
 Scores = dict[str, float]
+_NONE = np.zeros(0, np.int64)
+_OF_NODES = "nodes", "new_nodes"
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +39,17 @@ class Outcome:
     known: int
     risk: RiskSet | None = None
     """The pairs that count; by default, all those of known nodes."""
+
+    @cached_property
+    def unobserved(self) -> Pairs:
+        """The pairs whose tie was not observed, or was impossible."""
+        return _NONE if self.risk is None else self.risk.unobserved
+
+    @cached_property
+    def unanswered(self) -> Pairs:
+        """The pairs whose tie is unknown, which leave the true totals unknown too."""
+        risk = self.risk
+        return _NONE if risk is None else risk.series.unanswered_at(risk.t)
 
     @cached_property
     def is_old(self) -> Mask:
@@ -121,6 +134,7 @@ def _outcome(forecast: Forecast, actual: nx.Graph | GraphSeries) -> Outcome:
 def _risk_set(series: GraphSeries, truth: Snapshot) -> RiskSet:
     """Take a node that the true graph lacks to be absent, if the series has ever dropped one."""
     t, n = series.last_recorded, series.n_nodes
+    series = replace(series, unobserved=None)
     if series.absences is not None and len(series.absences):
         series = replace(series, absences=pack(t, np.setdiff1d(np.arange(n), truth.present)))
     return RiskSet(series, t, n)
@@ -152,8 +166,10 @@ def score_forecast(
     forecast: Forecast, outcome: Outcome, level: float
 ) -> tuple[Scores, Floats | None]:
     """Return every score that the forecast's abilities allow, and its calibration bins if any."""
-    predicted = Snapshot.predicted(forecast)
-    scores, bins = _graph_scores(predicted, outcome), None
+    predicted = Snapshot.predicted(forecast).without(outcome.unobserved)
+    series = forecast.series
+    scores = _graph_scores(predicted, outcome, series.unanswered_at(series.last_recorded))
+    bins = None
     if isinstance(forecast, LinkForecast):
         assert outcome.risk is not None
         links, tallies = link_scores(forecast, outcome.edges, outcome.last.pairs, outcome.risk)
@@ -164,25 +180,29 @@ def score_forecast(
     if isinstance(forecast, HasNodes):
         scores |= _node_scores(forecast.nodes, forecast.series.labels, outcome)
     if isinstance(forecast, HasWeights) and forecast.series.weighted:
-        total = expected_weight(forecast, predicted.pairs, intervals)
+        total = expected_weight(forecast, outcome, intervals)
         scores |= _weight_scores(forecast.weight_by_code(outcome.edges), total, outcome)
     return scores, bins
 
 
-def expected_weight(forecast: HasWeights, chosen: Pairs, intervals: pd.DataFrame | None) -> float:
-    """Return the total weight that a forecast states or, failing that, that of its graph."""
+def expected_weight(forecast: Any, outcome: Outcome, intervals: pd.DataFrame | None) -> float:
+    """Return the weight that a forecast states for the pairs observed, or else its graph's."""
+    hidden = outcome.unobserved
     if intervals is None:
-        return float(forecast.weight_by_code(chosen).sum())
-    return float(intervals.at["total_weight", "mean"])
+        return float(forecast.weight_by_code(np.setdiff1d(forecast.chosen, hidden, True)).sum())
+    total = float(intervals.at["total_weight", "mean"])
+    return total - forecast.expected_weights(hidden).sum() if len(hidden) else total
 
 
-def _graph_scores(predicted: Snapshot, outcome: Outcome) -> Scores:
+def _graph_scores(predicted: Snapshot, outcome: Outcome, unknown: Pairs = _NONE) -> Scores:
+    """Score a graph. Pairs whose last state is `unknown` are neither new nor recurring."""
     actual = outcome.actual
     old = predicted.pairs[predicted.later_end < outcome.known]
     old = old if outcome.risk is None else old[outcome.risk.contains(old)]
     hit, new = contains(outcome.edges, old), ~contains(outcome.last.pairs, old)
+    new &= ~contains(unknown, old)
     hits, new_hits = hit.sum(), (hit & new).sum()
-    true_new = len(outcome.edges) - outcome.recurred.sum()
+    true_new = len(outcome.edges) - (outcome.recurred | contains(unknown, outcome.edges)).sum()
     densities = (ratio(len(graph.pairs), graph.possible_edges) for graph in (predicted, actual))
     kinds = (
         np.bincount(count_newcomers(graph.pairs, outcome.known), minlength=3)
@@ -228,7 +248,7 @@ def _interval_scores(intervals: pd.DataFrame, outcome: Outcome, level: float) ->
     scores = {}
     bounds = zip(intervals.index, intervals["lower"], intervals["upper"], strict=True)
     for total, lower, upper in bounds:
-        if total in outcome.totals:
+        if total in outcome.totals and (total in _OF_NODES or len(outcome.unanswered) == 0):
             actual = outcome.totals[total]
             scores[f"{total}_coverage"] = float(lower <= actual <= upper)
             scores[f"{total}_interval_score"] = interval_score(lower, upper, actual, level)
@@ -237,7 +257,8 @@ def _interval_scores(intervals: pd.DataFrame, outcome: Outcome, level: float) ->
 
 def _node_scores(nodes: pd.DataFrame, labels: pd.Index, outcome: Outcome) -> Scores:
     rows = nodes.index.get_indexer(labels)
-    codes = np.flatnonzero(rows >= 0)
+    # A node with a tie that was not observed has no known degree.
+    codes = np.setdiff1d(np.flatnonzero(rows >= 0), unpack(outcome.unanswered))
 
     def column(name: str) -> Floats:
         return nodes[name].to_numpy()[rows[codes]]

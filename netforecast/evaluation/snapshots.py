@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.core.forecast import Forecast
-from netforecast.data.keys import pack, pack_edges, union, unpack
+from netforecast.data.keys import contains, pack, pack_edges, union, unpack
 from netforecast.data.series import GraphSeries
 from netforecast.pairs.history import node_sums
 from netforecast.pairs.sparse import row_dots
@@ -45,6 +45,12 @@ class Snapshot:
         series = forecast.series
         sides = None if series.sides is None else np.r_[series.sides, forecast.new_sides]
         return cls(forecast.chosen, forecast.present, series.directed, sides)
+
+    def without(self, pairs: Pairs) -> Snapshot:
+        """Leave out any edges among some sorted pairs."""
+        if len(pairs) == 0:
+            return self
+        return replace(self, pairs=self.pairs[~contains(pairs, self.pairs)], weights=None)
 
     @cached_property
     def later_end(self) -> Ints:

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import xlogy
 
-from netforecast.arrays import Floats, Ints, Pairs
+from netforecast.arrays import Floats, Ints
 from netforecast.core.forecast import LinkForecast
 from netforecast.core.metrics import LEAST_PROBABILITY, nats
-from netforecast.data.keys import contains, unpack
+from netforecast.data.keys import contains, union, unpack
 from netforecast.evaluation.abilities import HasIntervals, HasWeights
 from netforecast.evaluation.scores import Outcome, expected_weight
 from netforecast.pairs.history import node_sums
@@ -51,12 +51,14 @@ def measure_surprise(forecast: LinkForecast, outcome: Outcome, top: int) -> Surp
     held = outcome.last.pairs if series.cumulative else outcome.last.pairs[:0]
     before = node_sums(held, series.n_nodes)
     expected = _expected_degrees(forecast) - before
+    hidden = outcome.unobserved
+    expected -= node_sums(hidden, series.n_nodes, forecast.probability_by_code(hidden))
     degree = node_sums(outcome.edges, series.n_nodes) - before
     chances = forecast.probability_by_code(outcome.edges)
     return Surprise(
         _totals(forecast, outcome, chances, len(held)),
         _nodes(degree, expected, top),
-        _edges(forecast, outcome.edges, chances, expected, top),
+        _edges(forecast, outcome, chances, expected, top),
     )
 
 
@@ -66,13 +68,16 @@ def _totals(
     series = forecast.series
     # The last entry stands for all the unlisted pairs.
     p = np.r_[forecast.probabilities, forecast.background]
-    copies = np.r_[np.ones(len(p) - 1), series.count_pairs(series.n_nodes) - len(forecast.pairs)]
+    hidden, listed = outcome.unobserved, ~contains(outcome.unobserved, forecast.pairs)
+    copies = np.r_[listed, series.count_pairs(series.n_nodes) - listed.sum() - len(hidden)]
     linked = np.r_[contains(outcome.edges, forecast.pairs), 0]
     linked[-1] = len(outcome.edges) - linked.sum()
     if_present, if_absent, variances = nats(p), nats(1 - p), copies * p * (1 - p)
 
     intervals = forecast.intervals() if isinstance(forecast, HasIntervals) else None
-    edges = (copies * p).sum() if intervals is None else intervals.at["edges", "mean"]
+    edges = (copies * p).sum()
+    if intervals is not None:
+        edges = intervals.at["edges", "mean"] - forecast.probability_by_code(hidden).sum()
     totals = {
         "edges": Total(len(outcome.actual.pairs) - held, edges - held, variances.sum()),
         "log_loss": Total(
@@ -83,7 +88,7 @@ def _totals(
     }
     if isinstance(forecast, HasWeights) and outcome.last.weights is not None:
         so_far = outcome.last.weights.sum() if series.cumulative else 0.0
-        weight = expected_weight(forecast, forecast.chosen, intervals) - so_far
+        weight = expected_weight(forecast, outcome, intervals) - so_far
         typical = float(np.abs(series.records.weights).mean()) or 1.0  # type: ignore[arg-type]
         actual = outcome.totals["total_weight"] - so_far
         totals["weight"] = Total(actual, weight, typical**2 * variances.sum(), typical)
@@ -112,13 +117,15 @@ def _nodes(degree: Floats, expected: Floats, top: int) -> Columns:
 
 
 def _edges(
-    forecast: LinkForecast, edges: Pairs, chances: Floats, activity: Floats, top: int
+    forecast: LinkForecast, outcome: Outcome, chances: Floats, activity: Floats, top: int
 ) -> Columns:
+    edges = outcome.edges
     # Unlisted pairs tie; of those, a link between quiet nodes is the odder.
     source, target = unpack(edges)
     came = np.lexsort((activity[source] * activity[target], chances))[:top]
     came = came[chances[came] < 1]
-    went = largest(np.where(contains(edges, forecast.pairs), 0, forecast.probabilities), top)
+    absent = ~contains(union(edges, outcome.unobserved), forecast.pairs)
+    went = largest(forecast.probabilities * absent, top)
     probability = np.r_[chances[came], forecast.probabilities[went]]
     present = np.arange(len(probability)) < len(came)
     return {

@@ -30,6 +30,9 @@ class Diagnostics(Presentable):
     def summary(self) -> Summary:
         """Report the totals' tests, and the nodes whose residuals are most autocorrelated."""
         tested = self.degrees.dropna(subset="p_value")
+        if tested.empty:
+            sentence = "No degree series is long and varied enough for a Ljung-Box test."
+            return Summary("One-step residuals", [sentence], {"Totals": self.totals})
         sentence = (
             f"Of {len(tested):,} degree series with enough residuals to test, "
             f"{(tested['p_value'] < 0.05).sum():,} fail the Ljung-Box test at the 5% level; "

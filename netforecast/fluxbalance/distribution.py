@@ -49,11 +49,10 @@ def reconcile(margins: Margins, link_fit: LinkFit) -> Distribution:
     The link model gives the chance of an edge if both nodes are present.
     """
     series, h, totals = margins.calendar.source, margins.h, margins.totals
-    last = margins.calendar.last_edges
-    if len(margins.calendar.collapse):
-        last = series.edges_at(series.last_recorded).pairs
+    last, impossible = margins.calendar.latest_edges, series.impossible
     listed, calibration = link_fit.candidates(h), link_fit.calibration(h)
-    chance, pairs = calibration(link_fit.score(listed, h)), union(listed, last, margins.certain)
+    chance = calibration(link_fit.score(listed, h))
+    pairs = union(listed, last, margins.certain, impossible)
     if len(pairs) > len(listed):
         chance = lookup(pairs, listed, chance, calibration.background)
     in_last, free = contains(last, pairs), ~contains(margins.certain, pairs)
@@ -62,6 +61,7 @@ def reconcile(margins: Margins, link_fit: LinkFit) -> Distribution:
     source, target = unpack(pairs)
     at_risk = margins.present[source] * margins.present[target]
     unlisted = _expected_pairs(series, margins.present) - at_risk.sum()
+    at_risk[contains(impossible, pairs)] = 0
     weights = np.r_[at_risk[free], unlisted if unlisted > 1e-6 else 0]
     log_odds = logit(np.r_[chance[free], calibration.background])
     among_known = totals.edges[AMONG_KNOWN]

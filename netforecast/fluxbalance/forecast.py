@@ -228,6 +228,10 @@ class FluxForecast(LinkForecast):
         assert self.weights is not None
         return self.weights.amounts.quantiles(pairs, [0.5])[0]
 
+    def expected_weights(self, pairs: Pairs) -> Floats:
+        """Return the mean weight of each packed pair, zeros included."""
+        return tables.expected_amounts(self, pairs)
+
     def median_weights(self, pairs: Pairs, chance: Floats) -> Floats:
         """Return the median weight of packed pairs with these probabilities, zeros included."""
         assert self.weights is not None

@@ -91,8 +91,8 @@ class FluxBalance(Model):
         return NetseerPreset(**options)
 
     def fit(self, series: GraphSeries) -> FluxFit:
-        """Fit the model to a series of at least three snapshots, of any kind."""
-        self.check_series(series, least=3)
+        """Fit the model to a series of at least two snapshots, of any kind."""
+        self.check_series(series, least=2)
         check_amounts(series)
         calendar = Calendar.of(series, self.season, self.detect_outages)
         degrees = DegreeModels(calendar, self.engine)
@@ -110,7 +110,7 @@ class FluxBalance(Model):
             return ByProbability(FittedLinks(self, degrees), self.edge_bound)
         if not isinstance(weights, Model):
             return ByScheme(SchemeLinks(Scheme(weights=weights), calendar), self.edge_bound)
-        link_fit = weights.fit(calendar.series)
+        link_fit = weights.fit_within(calendar)
         if not isinstance(link_fit, LinkFit):
             raise OptionError(f"weights= takes a link model such as SOTS(), not {weights!r}.")
         return ByProbability(link_fit, self.edge_bound)

@@ -109,7 +109,7 @@ class Demands:
             scenario.arrivals, scenario.reallocate and scenario.arrivals is not None
         )
         self.required = self._edges(scenario.require)
-        self.forbidden = self._edges(scenario.forbid)
+        self.forbidden = union(self._edges(scenario.forbid), series.impossible)
         self.removed = np.unique(series.codes(scenario.remove)) if len(scenario.remove) else _NONE
         self._factors = self._scale(scenario.scale or {})
         clash = self.required[self.bars(self.required)]
@@ -238,7 +238,7 @@ class Demands:
         if len(impossible):
             raise DataError(
                 f"The scenario names {self._name(impossible[0])}, which cannot be an edge: "
-                "it is a loop, or lies within one side."
+                "it is a loop, lies within one side, or is marked as impossible."
             )
         return union(pairs)
 

@@ -105,6 +105,11 @@ def _notes(calendar: Calendar) -> list[str]:
             f"Treated as outages, being incredibly low: {listed_times(series.times[outages])}. "
             "detect_outages=False takes them literally."
         )
+    if not series.is_complete:
+        notes.append(
+            "Ties that were not observed are imputed, but not learnt from. The totals forecast are "
+            "of the whole network, and may thus exceed those observed."
+        )
     if calendar.history.growing:
         notes.append("No edge has ever gone, so the graph is taken to be growing.")
     if season.cycles:

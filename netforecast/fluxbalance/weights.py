@@ -53,8 +53,9 @@ class Weights:
     def of(cls, models: MarginModels, usual: Distribution) -> "Weights":
         """Forecast the amounts of a weighted series, given the distribution with no scenario."""
         calendar, h = models.calendar, usual.margins.h
-        series, records = calendar.source, calendar.source.records
-        sums = np.bincount(records.snapshot, records.weights, len(series))
+        series, both = calendar.source, (calendar.source.records, calendar.series.records)
+        # The one has a collapse's amounts, and the other those that were imputed.
+        sums = np.max([np.bincount(r.snapshot, r.weights, len(series)) for r in both], axis=0)
         # Weights come in any unit, and the model is meant for counts.
         unit = np.median(sums[sums > 0]) / _COUNTS_A_PERIOD if sums.any() else 1.0
         added = unit * Total(calendar, sums / unit, series.cumulative).forecast(h, models.edges, 4)

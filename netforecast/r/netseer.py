@@ -57,7 +57,7 @@ class Netseer(Model):
 
     def fit(self, series: GraphSeries) -> "NetseerFit":
         """Check the series. R runs only for a forecast, since netseer has no step of fitting."""
-        self.check_series(series, least=3, refuse=("directed", "bipartite"))
+        self.check_series(series, least=3, refuse=("directed", "bipartite", "unobserved"))
         if series.missing.any():
             raise DataError(
                 "R's netseer cannot take a series with missing snapshots. "

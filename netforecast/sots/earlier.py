@@ -28,7 +28,7 @@ class EarlierMethod(Model):
 
     A pair's occurrence is w = log(1 + count). Its similarity is the sum, over its common
     neighbours z, of w(u, z) w(z, v) / f(strength of z). Directed, bipartite, weighted and
-    cumulative series are refused.
+    cumulative series are refused, as are ties that were not observed.
 
     Parameters
     ----------
@@ -68,7 +68,9 @@ class EarlierMethod(Model):
 
     def fit(self, series: GraphSeries) -> LinkFit:
         """List the candidate pairs, whose series are forecast when a horizon is asked for."""
-        self.check_series(series, 1, refuse=("directed", "bipartite", "weighted", "cumulative"))
+        self.check_series(
+            series, 1, refuse=("directed", "bipartite", "weighted", "cumulative", "unobserved")
+        )
         return EarlierFit(self, series)
 
 

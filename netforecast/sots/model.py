@@ -62,6 +62,14 @@ class SOTS(Model):
 
     def fit(self, series: GraphSeries) -> SOTSFit:
         """Walk each period's graph and fit the pairs' time series."""
+        self._check(series)
+        return SOTSFit(self, Calendar.of(series))
+
+    def fit_within(self, calendar: Calendar) -> SOTSFit:
+        self._check(calendar.series)
+        return SOTSFit(self, calendar)
+
+    def _check(self, series: GraphSeries) -> None:
         least = (self.lags or 1) + 1
         self.check_series(series, least, refuse=("weighted",))
         first = series.records.snapshot[0]
@@ -70,4 +78,3 @@ class SOTS(Model):
                 f"SOTS needs at least {least} snapshots from the first edge on, which is at "
                 f"{series.times[first]}. Use a shorter period, or more data."
             )
-        return SOTSFit(self, Calendar.of(series))

@@ -176,7 +176,7 @@ def test_ljung_box_equals_statsmodels(fit):
         (lambda s: nf.FluxBalance(weights=lambda age: 1 / age).fit(s), "at age 0"),
         (lambda s: nf.FluxBalance(weights=lambda age: -1).fit(s), "gave -1"),
         (lambda s: nf.FluxBalance(weights=nf.FluxBalance()).fit(s), "link model"),
-        (lambda s: nf.FluxBalance().fit(s[:2]), "at least 3 snapshots"),
+        (lambda s: nf.FluxBalance().fit(s[:1]), "at least 2 snapshots"),
         (lambda s: nf.FluxBalance().fit(list(s)), "from_graphs"),
         (lambda s: nf.FluxBalance().fit(s).forecast(h=0), "at least 1"),
         (lambda s: nf.FluxBalance().fit(s).forecast(h=10**6), "limit"),

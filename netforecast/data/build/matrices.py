@@ -226,4 +226,4 @@ def _unobserved(
             pairs = pairs[~contains(series.edges_at(t).pairs, pairs)]
             found.append((np.full(len(pairs), t), pairs, contains(barred, pairs)))
     ties = UnobservedTies(*map(np.concatenate, zip(*found, strict=True)))
-    return ties if len(ties.pairs) else None
+    return ties or None

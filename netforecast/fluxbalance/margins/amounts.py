@@ -9,7 +9,7 @@ import numpy as np
 from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.core.calendar import Calendar
 from netforecast.core.examples import eventful
-from netforecast.data.keys import locate, lookup, pack, unpack
+from netforecast.data.keys import contains, locate, lookup, pack, unpack
 from netforecast.fluxbalance.margins.amount_features import Dynamics, dynamics
 from netforecast.fluxbalance.margins.amount_index import forecast_index, log_index
 from netforecast.fluxbalance.margins.amount_regression import AmountRegression
@@ -120,6 +120,7 @@ class Amounts:
 
     def _logs_at(self, t: int) -> tuple[Pairs, Floats]:
         edges = self._series.edges_at(t)
+        edges = edges.select(~contains(self._series.unanswered_at(t), edges.pairs))
         return edges.pairs, np.log((np.asarray(edges.weights) + self._offset) / self._unit)
 
     def _weight(self, logs: Floats) -> Floats:

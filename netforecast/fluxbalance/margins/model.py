@@ -102,8 +102,7 @@ class MarginModels:
         active[0] = np.maximum(active[0], fewest_nodes(calendar.series, edges[AMONG_KNOWN]))
         active[0] = np.minimum(active[0], population.staying)
         chance = held * 1.0 if held.all() else self.presence.chance_active(h) * population.present
-        source = calendar.source
-        at_stake = 0 if len(lasting) else len(source.edges_at(source.last_recorded).pairs)
+        at_stake = 0 if len(lasting) else len(calendar.latest_edges)
         kept = _kept_edges(past, edges[AMONG_KNOWN], at_stake)
         return Margins(
             calendar,

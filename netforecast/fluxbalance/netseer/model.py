@@ -61,7 +61,7 @@ class NetseerPreset(Model):
 
     def fit(self, series: GraphSeries) -> NetseerFit:
         """List the candidates among the known nodes, and fit the time-series models."""
-        self.check_series(series, least=3, refuse=("directed", "bipartite"))
+        self.check_series(series, least=3, refuse=("directed", "bipartite", "unobserved"))
         check_amounts(series)
         return NetseerFit(self, series)
 
