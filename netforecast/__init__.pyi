@@ -5,6 +5,7 @@ from .baselines import LastSnapshot as LastSnapshot
 from .baselines import RuleOfThumb as RuleOfThumb
 from .baselines import Union as Union
 from .core.saved import SavedForecast as SavedForecast
+from .core.tables import coefficient_table as coefficient_table
 from .data.citations.history import CitationHistory as CitationHistory
 from .data.datasets.simulators import simulate_exponential as simulate_exponential
 from .data.datasets.simulators import simulate_linear as simulate_linear
@@ -26,5 +27,6 @@ from .evaluation.goodness import goodness_of_fit as goodness_of_fit
 from .evaluation.scores import compare as compare
 from .fluxbalance.model import FluxBalance as FluxBalance
 from .fluxbalance.scenario import Scenario as Scenario
+from .regression.model import NetworkRegression as NetworkRegression
 from .sots.earlier import EarlierMethod as EarlierMethod
 from .sots.model import SOTS as SOTS

@@ -22,6 +22,7 @@ COMMANDS = {
     "backtest": "Score models' forecasts against what then happened.",
     "anomalies": "Rank the snapshots, nodes and edges that were least expected.",
     "links": "List the likeliest future links.",
+    "regress": "Estimate the effects in a formula of your own, with standard errors.",
     "citations": "Model citations, and recommend papers to cite.",
     "embed": "Embed the nodes of a network with text.",
     "crosscheck": "Compare each stage of a forecast with R's netseer.",

@@ -6,13 +6,13 @@ from cyclopts import Parameter
 
 import netforecast as nf
 from netforecast.cli.console import brief, show
-from netforecast.cli.models import MODELS, model_named
+from netforecast.cli.models import FORMULA, MODELS, is_formula, model_named
 from netforecast.cli.options import DEFAULTS, Input, Output, ReadOptions, check_horizon
 from netforecast.cli.outputs import check_outputs, write_table
 from netforecast.errors import OptionError, check_choice
 
 SEVERAL = Parameter(consume_multiple=True, allow_leading_hyphen=False)
-NAMES = Parameter(alias="--model", help=f"One or more of: {', '.join(MODELS)}.")
+NAMES = Parameter(alias="--model", help=f"One or more of: {', '.join(MODELS)}; or {FORMULA}.")
 
 
 def backtest(
@@ -58,7 +58,8 @@ def backtest(
         raise OptionError("Give --origins, a number of origins, or --at, a list of them; not both.")
     for h in horizon:
         check_horizon(h)
-    named = {name: model_named(name) for listed in models for name in listed.split(",") if name}
+    lists = ([typed] if is_formula(typed) else typed.split(",") for typed in models)
+    named = {name: model_named(name) for listed in lists for name in listed if name}
     if baseline is not None:
         check_choice("baseline", baseline, named)
     check_outputs(read.inputs(input), output)

@@ -29,11 +29,19 @@ MODELS = {
 }
 """What makes each model, as a name in the package, which imports it only when it is asked for."""
 LINK_MODELS = [name for name in MODELS if name != "netseer-r"]
-LinkModel = Annotated[str, Parameter(help=f"One of: {', '.join(LINK_MODELS)}.")]
+FORMULA = 'a regression, as "~ lag + shared_partners"'
+LinkModel = Annotated[str, Parameter(help=f"One of: {', '.join(LINK_MODELS)}; or {FORMULA}.")]
+
+
+def is_formula(name: str) -> bool:
+    """Tell a regression's formula from the name of a model or a scheme."""
+    return name.lstrip().startswith("~")
 
 
 def model_named(name: str, among: Collection[str] = MODELS) -> Any:
-    """Make the model of this name, with its default options."""
+    """Make the model of this name, with its default options; after a tilde, a regression."""
+    if is_formula(name):
+        return nf.NetworkRegression(name)
     check_choice("model", name.lower(), among)
     return attrgetter(MODELS[name.lower()])(nf)()
 
@@ -47,7 +55,7 @@ class FluxOptions:
     ----------
     weights
         How candidate edges are scored: fitted (the default), uniform, binary, proportional,
-        linear, harmonic, exponential or last.
+        linear, harmonic, exponential or last; or a regression, as "~ lag + shared_partners".
     engine
         What fits the ARIMA models; numba by default.
     level
@@ -69,7 +77,10 @@ class FluxOptions:
 
     def model(self) -> nf.FluxBalance:
         """Make the model, with its own defaults for the options not given."""
-        return nf.FluxBalance(**given(self))
+        options = given(self)
+        if self.weights is not None and is_formula(self.weights):
+            options["weights"] = model_named(self.weights)
+        return nf.FluxBalance(**options)
 
 
 USUAL = FluxOptions()

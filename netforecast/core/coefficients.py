@@ -11,6 +11,8 @@ from netforecast.arrays import Floats
 from netforecast.core.covariance import Covariance
 from netforecast.errors import OptionError, check_choice, check_share
 
+COLUMNS = ["estimate", "std_err", "statistic", "df", "p", "lower", "upper"]
+
 
 @dataclass(frozen=True, eq=False)
 class Estimates:
@@ -61,6 +63,11 @@ class Coefficients:
         df = self._estimates.covariance.df
         return self._by_term(2 * stdtr(df, -self.tvalues.abs().to_numpy()))
 
+    @property
+    def facts(self) -> dict[str, float | str]:
+        """What a paper prints under the coefficients, such as the number of observations."""
+        return dict(self._estimates.facts)
+
     def cov_params(self) -> pd.DataFrame:
         """Return the covariance of the coefficients."""
         terms = self._estimates.terms
@@ -82,16 +89,9 @@ class Coefficients:
             that do not vary, such as the intercept, are then left out.
         """
         spread = self._estimates.spread
-        table = pd.DataFrame(
-            {
-                "estimate": self.params,
-                "std_err": self.bse,
-                "statistic": self.tvalues,
-                "df": self._by_term(self._estimates.covariance.df),
-                "p": self.pvalues,
-                **self.conf_int(alpha),
-            }
-        )
+        df = self._by_term(self._estimates.covariance.df)
+        columns = [self.params, self.bse, self.tvalues, df, self.pvalues, self.conf_int(alpha)]
+        table = pd.concat(columns, axis=1).set_axis(COLUMNS, axis=1)
         if per_sd:
             table[["estimate", "std_err", "lower", "upper"]] *= spread[:, None]
         return table[spread > 0] if per_sd else table

@@ -9,13 +9,13 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import chdtrc, fdtrc
 
-from netforecast.arrays import Floats, Ints
+from netforecast.arrays import Floats, Ints, Mask
 from netforecast.data.keys import pack_edges
 
 COV_TYPES = ("cluster", "CR0", "HC0", "nonrobust")
 """Clustered and corrected for few clusters; clustered; cases independent; the model true."""
 
-_NEGLIGIBLE_LEVERAGE = 0.005
+_NEGLIGIBLE_LEVERAGE = 0.002  # A term; a cluster with less moves no variance by much.
 _MOST_LEVERAGE = 0.99
 _SINGULAR = 1e-10
 
@@ -44,20 +44,22 @@ class Covariance:
     estimate : the k x k sandwich. Where clusters overlap it is a difference, and can be too small.
     floor : the sandwich clustered by pair alone, below which no variance is then let fall.
     influence : how far each cluster moves the estimates. Without it, tests are asymptotic.
+    uncorrected : the clusters' summed squares before the jackknife.
     """
 
     estimate: Floats
     floor: Floats | None = None
     influence: Floats | None = None
+    uncorrected: Floats | None = None
 
     @cached_property
     def matrix(self) -> Floats:
         """The covariance matrix: positive semi-definite, with each variance at least its floor."""
         if self.floor is None:
             return self.estimate
-        variances = np.maximum(np.diag(self.estimate), np.diag(self.floor))
+        variances = np.maximum(np.diag(self._balanced), np.diag(self.floor))
         errors = np.sqrt(np.where(variances > 0, variances, 1))
-        correlation = self.estimate / np.outer(errors, errors)
+        correlation = self._balanced / np.outer(errors, errors)
         np.fill_diagonal(correlation, 1)
         sizes, directions = np.linalg.eigh(correlation)
         correlation = (directions * sizes.clip(0)) @ directions.T
@@ -75,6 +77,19 @@ class Covariance:
             contrasts @ self.estimate @ contrasts.T,
             None if self.floor is None else contrasts @ self.floor @ contrasts.T,
             None if self.influence is None else self.influence @ contrasts.T,
+            None if self.uncorrected is None else contrasts @ self.uncorrected @ contrasts.T,
+        )
+
+    def widened(self, other: "Covariance", terms: Mask) -> "Covariance":
+        """Add, for some terms, what another way to cluster finds beyond independent pairs."""
+        assert self.floor is not None and self.influence is not None and other.influence is not None
+        theirs = np.diag(other.estimate)
+        excess = terms * (theirs - np.diag(self.floor)).clip(0)
+        moves = other.influence * np.sqrt(excess / np.where(excess > 0, theirs, 1))
+        added = moves.T @ moves
+        influence = np.r_[self.influence, moves]
+        return Covariance(
+            self.estimate + added, self.floor + added, influence, self.uncorrected + added
         )
 
     def wald_test(self, params: Floats, contrasts: Floats) -> WaldTest:
@@ -84,11 +99,20 @@ class Covariance:
         df_denom = self._df(contrasts)
         if len(white) < q or not df_denom >= q:
             return WaldTest(np.nan, np.nan, q, np.nan)
-        sizes, directions = np.linalg.eigh(white @ own.estimate @ white.T)
+        sizes, directions = np.linalg.eigh(white @ own._balanced @ white.T)
         statistic = float((directions.T @ white @ contrasts @ params) ** 2 @ (1 / sizes.clip(1)))
         if np.isinf(df_denom):
             return WaldTest(statistic, float(chdtrc(q, statistic)), q, df_denom)
         return WaldTest(statistic, float(fdtrc(q, df_denom, statistic / q)), q, df_denom)
+
+    @cached_property
+    def _balanced(self) -> Floats:
+        """The jackknife enlarges both counts of a pair, so the one taken off must grow too."""
+        if self.floor is None or self.uncorrected is None:
+            return self.estimate
+        corrected, plain = self.estimate + self.floor, np.diag(self.uncorrected)
+        growth = np.sqrt(np.diag(corrected).clip(0) / np.where(plain > 0, plain, np.inf))
+        return corrected - self.floor * np.outer(growth, growth)
 
     def _df(self, contrasts: Floats) -> float:
         """Match a Wishart's variance to the sandwich's, as Satterthwaite did for one contrast.
@@ -123,6 +147,7 @@ def sandwich(
         Give `()` for the t tests alone, and None for the plain sandwich, as R's.
     """
     influence = by_cluster @ bread
+    uncorrected = None if informations is None else influence.T @ influence
     if informations is not None:
         root = _root(bread)
         for cluster, information in informations:
@@ -132,7 +157,7 @@ def sandwich(
             influence[cluster] = axes @ (by_cluster[cluster] @ axes / kept)
     floor = None if by_pair is None else bread @ (by_pair.T @ by_pair) @ bread
     estimate = influence.T @ influence - (0 if floor is None else floor)
-    return Covariance(estimate, floor, None if informations is None else influence)
+    return Covariance(estimate, floor, None if informations is None else influence, uncorrected)
 
 
 def clustered(
@@ -189,11 +214,11 @@ def _members(*groups: Ints) -> csr_array:
 def _informations(
     bread: Floats, members: csr_array, design: Floats | None
 ) -> Iterator[tuple[int, Floats]] | None:
-    """List the information of the clusters whose absence could matter: some hundreds a term."""
+    """List the information of the clusters whose absence could matter: a thousand at most."""
     if design is None:
         return None
     leverages = members @ np.einsum("ck,ck->c", design @ bread, design)
-    heavy = np.flatnonzero(leverages > _NEGLIGIBLE_LEVERAGE).tolist()
+    heavy = np.flatnonzero(leverages > _NEGLIGIBLE_LEVERAGE * len(bread)).tolist()
     rows = (design[members.indices[members.indptr[g] : members.indptr[g + 1]]] for g in heavy)
     return zip(heavy, (own.T @ own for own in rows), strict=True)
 

@@ -10,7 +10,10 @@ import pandas as pd
 
 from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.core.calendar import Calendar
-from netforecast.core.calibration import Calibration, background_rate
+from netforecast.core.calibration import background_rate
+from netforecast.core.coefficients import COLUMNS
+from netforecast.core.covariance import COV_TYPES
+from netforecast.core.effects import Effects
 from netforecast.core.examples import (
     Example,
     chance_of_events,
@@ -20,26 +23,26 @@ from netforecast.core.examples import (
     learnable_lead,
     log_size,
 )
-from netforecast.core.factorisation import propensities
-from netforecast.core.links import LinkFit
+from netforecast.core.glm import Sample
 from netforecast.core.model import Model
+from netforecast.core.probabilities import ProbabilityFit
 from netforecast.core.regression import LinkRegression
-from netforecast.data.keys import contains, union
+from netforecast.data.keys import union
 from netforecast.data.risk import RiskSet
+from netforecast.errors import check_choice
 from netforecast.pairs import features as shared
 from netforecast.pairs.attributes import Attributes
 from netforecast.pairs.candidates import likely_strangers
 from netforecast.pairs.cases import KEPT, KINDS, STRANGERS, Cases, kinds_of, sample_cases
 from netforecast.pairs.features import Features
 from netforecast.pairs.origins import Origin, origins
-from netforecast.pairs.sampling import BLOCK, sample_strangers
+from netforecast.pairs.sampling import BLOCK
 from netforecast.progress import track
 from netforecast.threads import one_blas_thread
 
 _PERIOD_FEATURES = "log size of the period forecast", "log periods ahead"
 _CYCLES_BACK = 6
 _PAIRS_A_SAMPLE, _SMALLEST_IN_ALL, _LARGEST_SAMPLE = 150_000, 0.5, 3.0
-_UNLISTED_DRAWN = 3_000
 
 
 class Batch(NamedTuple):
@@ -58,7 +61,7 @@ class Lesson:
     regressions: dict[int, LinkRegression]
 
 
-class LinkLearner(LinkFit):
+class LinkLearner(ProbabilityFit):
     """Learns the probability that a pair is linked, if both its nodes are present.
 
     It chooses past origins, samples the pairs then at risk, and fits a calibrated ridge logistic
@@ -77,8 +80,6 @@ class LinkLearner(LinkFit):
     ['in the last snapshot', 'seen earlier', 'never seen']
     """
 
-    scores_any_pair = True
-
     def __init__(self, model: Model, calendar: Calendar) -> None:
         super().__init__(model, calendar.source)
         self.calendar, self.eventful = calendar, eventful(calendar)
@@ -86,6 +87,7 @@ class LinkLearner(LinkFit):
         self.lessons: dict[int, Lesson] = {}
         self._growing = calendar.history.growing
         self._candidates: dict[int, Pairs] = {}
+        self._effects: dict[tuple[int, str], dict[str, Effects]] = {}
         self._examples: dict[int, list[Example]] = {}
 
     def features(self, origin: Origin, pairs: Pairs, lead: int) -> Features:
@@ -133,33 +135,18 @@ class LinkLearner(LinkFit):
             return 1 - (1 - probabilities) ** (self.eventful.steps(h) / lesson.lead)
         return probabilities * chance_of_events(self.calendar, h)
 
-    def calibration(self, h: int) -> Calibration:
-        """Say that scores are probabilities already, and sum up a sample of the unlisted ones."""
-        listed = self.candidates(h)
-        draws = max(_UNLISTED_DRAWN, len(listed) // 20)
-        sample = sample_strangers(self.now, draws, np.random.default_rng(0))
-        sample = sample.select(~contains(listed, sample.pairs))
-        probabilities = self.score(sample.pairs, h)
-        unlisted = self.series.count_pairs(self.series.n_nodes) - len(listed)
-        background = float((sample.weights * probabilities).sum()) / max(unlisted, 1)
-        with one_blas_thread():
-            propensity = propensities(self.now, sample, probabilities)
-        return Calibration(min(background, 1.0), propensity=propensity)
-
-    def effects(self, h: int) -> pd.DataFrame:
-        """Tabulate each regression's coefficients and standard errors, on the log-odds scale."""
-        none, lesson = np.zeros(0, np.int64), self.lesson(h)
-        own, common = (f(self.now, none, lesson.lead) for f in (self.own_features, self.features))
-        tables = {
-            KINDS[kind]: pd.DataFrame(
-                {"estimate": regression.logistic.params, "std_err": regression.logistic.bse},
-                ["intercept", *(() if kind == STRANGERS else own), *common, *_PERIOD_FEATURES],
-            )
-            for kind, regression in lesson.regressions.items()
-        }
-        tables = tables or {KINDS[KEPT]: pd.DataFrame({"estimate": [], "std_err": []})}
-        # A feature that never varied has no estimate.
-        return pd.concat(tables, names=["pairs", "effect"]).query("std_err > 0")
+    def effects(
+        self, h: int, alpha: float = 0.05, *, per_sd: bool = False, cov_type: str = "cluster"
+    ) -> pd.DataFrame:
+        """Tabulate each feature's effect on the log odds, for each kind of pair, as `tidy` does."""
+        check_choice("cov_type", cov_type, COV_TYPES)
+        key = learnable_lead(self.eventful, h), cov_type
+        if key not in self._effects:
+            with one_blas_thread():
+                self._effects[key] = dict(self._estimate_effects(*key))
+        tables = {kind: own.tidy(alpha, per_sd=per_sd) for kind, own in self._effects[key].items()}
+        tables = tables or {KINDS[KEPT]: pd.DataFrame(columns=COLUMNS, dtype=float)}
+        return pd.concat(tables, names=["pairs", "effect"])
 
     def lesson(self, h: int) -> Lesson:
         """Return what serves this horizon: the lesson of the nearest lead that can be checked."""
@@ -194,6 +181,13 @@ class LinkLearner(LinkFit):
                 rows[KEPT] = rows[KEPT][:0]
             for kind, features in self._design(self.now, [block[r] for r in rows], steps, period):
                 yield kind, start + rows[kind], features
+
+    def _estimate_effects(self, lead: int, cov_type: str) -> Iterator[tuple[str, Effects]]:
+        batches, none = self._batches(lead), np.zeros(0, np.int64)
+        own, common = (f(self.now, none, lead) for f in (self.own_features, self.features))
+        for kind in sorted(batches):
+            names = [*(() if kind == STRANGERS else own), *common, *_PERIOD_FEATURES]
+            yield KINDS[kind], Effects(names, _joined(batches.pop(kind)), cov_type)
 
     def _batches(self, lead: int) -> dict[int, list[Batch]]:
         calendar, examples = self.eventful, self.examples(lead)
@@ -250,3 +244,13 @@ class LinkLearner(LinkFit):
             return 1.0 if self._growing else 0.5
         pairs = self.series.count_pairs(self.now.n)
         return min(background_rate(self.calendar.activity[self.now.t], pairs), 0.5)
+
+
+def _joined(batches: list[Batch]) -> Sample:
+    return Sample(
+        np.hstack([batch.features for batch in batches]),
+        np.concatenate([batch.cases.linked for batch in batches]).astype(float),
+        np.concatenate([batch.cases.weights for batch in batches]),
+        np.concatenate([batch.cases.pairs for batch in batches]),
+        np.concatenate([np.full(len(b.cases.pairs), b.example.target) for b in batches]),
+    )

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 
 from netforecast.core.calendar import Calendar
+from netforecast.core.coefficients import Coefficients
+from netforecast.core.learner import LinkLearner
 from netforecast.core.model import Fit, Model, check_horizon
 from netforecast.data.build.covariates import with_future
 from netforecast.errors import OptionError, check_whole, warn
@@ -124,12 +126,34 @@ class FluxFit(Fit):
         """Each node's ARIMA model, or its fallback and the reason; if directed, out and then in."""
         return self.degrees.arima.table().set_axis(self._slot_labels)
 
-    def effects(self, h: int = 1) -> pd.DataFrame:
-        """Return the fitted decay and effects for a horizon, with their standard errors."""
+    def effects(self, h: int = 1, *, cov_type: str = "cluster") -> pd.DataFrame:
+        """Return each feature's effect on the log odds of a link, with its standard error.
+
+        There is a regression for each kind of pair. By default, errors are clustered by both nodes
+        of a pair; `cov_type` is as in `NetworkRegression`. `tidy` adds the tests and intervals.
+        """
+        return self.tidy(h=h, cov_type=cov_type)[["estimate", "std_err"]]
+
+    def tidy(
+        self, alpha: float = 0.05, *, per_sd: bool = False, h: int = 1, cov_type: str = "cluster"
+    ) -> pd.DataFrame:
+        """Tabulate the link model's terms, with their tests and intervals.
+
+        Parameters
+        ----------
+        alpha : the intervals cover with chance 1 - alpha.
+        per_sd : give the effect of one standard deviation of each term, not of one unit.
+        h, cov_type : as in `effects`. A regression given as `weights=` has its own.
+        """
         check_horizon(h)
-        if not hasattr(self.planner.link_fit, "effects"):
-            raise OptionError('Only weights="fitted" estimates effects.')
-        return self.planner.link_fit.effects(h)
+        link_fit = self.planner.link_fit
+        if isinstance(link_fit, LinkLearner):
+            return link_fit.effects(h, alpha, per_sd=per_sd, cov_type=cov_type)
+        if not isinstance(link_fit, Coefficients):
+            raise OptionError('Only weights="fitted", or a regression, estimates effects.')
+        if (h, cov_type) != (1, "cluster"):
+            raise OptionError("A regression's effects are one step ahead, with its own cov_type=.")
+        return link_fit.tidy(alpha, per_sd=per_sd)
 
     def diagnostics(self) -> Diagnostics:
         """Return the one-step residuals of the totals and the degrees, with Ljung-Box tests.

@@ -37,8 +37,8 @@ def summarise_fit(fit: FluxFit) -> Summary:
     shown = pd.concat([counts[:6], pd.Series({"others": counts[6:].sum()})])
     tables = {"Models of the degrees": shown[shown > 0].to_frame("series")}
     if hasattr(fit.planner.link_fit, "effects"):
-        effects = fit.effects().query("effect != 'intercept'")
-        z = (effects["estimate"] / effects["std_err"]).abs()
+        effects = fit.tidy().query("effect != 'intercept'")
+        z, effects = effects["statistic"].abs(), effects[["estimate", "std_err", "p"]]
         clearest = z[z.groupby("pairs").rank(ascending=False, method="first") <= 5].index
         tables["The clearest of fit.effects(), one period ahead (log odds)"] = effects.loc[clearest]
     return Summary(f"Flux-balance fit to data through {series.times[-1]}", sentences, tables)

@@ -8,6 +8,7 @@ import numpy as np
 
 from netforecast.core.forecast import Forecast, LinkForecast
 from netforecast.core.links import LinkFit
+from netforecast.core.tables import CoefficientTable
 from netforecast.data.citations.history import CitationHistory
 from netforecast.data.series import GraphSeries
 from netforecast.egocentric.fit import EgocentricFit
@@ -23,8 +24,10 @@ from netforecast.fluxbalance.fit import FluxFit
 from netforecast.fluxbalance.forecast import FluxForecast
 from netforecast.r.checking import Crosscheck
 from netforecast.r.netseer import NetseerFit
+from netforecast.regression.fit import RegressionFit
 from netforecast.report import (
     citation_plots,
+    coefficient_plots,
     embedding_plots,
     evaluation_plots,
     flow_plots,
@@ -49,7 +52,10 @@ KINDS: dict[type, Plots] = {
         "totals": forecast_plots.plot_totals,
         "degree": forecast_plots.plot_degree,
         "horizons": network_plots.plot_horizons,
+        "coefficients": coefficient_plots.plot_fit,
     },
+    RegressionFit: {"coefficients": coefficient_plots.plot_fit},
+    CoefficientTable: {"coefficients": coefficient_plots.plot_table},
     Forecast: {
         "network": network_plots.plot_network,
         "horizons": network_plots.plot_horizons,

@@ -8,6 +8,7 @@ from typing import Any
 
 from netforecast.core.forecast import Forecast
 from netforecast.core.links import LinkFit
+from netforecast.core.tables import CoefficientTable
 from netforecast.data.citations.history import CitationHistory
 from netforecast.data.io.files import FilePath
 from netforecast.data.series import GraphSeries
@@ -24,6 +25,7 @@ from netforecast.fluxbalance.diagnostics import Diagnostics
 from netforecast.fluxbalance.fit import FluxFit
 from netforecast.r.checking import Crosscheck
 from netforecast.r.netseer import NetseerFit
+from netforecast.regression.fit import RegressionFit
 from netforecast.report import record
 from netforecast.report.citation_page import citation_sections, history_sections
 from netforecast.report.forecast_page import (
@@ -115,6 +117,17 @@ def _fit(fit: Any) -> list[Section]:
 
 
 _sections.register(TemporalFit, _fit)
+
+
+@_sections.register(CoefficientTable)
+def _coefficients(result: Any) -> list[Section]:
+    plot = picture(result, "coefficients", "Estimates and their intervals.", size=(6.5, 4.2))
+    return [summarised(result, "The estimates", [plot])]
+
+
+@_sections.register
+def _regression(fit: RegressionFit) -> list[Section]:
+    return [*_coefficients(fit), *forecast_sections(fit.forecast(1))]
 
 
 @_sections.register

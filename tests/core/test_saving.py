@@ -30,6 +30,7 @@ CASES = {
     "bipartite": (nf.FluxBalance(weights=nf.RuleOfThumb()), events(bipartite=True)),
     "preset": (nf.FluxBalance.netseer(), events(cumulative=True)),
     "sots": (nf.SOTS(), PLAIN),
+    "regression": (nf.NetworkRegression("lag + log1p(amount)"), WEIGHTED),
     "last": (nf.LastSnapshot(), WEIGHTED),
 }
 

@@ -149,7 +149,7 @@ def test_the_path_holds_each_horizons_intervals(fit):
 
 def test_the_summary_shows_effects_with_standard_errors(fit):
     # Pairs have steady rates, which several overlapping features measure together.
-    effects = fit.effects().loc["seen earlier"]
+    effects = fit.tidy(per_sd=True).loc["seen earlier"]
     assert effects.filter(regex="^occurrence|^events|^share", axis=0)["estimate"].sum() > 0
     assert (effects["std_err"] > 0).all()
     assert "ARIMA forecast, larger" in effects.index

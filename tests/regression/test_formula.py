@@ -1,0 +1,102 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import netforecast as nf
+from netforecast.errors import LimitError, NetforecastWarning, OptionError
+
+
+@pytest.mark.parametrize(
+    ("formula", "cause"),
+    [
+        ("lag + print(1)", "Unknown function 'print'"),
+        ("I(lag.__class__())", "Unknown function"),
+        ("{[x for x in lag]}", "Cannot"),
+        ("I(lag[0])", "Cannot use"),
+        ("log(lag, base=2)", "without keywords"),
+        ("y ~ lag", "right side alone"),
+        ("lag +", "Cannot read"),
+        ("same(first name)", "backticks"),
+        ("lag(0)", "how many snapshots"),
+        ("same(a, b)", "takes 1 argument"),
+        ("0", "no term"),
+        (" ", "line of text"),
+        (None, "Give a formula"),
+    ],
+)
+def test_a_bad_formula_is_refused_at_once(formula, cause):
+    with pytest.raises(OptionError, match=cause):
+        nf.NetworkRegression(formula)
+
+
+@pytest.mark.parametrize(
+    ("formula", "cause"),
+    [
+        ("reciprocty", "Did you mean 'reciprocity'"),
+        ("same(tem)", "Did you mean 'team'"),
+        ("age", r"sender\(age\)"),
+        ("indegree", r"sender\(indegree\)"),
+        ("same(lag)", "describes pairs"),
+        ("sender(team == 'x')", "choose from 'u', 'v', 'w'"),
+    ],
+)
+def test_a_wrong_name_gets_the_right_one(panel, formula, cause):
+    with pytest.raises(OptionError, match=cause):
+        nf.NetworkRegression(formula).fit(panel)
+
+
+@pytest.mark.parametrize(
+    ("column", "written"),
+    [
+        ("class", "class"),
+        ("team.2020", "team.2020"),
+        ("école", "école"),
+        ("degree", "`degree`"),
+        ("1 / 0 + exit()", "`1 / 0 + exit()`"),
+        ("it's", "`it's`"),
+    ],
+)
+def test_names_and_values_from_a_file_stay_text(panel, column, written):
+    teams = panel.attributes["team"].map({"u": "0", "v": "1/0", "w": "exit()"})
+    series = replace(panel, attributes=teams.to_frame(column))
+    fit = nf.NetworkRegression(f"sender({written})").fit(series)
+    assert fit.params.index[-1] == f"sender({written})[exit()]"
+    np.testing.assert_allclose(fit.params, nf.NetworkRegression("sender(team)").fit(panel).params)
+
+
+def test_a_column_named_as_a_term_is_not_guessed_at(panel):
+    series = replace(panel, attributes=panel.attributes.rename(columns={"age": "degree"}))
+    with pytest.raises(OptionError, match="both a column and a term"):
+        nf.NetworkRegression("sender(degree)").fit(series)
+    fits = [
+        nf.NetworkRegression(f"sender({n})").fit(s)
+        for n, s in [("degree()", series), ("degree", panel)]
+    ]
+    np.testing.assert_allclose(fits[0].params, fits[1].params)
+
+
+def test_missing_covariates_leave_cases_out_and_pairs_in_the_forecast(panel):
+    ages = panel.attributes["age"].mask(np.arange(30) < 3)
+    series = replace(panel, attributes=ages.to_frame())
+    with pytest.warns(NetforecastWarning, match=r"261 cases lack a term, most often sender\(age\)"):
+        fit = nf.NetworkRegression("sender(age)").fit(series)
+    assert fit.nobs == 3 * 27 * 29
+    at_the_mean = 1 / (1 + np.exp(-fit.params @ [1, ages.mean()]))
+    assert fit.forecast().probability([(0, 5)]) == pytest.approx(at_the_mean)
+    assert nf.NetworkRegression("sender(fill(age, 0))").fit(series).nobs == 3 * 30 * 29
+
+
+def test_an_indicator_of_pairs_is_zero_where_not_listed(panel, matrices):
+    pairs = pd.DataFrame({"source": range(29), "target": range(1, 30), "next": 1})
+    waves = matrices(panel)
+    fit = nf.NetworkRegression("next").fit(nf.GraphSeries.from_matrices(waves, pairs=pairs))
+    share = waves[1:, pairs["source"], pairs["target"]].mean()
+    assert fit.nobs == 3 * 30 * 29
+    assert fit.params.sum() == pytest.approx(np.log(share / (1 - share)))
+
+
+def test_too_many_columns_are_refused(panel):
+    with pytest.raises(LimitError, match="901 columns"):
+        nf.NetworkRegression("sender(node):receiver(node)").fit(panel)
