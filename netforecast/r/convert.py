@@ -9,6 +9,7 @@ from pandas.api.types import infer_dtype
 from scipy import sparse
 
 from netforecast.core.labels import labels_with_newcomers
+from netforecast.data.garbage import collection_paused
 from netforecast.data.io.reading import read_series
 from netforecast.data.keys import unpack
 from netforecast.data.labels import SIDES, label_index
@@ -18,6 +19,7 @@ from netforecast.r.rds import to_networkx
 Described = Mapping[str, Any]
 
 
+@collection_paused()
 def build_series(data: Described, options: dict[str, Any]) -> GraphSeries:
     """Read R's data, with the defaults that R's own conventions imply."""
     value = data["value"]

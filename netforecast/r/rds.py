@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from netforecast.data.garbage import collection_paused
 from netforecast.data.series import GraphSeries
 from netforecast.errors import DataError
 from netforecast.r.bridge import TIME_LIMIT, call
@@ -49,6 +50,7 @@ def read_rds(
     return GraphSeries.from_graphs(map(to_networkx, reply.values["graphs"]), **options)
 
 
+@collection_paused()
 def to_networkx(description: Mapping[str, Any]) -> nx.Graph:
     """Build the graph that `describe_graph` in R/graphs.R has described."""
     import networkx as nx
@@ -63,13 +65,14 @@ def to_networkx(description: Mapping[str, Any]) -> nx.Graph:
         [labels[position - 1] for position in _listed(description[end])]
         for end in ("source", "target")
     )
-    graph = nx.MultiDiGraph() if directed else nx.MultiGraph()
+    pairs = set(map(tuple if directed else frozenset, zip(source, target, strict=True)))
+    simple, multiple = (nx.DiGraph, nx.MultiDiGraph) if directed else (nx.Graph, nx.MultiGraph)
+    graph = simple() if len(pairs) == len(source) else multiple()
     graph.graph["unnamed"] = not named
     graph.add_nodes_from(zip(labels, nodes, strict=True))
     edge_data = _rows(description["edge_data"], len(source))
     graph.add_edges_from(zip(source, target, edge_data, strict=True))
-    simple = nx.DiGraph(graph) if directed else nx.Graph(graph)
-    return simple if simple.number_of_edges() == len(source) else graph
+    return graph
 
 
 def _listed(vector: Any) -> list[Any]:
