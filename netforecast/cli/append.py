@@ -12,7 +12,7 @@ from netforecast.errors import OptionError
 
 def append(
     series: Path,
-    events: str,
+    events: str | None = None,
     /,
     *,
     overlap: Literal["refuse", "replace", "add"] = "refuse",
@@ -28,29 +28,33 @@ def append(
     series
         The saved series, as .nf. It is replaced only once the longer one is whole.
     events
-        A table of later events.
+        A table of later events. Without one, --end says that the data cover more time.
     overlap
         What to do with rows that the series may hold already: refuse them; replace the rows held
         by those with the same source, target and time, and add the others; or add them all.
     output
         Where to save the longer series instead, as .nf.
     """
+    import pandas as pd
+
     from netforecast.presentation import Summary
 
     destination = output or series
-    check_outputs(read.inputs(events), fit=destination)
+    check_outputs(read.inputs(events or EXAMPLE), fit=destination)
     if series.exists():
-        before = nf.read_series(series) if series.suffix.lower() == ".nf" else None
-        if before is None:
+        if series.suffix.lower() != ".nf":
             raise OptionError(f"{series} is no saved series. Name the .nf file first.")
-        after = before.extend(events, overlap=overlap, **read.options())
+        before = nf.read_series(series)
+        after = before.extend(events or pd.DataFrame(), overlap=overlap, **read.options())
         counts = [each.records.counts.sum() for each in (before, after)]
         change = (
             f"The series had {len(before):,} snapshots with {counts[0]:,.0f} events, and now has "
             f"{len(after):,} with {counts[1]:,.0f}."
         )
-    elif read.period is None and not events.startswith(EXAMPLE):
-        raise OptionError(f"There is no {series}. Check the path or, to start it, give period=.")
+    elif events is None or (read.period is None and not events.startswith(EXAMPLE)):
+        raise OptionError(
+            f"There is no {series}. Check the path or, to start it, give events and period=."
+        )
     else:
         after, change = read.series(events), "The series is new."
     after.save(destination)

@@ -207,7 +207,10 @@ def _date_clock(period: Any, unit: str | None) -> DurationClock:
 
 def period_of(clock: Clock) -> Any:
     """Return the `period` that makes this clock."""
-    return f"{clock.length}{clock.alias}" if isinstance(clock, CalendarClock) else clock.step
+    if not isinstance(clock, CalendarClock):
+        return clock.step
+    alias = clock.alias.removesuffix("-SUN").removesuffix("-DEC")  # These are the defaults.
+    return alias if clock.length == 1 else f"{clock.length}{alias}"
 
 
 def is_within_days(clock: Clock) -> bool:

@@ -33,6 +33,11 @@ def test_last_weeks_forecast_is_scored_when_this_week_arrives(mail, capsys):
     assert np.allclose(scores.T, expected.table[scores.index].astype(float), equal_nan=True)
 
 
+def test_a_partial_period_can_be_declared_whole(mail):
+    assert main(["append", "mail.nf", "--end", "2020-03-08", "-o", "whole.nf"]) == 0
+    assert [nf.load(path).records.counts.sum() for path in ("mail.nf", "whole.nf")] == [672, 700]
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

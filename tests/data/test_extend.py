@@ -148,6 +148,15 @@ def test_files_are_read_as_the_first_was_and_ids_typed_together(file):
     assert series.labels.tolist() == ["1", "2", "07"]
 
 
+def test_a_failed_export_is_no_quiet_week(mail, file):
+    series = read(mail, period="W")
+    for content in ("", "Server error\n"):
+        with pytest.raises(DataError, match=r"is empty|no source column"):
+            series.extend(file(content), end="2020-02-16")
+    with pytest.warns(NetforecastWarning, match="no rows"):
+        assert contents(series.extend(file("source,target,time\n"))) == contents(series)
+
+
 def test_new_nodes_get_their_attributes(mail):
     nodes = pd.DataFrame({"id": [0, 77], "team": ["a", "b"]})
     series = read(mail[:336], period="W", nodes=nodes)
@@ -174,7 +183,7 @@ def test_an_unreadable_amount_that_was_set_aside_is_not_passed_over(mail):
 @pytest.mark.parametrize(
     ("change", "options", "error", "message"),
     [
-        (None, {"period": "D"}, OptionError, "read with period='1W'"),
+        (None, {"period": "D"}, OptionError, "read with period='W'"),
         (None, {"directed": True}, OptionError, "read with directed=False"),
         (None, {"weight": "count"}, DataError, "not weighted"),
         (None, {"end": "2020-01-10"}, DataError, "would drop events"),
@@ -194,12 +203,13 @@ def test_events_of_another_kind_are_refused(mail, change, options, error, messag
 @pytest.mark.parametrize("options", [{"weight": "count", "bipartite": True}, {"directed": True}])
 def test_a_slice_is_extended_from_its_snapshots(mail, period, options):
     nodes = pd.DataFrame({"node": [0, 0], "time": mail["time"][[0, 90]], "age": [1, 2]})
-    whole = read(mail, period=period, nodes=nodes, end=mail["time"].max(), **options)
+    whole = read(mail[20:], period=period, nodes=nodes, end=mail["time"].max(), **options)
     part = whole[: len(whole) // 2 + 1]
     start = getattr(part.time_after(1), "start_time", part.time_after(1))
     weight = {"weight": options.get("weight")}
     longer = part.extend(mail, start=start, end=mail["time"].max(), **weight)
     assert all(map(nx.utils.graphs_equal, longer, whole))
+    assert longer.partial_first == whole.partial_first
     assert (len(longer), longer.records.counts.tolist()) == (
         len(whole),
         whole.records.counts.tolist(),

@@ -18,6 +18,7 @@ from netforecast.data.build.placed_events import repeated_rows
 from netforecast.data.build.recovery import recovered_log
 from netforecast.data.description import listed_times
 from netforecast.data.event_log import EventLog
+from netforecast.data.io.columns import find_column
 from netforecast.data.io.files import locate, reading
 from netforecast.data.io.reading import read_event_table
 from netforecast.data.io.tables import TABLE_OPTIONS
@@ -46,13 +47,18 @@ def extended(series: GraphSeries, events: Any, overlap: str, given: dict[str, An
 
     def add(table: Any, spelling: EventOptions, retyped: Retyping) -> GraphSeries:
         cut_anew = partial(_cut_anew, series, held, overlap, given)
-        if isinstance(table, pd.DataFrame) and table.empty:
-            return cut_anew(None)
-        return with_parsed(table, spelling, retyped, cut_anew)
+        if not table.empty:
+            return with_parsed(table, spelling, retyped, cut_anew)
+        if not {"end", "missing", "nodes", "pairs"} & given.keys():
+            warn("The table has no rows. If a period passed without events, say so with end=.")
+        return cut_anew(None)
 
     if isinstance(events, str | PathLike):
         table, spelling, retyped = read_event_table(locate(events), options)
         with reading(locate(events)):
+            if table.frame.empty:  # A failed export is no quiet week.
+                role = "source" if spelling.members is None else "members"
+                find_column(table.frame, role, getattr(spelling, role))
             longer = add(table.frame, replace(spelling, decimal=table.decimal), retyped)
     elif not isinstance(events, pd.DataFrame):
         raise DataError(
@@ -61,6 +67,8 @@ def extended(series: GraphSeries, events: Any, overlap: str, given: dict[str, An
     else:
         longer = add(events, EventOptions.among(options), lambda rows: rows)
     _warn_of_a_gap(series, longer)
+    if held.whole_until is not None:  # Made-up rows cannot tell this.
+        longer = replace(longer, partial_first=series.partial_first)
     return replace(with_tables(longer, _tables(held, options, given)), known=series.known)
 
 

@@ -12,7 +12,7 @@ from netforecast.data.io.columns import encode_ids
 from netforecast.data.io.times import DATES
 from netforecast.data.keys import unpack
 from netforecast.data.labels import label_index
-from netforecast.data.periods import are_whole, last_moment, period_edges
+from netforecast.data.periods import are_whole, last_moment, make_clock, period_edges, period_of
 from netforecast.data.series import GraphSeries
 from netforecast.errors import DataError, warn
 
@@ -93,7 +93,7 @@ def _options(series: GraphSeries, whole: bool) -> dict[str, Any]:
     options = {name: getattr(series, name) for name in ("cumulative", "directed", "bipartite")}
     options |= {"period": step, "start": times[0], "end": end, "missing": [*times[series.missing]]}
     if isinstance(times, pd.PeriodIndex):
-        options |= {"period": times.freqstr}
+        options |= {"period": period_of(make_clock(times.freqstr, dated=True))}
     elif isinstance(times, pd.DatetimeIndex):
         options |= {"zone": "UTC", "end": str(end)}
     return options
