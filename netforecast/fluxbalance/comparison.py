@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Floats
+from netforecast.core.saved import SavedForecast
 from netforecast.data.keys import union
 from netforecast.errors import OptionError
 from netforecast.fluxbalance.tables import expected_amounts, sum_by_group
@@ -29,6 +30,8 @@ class Comparison(Presentable):
     """
 
     def __init__(self, forecast: FluxForecast, baseline: FluxForecast) -> None:
+        if isinstance(baseline, SavedForecast):
+            baseline = baseline.remake()
         if not isinstance(baseline, type(forecast)):
             raise OptionError("versus takes another FluxBalance forecast, such as fit.forecast().")
         ours, theirs = forecast.series, baseline.series

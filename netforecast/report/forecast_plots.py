@@ -11,6 +11,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 from netforecast.arrays import Floats
 from netforecast.core.forecast import Forecast, LinkForecast
 from netforecast.core.model import check_horizon
+from netforecast.core.saved import SavedForecast
 from netforecast.data.keys import contains, unpack
 from netforecast.data.series import GraphSeries
 from netforecast.errors import OptionError, check_choice, check_whole
@@ -156,7 +157,7 @@ def _path(result: Any, h: int | None) -> list[Any]:
     h = getattr(result, "h", _FIT_HORIZON) if h is None else h
     check_horizon(h)
     last = observed.forecast_at(result, h)
-    if not isinstance(last, HasIntervals):
+    if not isinstance(last, HasIntervals) or isinstance(last, SavedForecast):
         return [last]
     steps = np.unique(np.linspace(1, h, _MOST_STEPS).round().astype(int))
     return [observed.forecast_at(last, step) for step in steps.tolist()]

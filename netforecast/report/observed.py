@@ -7,6 +7,7 @@ import pandas as pd
 
 from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.core.forecast import Forecast
+from netforecast.core.saved import SavedForecast
 from netforecast.data.keys import pack, union, unpack
 from netforecast.data.series import GraphSeries
 from netforecast.evaluation.abilities import HasIntervals
@@ -57,6 +58,8 @@ def forecast_at(result: Any, h: int) -> Forecast:
         return result.forecast(h)
     if h == result.h:
         return result
+    if isinstance(result, SavedForecast):
+        result = result.remake()
     fit = getattr(result, "fit", None) or getattr(result, "link_fit", None)
     fit = fit or result.model.fit(result.series)
     scenario = getattr(result, "scenario", None)

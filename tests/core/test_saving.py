@@ -7,6 +7,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from pandas.testing import assert_frame_equal, assert_series_equal
 
 import netforecast as nf
@@ -74,6 +75,7 @@ def test_the_rest_is_made_again_only_if_it_agrees(tmp_path):
     scenario = nf.Scenario(remove={0}, forbid=[(1, 69)])
     forecast = nf.FluxBalance().fit(PLAIN).forecast(2, scenario)
     loaded = reloaded(forecast, tmp_path)
+    assert not forecast.versus(loaded).pairs["difference"].any()
     assert loaded.solver == forecast.solver
     assert loaded.probability([(1, 69), (0, 68)]).tolist() == [0, 0]
     assert nx.utils.graphs_equal(loaded.simulate(1)[0], forecast.simulate(1)[0])
@@ -81,8 +83,10 @@ def test_the_rest_is_made_again_only_if_it_agrees(tmp_path):
 
     changed = replace(loaded, model=nf.FluxBalance(weights="last"))  # As a later release might.
     assert_frame_equal(changed.intervals(0.8), forecast.intervals(0.8))
-    with pytest.raises(DataError, match="would forecast otherwise"):
-        changed.simulate(1)
+    assert len(changed.plot("totals", ax=Figure().subplots(2))) == 2
+    for more in (changed.remake, lambda: changed.simulate(1), lambda: changed.plot("horizons")):
+        with pytest.raises(DataError, match="would forecast otherwise"):
+            more()
 
 
 def test_a_large_forecast_saves_its_candidates(tmp_path, monkeypatch):
