@@ -1,4 +1,4 @@
-"""What hiding a fifth of the ties at random does to the forecast density and to the coefficients."""
+"""What hiding a fifth of the ties at random does to the density and the coefficients."""
 
 import warnings
 from pathlib import Path

@@ -11,6 +11,7 @@ import numpy as np
 
 from netforecast.arrays import Floats, Pairs
 from netforecast.core.calendar import Calendar
+from netforecast.core.coefficients import Coefficients, Estimates
 from netforecast.core.examples import Example, choose_examples
 from netforecast.core.learner import Batch, Lesson, LinkLearner
 from netforecast.core.model import check_horizon
@@ -21,10 +22,11 @@ from netforecast.pairs.features import Features
 from netforecast.pairs.origins import Origin, origins
 from netforecast.presentation import Summary
 from netforecast.sots.counts import CountRegression
-from netforecast.sots.dynamics import Autoregression, Blend, Evidence
+from netforecast.sots.dynamics import Autoregression, Blend, Evidence, choose_lags
 from netforecast.sots.inference import PooledVar
 from netforecast.sots.results import PairFit, SOTSForecast
 from netforecast.sots.tracks import Tracks, build_tracks
+from netforecast.sots.within import Cases
 
 if TYPE_CHECKING:
     from netforecast.sots.model import SOTS
@@ -41,8 +43,8 @@ class CountLesson(Lesson):
     counts: dict[int, CountRegression]
 
 
-class SOTSFit(LinkLearner):
-    """The pairs' two series and their fitted dynamics. `pooled` holds the inference."""
+class SOTSFit(LinkLearner, Coefficients):
+    """The pairs' two series and their fitted dynamics. `pooled` and `tidy()` give the inference."""
 
     model: SOTS
 
@@ -60,7 +62,12 @@ class SOTSFit(LinkLearner):
     def pooled(self) -> PooledVar:
         """The VAR of both series over all pairs: coefficients, tests and impulse responses."""
         tracks = self._last.tracks
-        return PooledVar(tracks, Autoregression(tracks.panel, self.model.lags, 0, False).var)
+        lags = self.model.lags or choose_lags(tracks.panel)
+        return PooledVar(Cases(self.series, tracks, lags), self.model.cov_type)
+
+    @property
+    def _estimates(self) -> Estimates:
+        return self.pooled.estimates
 
     def features(self, origin: Origin, pairs: Pairs, lead: int) -> Features:
         evidence = self._evidence_at(origin.t)

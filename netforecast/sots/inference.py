@@ -1,29 +1,37 @@
-"""How similarity and occurrence drive each other, by the VAR that pools all pairs."""
-
-from functools import cached_property
-from statistics import NormalDist
+"""How similarity and occurrence drive each other, by a VAR whose slopes all pairs share."""
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
+from scipy.special import stdtrit
 
-from netforecast.arrays import Floats
+from netforecast.arrays import Floats, Pairs
+from netforecast.core.coefficients import Estimates
+from netforecast.core.covariance import Covariance, dyadic
 from netforecast.data.keys import unpack
 from netforecast.errors import check_share, check_whole
 from netforecast.limits import MAX_HORIZON
 from netforecast.sots.dynamics import term_names
-from netforecast.sots.tracks import OCCURRENCE, SIMILARITY, VARIABLES, Tracks
+from netforecast.sots.tracks import OCCURRENCE, SIMILARITY, VARIABLES
+from netforecast.sots.within import Cases, WithinFit, fit_within
 from netforecast.timeseries.var import Var
 
-FEWEST_NODES = 30
-_NUDGE = 1e-6
+COV_TYPES = ("cluster", "nonrobust")
+_NUDGE, _FLOOR = 1e-6, 0.5
+_METHODS = {
+    "cluster": "Each pair and each period has a constant of its own, and standard errors are "
+    "clustered by period and by both nodes.",
+    "nonrobust": "All pairs share one constant, and standard errors are classical. Lasting "
+    "differences between pairs then count as effects.",
+}
 
 
 class PooledVar:
-    """The pooled VAR of similarity and occurrence, with its standard errors and tests.
+    """The VAR of similarity and occurrence over all pairs, with its standard errors and tests.
 
-    The errors allow for any dependence within a pair's series, and between pairs that share a
-    node. With fewer than 30 nodes they cannot be trusted, and are NaN.
+    By default, each pair and each period has its own constant, and errors may depend on each other
+    within a period or where pairs share a node. `SOTS(cov_type="nonrobust")` gives least squares
+    with one constant, and its classical errors.
 
     Examples
     --------
@@ -35,11 +43,16 @@ class PooledVar:
     ['chi2', 'df', 'p']
     """
 
-    def __init__(self, tracks: Tracks, var: Var) -> None:
-        self._tracks = tracks
-        self._var = var
-        self.lags = var.lags
-        self.nobs = var.nobs
+    def __init__(self, cases: Cases, cov_type: str) -> None:
+        moments = cases.sums[0].sum(axis=0)
+        self.cov_type, self.lags, self.nobs = cov_type, cases.lags, int(moments[0, 0])
+        if cov_type == "nonrobust":
+            self._var = Var.solve(moments, len(VARIABLES))
+            self._covariance = Covariance(self._var.params_cov)
+        else:
+            within = fit_within(cases)
+            self._var = Var(moments, within.params, within.residual_cov)
+            self._covariance = _clustered(within, cases.tracks.pairs)
 
     @property
     def params(self) -> pd.DataFrame:
@@ -49,7 +62,23 @@ class PooledVar:
     @property
     def bse(self) -> pd.DataFrame:
         """Their standard errors."""
-        return self._by_term(np.sqrt(np.maximum(np.diag(self._cov), 0)))
+        variances = np.diag(self._covariance.matrix)
+        return self._by_term(np.sqrt(np.where(variances > 0, variances, np.nan)))
+
+    @property
+    def estimates(self) -> Estimates:
+        """The coefficients by equation and term, which the fit's `tidy()` tabulates."""
+        moments = self._var.moments[:-2, :-2] / max(self.nobs, 1)
+        spread = np.sqrt(np.maximum(np.diag(moments) - moments[0] ** 2, 0))
+        names = [VARIABLES, term_names(VARIABLES, self.lags)]
+        order = np.arange(self._var.params.size).reshape(-1, 2).T.ravel()
+        return Estimates(
+            pd.MultiIndex.from_product(names, names=["equation", "term"]),
+            self._var.params.ravel()[order],
+            self._covariance.of(np.eye(len(order))[order]),
+            np.tile(spread, 2),
+            {"Observations": self.nobs},
+        )
 
     @property
     def residual_correlation(self) -> float:
@@ -63,13 +92,16 @@ class PooledVar:
 
     @property
     def granger(self) -> pd.DataFrame:
-        """Wald tests that one series' lags do not help predict the other."""
-        tests = {
-            f"{VARIABLES[cause]} -> {VARIABLES[effect]}": self._var.granger(
-                cause, effect, self._cov
-            )
-            for cause, effect in [(SIMILARITY, OCCURRENCE), (OCCURRENCE, SIMILARITY)]
-        }
+        """Wald tests that one series' lags do not help predict the other.
+
+        By default, p is that of chi2 / df under an F distribution that allows for few clusters.
+        """
+        params, tests = np.nan_to_num(self._var.params).ravel(), {}
+        for cause, effect in (SIMILARITY, OCCURRENCE), (OCCURRENCE, SIMILARITY):
+            tested = (1 + cause + 2 * np.arange(self.lags)) * 2 + effect
+            test = self._covariance.wald_test(params, np.eye(len(params))[tested])
+            name = f"{VARIABLES[cause]} -> {VARIABLES[effect]}"
+            tests[name] = test.statistic, test.df, test.pvalue
         return pd.DataFrame.from_dict(tests, "index", columns=["chi2", "df", "p"])
 
     def impulse_responses(self, steps: int = 10, level: float = 0.95) -> pd.DataFrame:
@@ -83,9 +115,11 @@ class PooledVar:
         response = var.impulse_responses(steps).T.ravel()
         nudges = _NUDGE * np.eye(var.params.size).reshape(-1, *var.params.shape)
         nudged = np.array([var.impulse_responses(steps, var.params + d).T.ravel() for d in nudges])
-        gradient = (nudged - response) / _NUDGE
-        variance = np.maximum(np.einsum("ir,ij,jr->r", gradient, self._cov, gradient), 0)
-        margin = NormalDist().inv_cdf((1 + level) / 2) * np.sqrt(variance)
+        margin = np.zeros(len(response))
+        for row, gradient in enumerate(((nudged - response) / _NUDGE).T):
+            if gradient.any():
+                own = self._covariance.of(gradient[None])
+                margin[row] = stdtrit(own.df[0], (1 + level) / 2) * np.sqrt(own.matrix[0, 0])
         return pd.DataFrame(
             {"response": response, "lower": response - margin, "upper": response + margin},
             pd.MultiIndex.from_product(
@@ -95,6 +129,8 @@ class PooledVar:
 
     def describe(self) -> tuple[list[str], dict[str, pd.DataFrame]]:
         """Return the sentences and the tables of a summary."""
+        if self.params.iloc[1:].isna().all(axis=None):
+            return ["Pooled VAR: the series are too short, or too regular, for tests."], {}
         columns = {}
         for name in VARIABLES:
             columns[name], columns[f"{name} s.e."] = self.params[name], self.bse[name]
@@ -102,18 +138,21 @@ class PooledVar:
         if np.isfinite(self.residual_correlation):
             sentences[0] += f" Its residuals have a correlation of {self.residual_correlation:.2f}."
         tables = {f"Pooled VAR({self.lags}), a column for each equation": pd.DataFrame(columns)}
-        if np.isnan(self._cov).any():
-            return [*sentences, f"Standard errors and tests need {FEWEST_NODES} nodes."], tables
-        sentences.append("Standard errors allow for repeated pairs and for shared nodes.")
-        return sentences, {**tables, "Granger tests": self.granger}
-
-    @cached_property
-    def _cov(self) -> Floats:
-        ends = np.column_stack(unpack(self._tracks.pairs)).ravel()
-        if np.count_nonzero(np.bincount(ends)) < FEWEST_NODES:
-            return np.full((self._var.params.size,) * 2, np.nan)
-        nodes = csr_array((np.ones(len(ends)), ends, np.arange(0, len(ends) + 1, 2)))
-        return self._var.params_cov(self._tracks.panel, nodes)
+        return [*sentences, _METHODS[self.cov_type]], {**tables, "Granger tests": self.granger}
 
     def _by_term(self, values: Floats) -> pd.DataFrame:
         return pd.DataFrame(values.reshape(-1, 2), term_names(VARIABLES, self.lags), VARIABLES)
+
+
+def _clustered(fit: WithinFit, pairs: Pairs) -> Covariance:
+    """Add to the periods' covariance what shared nodes add to the pairs' own.
+
+    A few periods may agree by luck, so no variance may fall far below the one clustered by pair.
+    """
+    source, target = unpack(pairs)
+    by_nodes = dyadic(np.eye(fit.params.size), fit.by_pair, source, target)
+    rows = np.r_[source, target], np.tile(np.arange(len(pairs)), 2)
+    influence = np.vstack([fit.by_period, csr_array((np.ones(2 * len(pairs)), rows)) @ fit.by_pair])
+    assert by_nodes.floor is not None
+    estimate = fit.by_period.T @ fit.by_period + by_nodes.matrix - by_nodes.floor
+    return Covariance(estimate, _FLOOR * by_nodes.floor, influence)

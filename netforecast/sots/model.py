@@ -7,6 +7,7 @@ from netforecast.core.model import Model
 from netforecast.data.series import GraphSeries
 from netforecast.errors import DataError, check_between, check_choice, check_whole
 from netforecast.sots.fit import SOTSFit
+from netforecast.sots.inference import COV_TYPES
 
 DYNAMICS = ("bivariate", "univariate", "occurrence")
 _STRONGEST_TENDENCY = 50
@@ -35,6 +36,8 @@ class SOTS(Model):
     window : how many of the latest periods the two series cover.
     context : whether the probability also uses the pair's recency, its nodes' activity, their
         shared neighbours and their attributes. Most of the gain over simpler models is from these.
+    cov_type : "cluster" tests the VAR with a constant for each pair and period, and clustered
+        errors; "nonrobust" gives the classical tests. Forecasts are the same under both.
 
     Examples
     --------
@@ -50,10 +53,12 @@ class SOTS(Model):
     tendency: float = 1.0
     window: int = 24
     context: bool = True
+    cov_type: str = "cluster"
 
     def __post_init__(self) -> None:
         check_choice("dynamics", self.dynamics, DYNAMICS)
         check_choice("context", self.context, (True, False))
+        check_choice("cov_type", self.cov_type, COV_TYPES)
         if self.lags is not None:
             check_whole("lags", self.lags)
         check_whole("window", self.window, least=(self.lags or 1) + 1)

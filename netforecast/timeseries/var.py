@@ -7,7 +7,6 @@ statsmodels: a column for each equation, and rows for the constant, then each la
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from netforecast.arrays import Floats, Ints, Mask
 from netforecast.kernels import kernel
@@ -88,10 +87,11 @@ class Var:
     @classmethod
     def fit(cls, panel: Panel, lags: int) -> "Var":
         """Fit one model of this order to every series."""
-        return cls._solve(panel.pooled_moments(lags), panel.values.shape[2])
+        return cls.solve(panel.pooled_moments(lags), panel.values.shape[2])
 
     @classmethod
-    def _solve(cls, moments: Floats, k: int) -> "Var":
+    def solve(cls, moments: Floats, k: int) -> "Var":
+        """Fit k variables from their pooled moments."""
         params = _inverse(moments[:-k, :-k]) @ moments[:-k, -k:]
         squares = moments[-k:, -k:] - moments[-k:, :-k] @ params
         return cls(moments, params, squares / max(moments[0, 0], 1))
@@ -127,42 +127,12 @@ class Var:
         run_chunks(fill, len(panel), _CHUNK, "Forecasting pairs")
         return result
 
-    def params_cov(self, panel: Panel, groups: csr_array | None = None) -> Floats:
-        """Return the sandwich covariance of `params.ravel()`, clustered by series.
-
-        `groups` marks, in a row for each series, the groups that it belongs to. Series that share
-        a group may then be dependent too, which can only widen the errors.
-        """
-        within = np.zeros((self.params.size, self.params.size))
-        by_group = np.zeros((0 if groups is None else groups.shape[1], self.params.size))
-        for start in range(0, len(panel), 4 * _CHUNK):
-            rows = slice(start, start + 4 * _CHUNK)
-            scores = self._normal_residuals(panel[rows].moments(self.lags))
-            scores = scores.reshape(-1, self.params.size)
-            within += scores.T @ scores
-            if groups is not None:
-                members = groups[rows].tocoo()
-                np.add.at(by_group, members.col, scores[members.row])
+    @property
+    def params_cov(self) -> Floats:
+        """The classical covariance of `params.ravel()`."""
         k = self.params.shape[1]
-        bread = np.kron(_inverse(self.moments[:-k, :-k]), np.eye(k))
-        if groups is None:
-            return bread @ within @ bread
-        # Each of a series' groups counts its own square again.
-        between = by_group.T @ by_group - groups.sum() / max(len(panel), 1) * within
-        sizes, directions = np.linalg.eigh(bread @ between @ bread)
-        return bread @ within @ bread + (directions * np.maximum(sizes, 0)) @ directions.T
-
-    def granger(self, cause: int, effect: int, params_cov: Floats) -> tuple[float, int, float]:
-        """Test that no lag of one variable helps predict another: Wald's chi-square, df and p."""
-        from scipy.special import chdtrc
-
-        k = self.params.shape[1]
-        tested = (1 + cause + k * np.arange(self.lags)) * k + effect
-        values, cov = self.params.ravel()[tested], params_cov[np.ix_(tested, tested)]
-        if np.isnan(cov).any() or np.linalg.eigvalsh(cov)[0] < _COLLINEAR**2:
-            return np.nan, self.lags, np.nan
-        statistic = float(values @ _inverse(cov) @ values)
-        return statistic, self.lags, float(chdtrc(self.lags, statistic))
+        variances = self.residual_cov * self.nobs / max(self.nobs - len(self.params), 1)
+        return np.kron(_inverse(self.moments[:-k, :-k]), variances)
 
     def impulse_responses(self, steps: int, params: Floats | None = None) -> Floats:
         """Follow a unit rise in each variable for 0 to `steps` periods: (step, effect, cause)."""
@@ -189,7 +159,7 @@ def schwarz_criteria(panel: Panel, most: int) -> Floats:
     criteria = np.empty(most)
     for lags in range(1, most + 1):
         kept = np.r_[: 1 + k * lags, -k:0]
-        fit = Var._solve(moments[np.ix_(kept, kept)], k)
+        fit = Var.solve(moments[np.ix_(kept, kept)], k)
         # A variable that is explained exactly favours no order.
         variances = np.maximum(np.linalg.eigvalsh(fit.residual_cov), _COLLINEAR)
         criteria[lags - 1] = np.log(variances).sum() + fit.params.size * np.log(nobs) / nobs

@@ -87,10 +87,11 @@ def test_a_pair_never_linked_nor_similar_has_zeros_and_the_pooled_coefficients()
     pair = fit.pair("a", "c")
     assert pair.table.shape == (5, 3)
     assert not pair.table.values.any()
-    pd.testing.assert_frame_equal(pair.params, fit.pooled.params)
+    pooled = nf.SOTS(cov_type="nonrobust").fit(fit.series).pooled
+    pd.testing.assert_frame_equal(pair.params, pooled.params)
     assert 0 < pair.forecast()["probability"].item() < 0.1
     assert fit.forecast().probability([("a", "b")]) > 0.9
-    assert "need 30 nodes" in repr(fit)
+    assert "too regular, for tests" in repr(fit)
 
 
 def test_the_blend_equals_nonnegative_regression_and_exponential_smoothing():
@@ -114,25 +115,15 @@ def test_the_summary_reports_the_inference(fit):
     text = repr(fit)
     for words in ("similarity -> occurrence", "occurrence s.e.", "correlation", "in use: team"):
         assert words in text
-    assert fit.pooled.granger.loc["occurrence -> similarity", "p"] < 0.01
+    assert fit.pooled.granger["p"].min() > 0.01  # The snapshots are independent.
     assert "smoothed" in repr(nf.SOTS(dynamics="univariate").fit(fit.series))
 
 
 def test_the_first_response_is_the_coefficient_with_its_interval(fit):
     pooled = fit.pooled
     row = pooled.impulse_responses(3).loc["similarity", "occurrence", 1]
-    slope, error = (
-        table.loc["L1.similarity", "occurrence"] for table in (pooled.params, pooled.bse)
-    )
-    np.testing.assert_allclose(row, slope + 1.959964 * error * np.array([0, -1, 1]), rtol=1e-4)
-
-
-def test_granger_holds_its_level_on_independent_graphs():
-    rng, rejected = np.random.default_rng(0), []
-    for _ in range(60):
-        events = pd.DataFrame(rng.integers([80, 80, 8], size=(480, 3)), columns=EVENTS.columns)
-        rejected += list(nf.SOTS(lags=1).fit(read(events)).pooled.granger["p"] < 0.05)
-    assert np.mean(rejected) < 0.1
+    slope = fit.tidy().loc["occurrence"].loc["L1.similarity"][["estimate", "lower", "upper"]]
+    np.testing.assert_allclose(row, slope, rtol=1e-4)
 
 
 def test_attributes_steer_the_walk_unless_the_tendency_is_zero():

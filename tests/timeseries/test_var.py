@@ -2,8 +2,6 @@ import io
 
 import numpy as np
 import pytest
-from scipy.sparse import csr_array
-from statsmodels.regression.linear_model import OLS
 from statsmodels.tsa.api import VAR
 
 from netforecast.timeseries.var import Panel, Var, schwarz_criteria
@@ -70,41 +68,7 @@ def test_simulated_coefficients_and_order_are_recovered():
     assert schwarz_criteria(panel, 4).argmin() + 1 == 2
     var = Var.fit(panel, 2)
     np.testing.assert_allclose(var.params, TRUE, atol=0.012)
-    assert (np.abs(var.params - TRUE).ravel() < 4 * np.sqrt(np.diag(var.params_cov(panel)))).all()
-
-
-def test_standard_errors_equal_statsmodels_clustered_by_series():
-    panel = simulate(TRUE, 40, 10)
-    design = np.c_[np.ones(360), panel.values[:, :-1].reshape(-1, 2)]
-    clusters = {"groups": np.repeat(np.arange(40), 9), "use_correction": False}
-    oracle = OLS(panel.values[:, 1:, 1].ravel(), design).fit(cov_type="cluster", cov_kwds=clusters)
-    var = Var.fit(panel, 1)
-    cov = var.params_cov(panel)
-    np.testing.assert_allclose(cov[1::2, 1::2], oracle.cov_params())
-    assert var.granger(0, 1, cov)[2] == pytest.approx(oracle.pvalues[1])
-
-
-def test_copies_of_a_series_in_one_group_add_no_precision():
-    panel = simulate(TRUE, 50, 10)
-    copies = panel[np.repeat(np.arange(50), 4)]
-    groups = csr_array(np.repeat(np.eye(50), 4, axis=0))
-    once = Var.fit(panel, 1).params_cov(panel)
-    np.testing.assert_allclose(Var.fit(copies, 1).params_cov(copies, groups), once, atol=1e-12)
-
-
-def test_granger_holds_its_level_under_unequal_variances_and_has_power():
-    one_way = np.array([[0.0, 0.0], [0.5, 0.0], [0.2, 0.4]])
-    rng = np.random.default_rng(0)
-    rejected = []
-    for _ in range(400):
-        noise = rng.normal(size=(300, 30, 2)) * rng.uniform(0.2, 2, (300, 1, 1))
-        panel = simulate(one_way, 300, 10, noise=noise)
-        var = Var.fit(panel, 2)
-        cov = var.params_cov(panel)
-        rejected.append([var.granger(0, 1, cov)[2] < 0.05, var.granger(1, 0, cov)[2] < 0.05])
-    level, power = np.mean(rejected, axis=0)
-    assert 0.025 < level < 0.08
-    assert power > 0.99
+    assert (np.abs(var.params - TRUE).ravel() < 4 * np.sqrt(np.diag(var.params_cov))).all()
 
 
 @pytest.mark.parametrize("shrinkage", [0, 10])
@@ -118,7 +82,6 @@ def test_constant_and_proportional_series_are_continued(shrinkage):
         panel = Panel(values[None], np.zeros(1, int))
         var = Var.fit(panel, 2)
         np.testing.assert_allclose(var.forecast(panel, 1, shrinkage)[0], expected, atol=1e-7)
-        assert np.isnan(var.granger(0, 1, var.params_cov(panel))[2])
 
 
 def test_an_explosive_series_stays_finite():
