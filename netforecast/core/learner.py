@@ -24,10 +24,11 @@ from netforecast.core.examples import (
     log_size,
 )
 from netforecast.core.glm import Sample
+from netforecast.core.imputation import smoothed_by_chance
 from netforecast.core.model import Model
 from netforecast.core.probabilities import ProbabilityFit
 from netforecast.core.regression import LinkRegression
-from netforecast.data.keys import union
+from netforecast.data.keys import locate, union
 from netforecast.data.risk import RiskSet
 from netforecast.errors import check_choice
 from netforecast.pairs import features as shared
@@ -119,11 +120,22 @@ class LinkLearner(ProbabilityFit):
         periods = self.eventful.steps(h) if self._growing else 1
         if periods not in self._candidates:
             strangers = likely_strangers(self.now, periods)
-            self._candidates = {periods: union(self.now.acquainted, strangers)}
+            self._candidates = {periods: union(self.now.acquainted, strangers, self._imputed)}
         return self._candidates[periods]
 
     def score(self, pairs: Pairs, h: int) -> Floats:
         """Return each pair's probability."""
+        probabilities, (rows, imputed) = self._predict(pairs, h), locate(pairs, self._imputed)
+        if imputed.any():
+            own, chances = self._predict(self._imputed, h), self.calendar.chances[self.now.t]
+            probabilities[imputed] = smoothed_by_chance(own, chances)[rows[imputed]]
+        return probabilities
+
+    @property
+    def _imputed(self) -> Pairs:
+        return self.series.unanswered_at(self.eventful.last)
+
+    def _predict(self, pairs: Pairs, h: int) -> Floats:
         lesson, probabilities = self.lesson(h), np.empty(len(pairs))
         for kind, rows, features in self.described(pairs, h):
             if kind in lesson.regressions:
@@ -198,7 +210,7 @@ class LinkLearner(ProbabilityFit):
             size = min(len(origin.pairs) / _PAIRS_A_SAMPLE, _LARGEST_SAMPLE)
             size = max(size, _SMALLEST_IN_ALL / len(examples))
             edges = calendar.edges(example.target)
-            risk = RiskSet(calendar.series, example.target, origin.n)
+            risk = RiskSet(calendar.series, example.target, origin.n, example.origin)
             cases = sample_cases(origin, edges, risk, self._growing, size, random)
             # Busy and quiet periods move all pairs together. The size to come is forecast apart.
             busy = log_size(calendar, np.array(example.target), example.lead)
