@@ -12,6 +12,7 @@ from netforecast.data.records import Records
 from netforecast.data.risk import RiskSet
 from netforecast.data.series import GraphSeries
 from netforecast.pairs.history import slot_sums, slots
+from netforecast.pairs.sparse import out_and_in, row_dots
 
 _WAVES, _DECAY = 8, 0.7
 _CELLS_DRAWN = 20_000
@@ -67,6 +68,17 @@ def completed(series: GraphSeries) -> tuple[GraphSeries, list[Floats]]:
     return replace(series, records=_joined(parts)), chances
 
 
+def chances_by_paths(series: GraphSeries, t: int) -> Floats:
+    """Return the chances of a wave's `unanswered_at` for a model that counts shared partners.
+
+    These then inform the chances too, or imputed ties would close too few triangles.
+    """
+    hidden = series.unanswered_at(t)
+    if len(hidden) == 0:
+        return np.zeros(0)
+    return _Wave(series, t).chances(hidden, np.random.default_rng(0), paths=True)
+
+
 def smoothed_by_chance(probabilities: Floats, chances: Floats) -> Floats:
     """Replace forecasts that rest on a draw by their rising regression on the draw's chance."""
     from scipy.optimize import isotonic_regression
@@ -84,7 +96,7 @@ class _Wave:
         self._risks = [RiskSet(series, u, series.known_at(t)) for u in times]
         self._fading = _DECAY ** np.arange(len(times))
 
-    def chances(self, hidden: Pairs, random: np.random.Generator) -> Floats:
+    def chances(self, hidden: Pairs, random: np.random.Generator, paths: bool = False) -> Floats:
         """Fit the wave's observed pairs: all that were lately tied, and a sample of the others."""
         series, risk = self._series, self._risks[0]
         met = union(*(edges.pairs for edges in self._edges))
@@ -97,7 +109,19 @@ class _Wave:
         pairs = np.r_[met, others]
         pairs, weights = pairs[risk.contains(pairs)], weights[risk.contains(pairs)]
         linked = contains(self._edges[0].pairs, pairs)
-        return fit_logistic(self._features(pairs), linked, weights).predict(self._features(hidden))
+        known, unknown = self._features(pairs), self._features(hidden)
+        chances = fit_logistic(known, linked, weights).predict(unknown)
+        if not paths or series.bipartite:
+            return chances
+        # The first chances stand in for hidden steps, or a silent respondent would have no paths.
+        edges = self._edges[0].pairs
+        ties = np.r_[edges, hidden], np.r_[np.ones(len(edges)), chances]
+        steps = out_and_in(*ties, series.n_nodes, series.directed)[: 1 + series.directed]
+        known, unknown = (
+            np.vstack([own, *(np.log1p(row_dots(a, b, each)) for a in steps for b in steps)])
+            for own, each in ((known, pairs), (unknown, hidden))
+        )
+        return fit_logistic(known, linked, weights).predict(unknown)
 
     def weights(self, pairs: Pairs, random: np.random.Generator) -> Floats | None:
         """Give each tie its latest amount, or else that of one of the wave's new ties."""

@@ -15,6 +15,14 @@ def adjacency(pairs: Pairs, weights: Floats, n: int) -> csr_array:
     return csr_array((np.concatenate([weights, weights], dtype=np.float64), ends), shape=(n, n))
 
 
+def out_and_in(pairs: Pairs, weights: Floats, n: int, directed: bool) -> tuple[csr_array, ...]:
+    """Return the matrices whose rows hold each node's ties out, and its ties in."""
+    if not directed:
+        return (adjacency(pairs, weights, n),) * 2
+    matrix = csr_array((weights, unpack(pairs)), shape=(n, n))
+    return matrix, matrix.T.tocsr()
+
+
 def entries(matrix: csr_array) -> tuple[Ints, Ints, Floats]:
     """Return the row, column and value of every stored entry."""
     rows = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))

@@ -95,7 +95,7 @@ class Regression:
         snapshots = self.sources.snapshots
         total = np.zeros(len(cases.pairs))
         for draw in range(snapshots.draws):
-            tied = contains(snapshots.at(cases.transitions[0, 1], draw).edges, cases.pairs)
+            tied = contains(snapshots.kept(cases.transitions[0, 1], draw).edges, cases.pairs)
             for equation, (name, design) in enumerate(self.designs.items()):
                 rows = _in_process(name, tied)
                 own = design.matrix(cases.select(rows), draw, forecasting=True)

@@ -85,6 +85,12 @@ class RegressionFit(Coefficients, ProbabilityFit):
         check_horizon(h)
         if nodes is not None or pairs is not None:
             return self.model.fit(with_future(self.series, h, nodes, pairs)).forecast(h)
+        lead, steps = self._lead(h), self._steps(h)
+        if lead != steps and not (self._any_gap or self.series.cumulative):
+            warn(
+                f"No snapshots lie {steps} periods apart to learn from, so this forecast is that "
+                f"for {lead}. Give the series more snapshots, or forecast less far."
+            )
         return (AmountForecast if self.amounts else ScoredForecast)(self, h)
 
     def candidates(self, h: int) -> Pairs:

@@ -67,7 +67,7 @@ class Evaluator:
             case ast.UnaryOp(operator, operand):
                 return self._applied(words.OPERATORS[type(operator)], operand)
             case ast.Constant(int(number) | float(number)):
-                return np.full(len(self.cases.pairs), min(number, np.inf), float)
+                return np.full(len(self.cases.pairs), number, float)
         raise OptionError(f"The text {_text(tree)} can only follow == or !=, as in sex == 'F'.")
 
     def _numbers(self, tree: ast.expr) -> Floats:
@@ -185,9 +185,10 @@ class Evaluator:
             )
             has_roles = series.directed or series.bipartite
             return received if name == "popularity" else sent if has_roles else sent + received
-        values = np.empty(len(self.cases.pairs))
+        values, snapshots = np.empty(len(self.cases.pairs)), self.sources.snapshots
+        read = snapshots.kept if self.forecasting else snapshots.at
         for t, rows in self.cases.by_snapshot(back):
-            snapshot, pairs = self.sources.snapshots.at(t, self.draw), self.cases.pairs[rows]
+            snapshot, pairs = read(t, self.draw), self.cases.pairs[rows]
             if self.nodes is not None:
                 values[rows] = snapshot.of_nodes(name, self.nodes[rows])
                 continue

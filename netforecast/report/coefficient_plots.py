@@ -39,7 +39,7 @@ def _draw(table: CoefficientTable, most: int | None, ax: Axes | None) -> Axes:
         own = rows[rows.index.get_level_values("model") == model].droplevel("model")
         heights = terms.get_indexer(own.index) + 0.7 * ((place + 0.5) / len(models) - 0.5)
         ax.hlines(heights, own["lower"], own["upper"], color=look["color"])
-        (drawn[model],) = ax.plot(own["estimate"], heights, **look | {"linestyle": ""})
+        (drawn[model],) = ax.plot(own["estimate"], heights, look["marker"], color=look["color"])
     ax.axvline(0, color=style.GREY, linewidth=0.8, zorder=0)
     ax.set(xlabel=f"effect of one {'standard deviation' if table.per_sd else 'unit'}")
     style.title(ax, "Coefficients, with 95% intervals")

@@ -83,6 +83,8 @@ def test_a_longer_horizon_learns_from_snapshots_as_far_apart(panel, matrices):
     waves = matrices(panel)
     links = nf.NetworkRegression("lag").fit(panel).forecast(2).links
     np.testing.assert_allclose(links.query("~new")["probability"], waves[2:][waves[:2] == 1].mean())
+    with pytest.warns(nf.NetforecastWarning, match="No snapshots lie 2 periods apart"):
+        nf.NetworkRegression("lag").fit(panel[:2]).forecast(2)
 
 
 def test_future_covariates_move_the_forecast(panel):
