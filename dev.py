@@ -1,6 +1,6 @@
 """Run netforecast from this checkout, setting up a virtual environment when first needed.
 
-python dev.py forecast example:college --horizon 3   any command of netforecast
+python dev.py forecast example:flights --horizon 2   any command of netforecast
 python dev.py test [pytest's arguments]              the tests
 python dev.py lint                                   ruff, mypy and the import rules
 python dev.py docs                                   the manual and the vignettes, into site/

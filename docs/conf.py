@@ -5,6 +5,10 @@ import re
 from importlib.metadata import version as installed_version
 from pathlib import Path
 
+from docutils import nodes
+from latex2mathml.converter import convert
+from sphinx.util import logging
+
 project = "netforecast"
 release = installed_version(project)
 copyright = "The netforecast developers"
@@ -30,6 +34,7 @@ toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"
 html_title = project
+html_math_renderer = "mathml"
 html_copy_source = False
 html_extra_path = ["theme/index.html"]
 html_static_path = ["theme/manual.css"]
@@ -65,7 +70,22 @@ def keep_outputs_in_site(app):
     app.env.mystnb_config = app.env.mystnb_config.copy(output_folder=folder)
 
 
+def write_mathml(writer, node):
+    """Write an equation as MathML, which browsers draw without a script or a network."""
+    block = isinstance(node, nodes.math_block)
+    # The converter knows `aligned` by another name, and can enlarge only plain brackets.
+    latex = re.sub(r"\\[bB]ig(?=\\)", "", node.astext().replace("{aligned}", "{align*}"))
+    mathml = convert(latex, display="block" if block else "inline")
+    if re.search(r"\\|>&<", mathml):
+        logging.getLogger(__name__).warning("Cannot write as MathML: %s", latex, location=node)
+    # As in TeX, a bar grows only after \left or \right.
+    mathml = re.sub("<mo>(&#x02016;|&#x0007C;)", r'<mo stretchy="false">\1', mathml)
+    writer.body.append(f'<div class="equation">{mathml}</div>' if block else mathml)
+    raise nodes.SkipNode
+
+
 def setup(app):
+    app.add_html_math_renderer("mathml", (write_mathml, None), (write_mathml, None))
     app.connect("source-read", join_figures)
     app.connect("autodoc-process-docstring", unfold_entries, priority=400)
     app.connect("builder-inited", keep_outputs_in_site, priority=600)

@@ -5,9 +5,8 @@ Arrow, NumPy and the kernels release the GIL, so a plain thread pool drives them
 lets Ctrl-C through.
 """
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from functools import cache
@@ -22,7 +21,6 @@ from netforecast.progress import track
 Block = TypeVar("Block")
 Result = TypeVar("Result")
 
-_AHEAD = 2
 _alone = ContextVar("alone", default=False)
 
 
@@ -49,20 +47,15 @@ def _blas() -> ThreadpoolController:
 def threaded_map(
     work: Callable[[Block], Result], blocks: Iterable[Block], threads: int | None = None
 ) -> Iterator[Result]:
-    """Map in order, by default on as many threads as Arrow uses, reading only a little ahead."""
+    """Map in order, by default on as many threads as Arrow uses."""
     blocks, threads = iter(blocks), threads or pa.cpu_count()
     head = list(islice(blocks, 2))
     if len(head) < 2 or threads == 1 or _alone.get():
         yield from map(work, chain(head, blocks))
         return
-    pending: deque[Future[Result]] = deque()
+    # joblib's threads poll for results, which adds over 10 ms to every call.
     with ThreadPoolExecutor(threads) as pool:
-        for block in chain(head, blocks):
-            pending.append(pool.submit(work, block))
-            if len(pending) > _AHEAD * threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        yield from pool.map(work, chain(head, blocks))
 
 
 def run_chunks(work: Callable[[slice], object], count: int, size: int, description: str) -> None:

@@ -19,7 +19,7 @@ Flag = Annotated[bool | None, Parameter(negative="")]
 Output = Annotated[Path | None, Parameter(alias="-o")]
 Input = Annotated[
     str,
-    Parameter(help="A table of events, a folder of snapshots, a saved series, or example:college."),
+    Parameter(help="A table of events, a folder of snapshots, a saved series, or example:flights."),
 ]
 Horizon = Annotated[int, Parameter(help="How many periods after the last snapshot to forecast.")]
 
@@ -149,7 +149,7 @@ class ReadOptions(SpellingOptions):
         return options
 
     def series(self, input: str) -> "GraphSeries":
-        """Read a file, a folder or a bundled example such as example:college."""
+        """Read a file, a folder or a bundled example such as example:flights."""
         if input.startswith(EXAMPLE):
             return nf.example(input.removeprefix(EXAMPLE), **self.options())
         return nf.read_series(input, **self.options())

@@ -1,5 +1,6 @@
 """The data sets that come with the package. datasets/README.md gives their credits."""
 
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -37,4 +38,7 @@ def example(name: str, **options: Any) -> GraphSeries:
     check_choice("example", name, EXAMPLES)
     if name == "college" and options.get("period", "D") == "D":
         options = {"end": "2004-10-26"} | options  # The published counts include its last morning.
-    return read_series(FOLDER / f"{name}.csv.gz", **{**EXAMPLES[name], **options})
+    with warnings.catch_warnings():
+        if "nodes" not in options:  # A shorter period lacks some airports, which is nobody's slip.
+            warnings.filterwarnings("ignore", ".* of the node table")
+        return read_series(FOLDER / f"{name}.csv.gz", **{**EXAMPLES[name], **options})

@@ -52,7 +52,7 @@ def summarise_forecast(forecast: FluxForecast, graph: Summary) -> Summary:
     sentences = [
         *graph.sentences,
         *cautions(calendar, forecast.h),
-        f"By their nodes, the edges are {split}.",
+        *[f"By their nodes, the edges are {split}."] * bool(len(forecast.new_sides)),
         f"The programme has {solver.columns:,} candidate edges. Its solution is {solver.status}, "
         f"with objective {solver.objective:,.6g} and a certified gap of {100 * solver.gap:.2g}%.",
         *_notes(calendar),

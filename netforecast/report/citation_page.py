@@ -8,7 +8,8 @@ from netforecast.egocentric.fit import EgocentricFit
 from netforecast.egocentric.model import Egocentric
 from netforecast.errors import NetforecastError
 from netforecast.report.page import TALL, Section, picture, summarised
-from netforecast.report.record import TITLE, count
+from netforecast.report.record import TITLE
+from netforecast.report.wording import count
 
 _AHEAD, _MOST_TESTED, _LISTED = 100, 300, 20
 

@@ -27,14 +27,22 @@ SCORES = {
     "first_average_precision": "Average precision of first-time links",
     "weight_error": "Error in the weights",
 }
-_RELATIVE = ("edge_error", "node_error")
+SHARES = [name for name in SCORES if name != "weight_error"]
 _FEWEST_LINKS = 5
+
+
+def telling_scores(backtest: Backtest) -> list[str]:
+    """Name the scores that mean something on this series, leaving out errors that no model made."""
+    # In a cumulative series the past edges are certain, and every new link is a first.
+    certain = ["average_precision", "first_average_precision"]
+    spare = certain if backtest.series.cumulative else ["new_average_precision"]
+    means = backtest.means.filter([name for name in SCORES if name not in spare])
+    return [name for name in means if not name.endswith("_error") or means[name].any()]
 
 
 def main_scores(backtest: Backtest) -> list[str]:
     """Name up to four scores that tell the models apart on this kind of series."""
-    ranking = "new_average_precision" if backtest.series.cumulative else "average_precision"
-    means = backtest.means.filter(["edge_error", "node_error", "edge_f1", "new_edge_f1", ranking])
+    means = backtest.means[telling_scores(backtest)]
     distinct = means.groupby("h").nunique().max()
     varied = list(distinct.index[distinct >= min(len(backtest.models), 2)])
     return varied[:4] or ["edge_error"]
@@ -227,7 +235,7 @@ def _score_axis(ax: Axes, name: str, lines: dict[str, Any], suffix: str = "") ->
         style.note(ax, "No forecast has this score.")
         return
     style.count_axis(ax, whole=False)
-    if name in _RELATIVE:
+    if name in SHARES:
         ax.yaxis.set_major_formatter(style.percent)
     if name.endswith(("_error", "log_loss")):
         ax.set_ylabel("lower is better")

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import CenteredNorm, PowerNorm
-from matplotlib.ticker import EngFormatter, MaxNLocator
+from matplotlib.ticker import EngFormatter, Formatter, MaxNLocator, StrMethodFormatter
 
 from netforecast.data.series import GraphSeries
 from netforecast.errors import OptionError, check_whole
@@ -14,9 +14,8 @@ from netforecast.fluxbalance.comparison import Comparison
 from netforecast.fluxbalance.forecast import FluxForecast
 from netforecast.fluxbalance.tables import expected_amounts, largest_flows, sum_by_group
 from netforecast.report import style
+from netforecast.report.groups import MOST_GROUPS
 from netforecast.report.style import BLUE, GREY, INK
-
-MOST_GROUPS = 15
 
 
 def plot_flows(forecast: FluxForecast, *, k: int = 12, ax: Axes | None = None) -> Axes:
@@ -72,12 +71,16 @@ def _changes(
     return _finish_rows(ax, comparison.series, table.index, title)
 
 
+def _amounts(largest: float) -> Formatter:
+    return EngFormatter(sep="") if largest > 1e4 else StrMethodFormatter("{x:g}")
+
+
 def _finish_rows(ax: Axes, series: GraphSeries, index: pd.Index, title: str) -> Axes:
     joint = " → " if series.directed or series.bipartite else " \N{EN DASH} "
     rows = index if isinstance(index, pd.MultiIndex) else ([node] for node in index)
     style.rows(ax, [joint.join(style.short(node, 14) for node in row) for row in rows])
     ax.xaxis.set_major_locator(MaxNLocator(4))
-    ax.xaxis.set_major_formatter(EngFormatter(sep="") if ax.get_xlim()[1] > 1e4 else "{x:g}")
+    ax.xaxis.set_major_formatter(_amounts(ax.get_xlim()[1]))
     style.title(ax, title)
     style.legend(ax, gap=2)
     return ax
@@ -95,12 +98,12 @@ def _matrix(ax: Axes, series: GraphSeries, flows: pd.Series, title: str, signed:
     cells[row[kept], column[kept]] = values[kept]
     norm = CenteredNorm() if signed else PowerNorm(0.5, vmin=0)
     image = ax.imshow(cells, cmap="RdBu" if signed else "Blues", norm=norm, aspect="auto")
-    ax.figure.colorbar(image, ax=ax, shrink=0.8)
+    ax.figure.colorbar(image, ax=ax, shrink=0.8, format=_amounts(np.abs(cells).max()))
     sources, targets = (
-        [style.short(name, 14) for name in level[s]]
+        [style.short(name, 20) for name in level[s]]
         for level, s in zip(index.levels, shown, strict=True)
     )
     style.rows(ax, sources)
     ax.set_xticks(range(len(targets)), targets, parse_math=False, fontsize="small", rotation=90)
-    style.title(ax, title + ", from row to column" * (series.directed or series.bipartite))
+    style.title(ax, title + "\nfrom row to column" * (series.directed or series.bipartite))
     return ax

@@ -1,6 +1,7 @@
 """The sections of a forecast's report, from the answer down to the data."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,35 +17,40 @@ from netforecast.fluxbalance.summaries import cautions, fallback_sentence
 from netforecast.fluxbalance.tables import largest_flows
 from netforecast.presentation import format_number
 from netforecast.report import observed
-from netforecast.report.flow_plots import MOST_GROUPS
-from netforecast.report.network_plots import SQUARE
+from netforecast.report.answer import answer_section, barely_changes, best_graph_sentences
+from netforecast.report.groups import Groups
 from netforecast.report.page import TALL, Picture, Section, picture, summarised
-from netforecast.report.record import count, track_record
-from netforecast.report.style import short
+from netforecast.report.record import track_record
+from netforecast.report.style import SQUARE, short
 
 _ORIGINS, _DRAWS, _MOST_EDGES = 3, 20, 20_000
-
-EXCERPTS = (
-    "A large graph is drawn in part, as the title then says; the counts are of all its edges."
-)
 
 
 def forecast_sections(forecast: Forecast) -> list[Section]:
     """Give the answer, the network, the model's record, its diagnostics and the data."""
-    summary = forecast.summary()
     said = collapse_warning(forecast.series)
     if isinstance(forecast, FluxForecast):
         said = cautions(forecast.fit.calendar, forecast.h) or said
-    size, *details = (sentence for sentence in summary.sentences if sentence not in said)
+    # The first sentence gives the graph's size, which the page words in its own way.
+    details = [sentence for sentence in forecast.summary().sentences[1:] if sentence not in said]
     return [
+        *_scenario(forecast),
         *_flows(forecast),
-        _answer(forecast, said),
-        Section("The network", [size], _network_pictures(forecast), summary.tables),
+        answer_section(forecast, said),
+        _network(forecast),
         track_record(forecast),
         *_goodness(forecast),
-        *_diagnostics(forecast, details),
+        _diagnostics(forecast, details),
         data_section(forecast.series),
     ]
+
+
+def network_picture(result: Forecast | GraphSeries, caption: str, panels: int) -> Picture:
+    """Draw a network, and say so if only a part of it fits."""
+    drawn = picture(result, "network", caption, panels, SQUARE)
+    if any(title.endswith(" nodes") for title, _ in drawn.panels):
+        return replace(drawn, caption=f"{caption} Part is drawn; the counts are of the whole.")
+    return drawn
 
 
 def data_section(series: GraphSeries) -> Section:
@@ -85,8 +91,13 @@ def comparison_section(comparison: Comparison) -> Section:
     return summarised(comparison, "The scenario beside its baseline", pictures)
 
 
+def _scenario(forecast: Forecast) -> list[Section]:
+    if isinstance(forecast, FluxForecast) and forecast.scenario and forecast.has_distribution:
+        return [comparison_section(forecast.versus(forecast.fit.forecast(forecast.h)))]
+    return []
+
+
 def _flows(forecast: Forecast) -> list[Section]:
-    """Lead a weighted forecast with its largest flows, and with what any scenario does to them."""
     if not isinstance(forecast, FluxForecast) or not forecast.series.weighted:
         return []
     if not forecast.has_distribution or (table := largest_flows(forecast, 10)).empty:
@@ -103,77 +114,39 @@ def _flows(forecast: Forecast) -> list[Section]:
         picture(forecast, "flows", "Each flow's amount, if its edge is there.", size=TALL),
         picture(forecast, "matrix", f"The expected flows between {between}.", size=TALL, by=by),
     ]
-    sections = [Section("The largest flows", [sentence], pictures, {"Largest flows": table})]
-    if forecast.scenario is not None:
-        sections.append(comparison_section(forecast.versus(forecast.fit.forecast(forecast.h))))
-    return sections
+    return [Section("The largest flows", [sentence], pictures, {"Largest flows": table})]
 
 
 def _grouping(series: GraphSeries) -> Hashable | None:
-    """Choose the first attribute that sorts the nodes into a few named groups."""
-    columns = series.attributes_at(len(series) - 1).select_dtypes(exclude="number").items()
-    return next((name for name, c in columns if 1 < c.astype(str).nunique() <= MOST_GROUPS), None)
+    """Choose an attribute for a matrix of flows, unless a whole side would be one row of it."""
+    groups = Groups.of(series, None, len(series) - 1)
+    sides = [] if series.sides is None else [groups.codes[series.sides == side] for side in (0, 1)]
+    return None if any(len(np.unique(side)) < 2 for side in sides) else groups.attribute
 
 
-def _answer(forecast: Forecast, said: list[str]) -> Section:
-    series, level = forecast.series, observed.level_of(forecast)
-    totals = observed.intervals(forecast, level)
-    names = [name for name in observed.main_totals(series) if name in totals.index]
-    ranged = bool(totals["upper"].notna().all())
-    sentences = [
-        f"For {forecast.time}, {count(forecast.h, 'period')} ahead, the forecast is "
-        f"{count(totals.loc['edges', 'mean'], 'edge')} among "
-        f"{count(totals.loc[names[1], 'mean'], 'node' if series.cumulative else 'active node')}."
-    ]
-    if isinstance(forecast, LinkForecast) and not isinstance(forecast, FluxForecast):
-        sentences = [*_likeliest(forecast), "The model forecasts links among known nodes only."]
-    for name in names:
-        last = observed.observed_total(series, name)[series.last_recorded]
-        write = format_number if name == "total_weight" else "{:,.0f}".format
-        mean, lower, upper = map(write, totals.loc[name, ["mean", "lower", "upper"]])
-        interval = f" ({level * 100:g}% interval: {lower} to {upper})" * ranged
-        sentences.append(
-            f"{observed.TOTALS[name]}: {mean}{interval}, after {write(last)} in the last snapshot."
-        )
-    sentences += said
-    if getattr(forecast, "scenario", None) is not None:
-        sentences.append("This supposes the scenario that is given under the settings.")
-    caption = "The latest snapshots and the forecast" + (
-        ", with its prediction intervals." if ranged else ", which has no intervals."
-    )
-    return Section("The answer", sentences, [picture(forecast, "totals", caption, len(names))])
-
-
-def _likeliest(forecast: LinkForecast) -> list[str]:
-    return [
-        f"For {forecast.time}, {count(forecast.h, 'period')} ahead, the likeliest new link joins "
-        f"{short(link.source)} to {short(link.target)}, with a probability of "
-        f"{link.probability:.1%}."
-        for table in forecast.likeliest_new_links().values()
-        for link in table[:1].itertuples()
-    ]
-
-
-def _network_pictures(forecast: Forecast) -> list[Picture]:
-    caption = f"The last snapshot and the one best graph, on one layout. {EXCERPTS}"
-    pictures = [
-        picture(forecast, "network", caption, 2, SQUARE),
-        picture(forecast, "distribution", "All degrees, last observed and in the one best graph."),
-    ]
+def _network(forecast: Forecast) -> Section:
+    pictures = [network_picture(forecast, "The last snapshot and the one best graph.", 2)]
+    if not barely_changes(forecast):
+        caption = "All degrees, last observed and in the one best graph."
+        pictures.append(picture(forecast, "distribution", caption))
+    tables = {}
     if isinstance(forecast, LinkForecast) and observed.has_distribution(forecast):
         caption = "The pairs of known nodes that are likeliest to gain an edge."
         pictures.append(picture(forecast, "links", caption))
-    return pictures
+        tables = forecast.likeliest_new_links()
+    if getattr(forecast, "scenario", None) is not None:
+        tables |= {name: t for name, t in forecast.summary().tables.items() if "shadow_price" in t}
+    return Section("The network", best_graph_sentences(forecast), pictures, tables)
 
 
 def _goodness(forecast: Forecast) -> list[Section]:
     """Check the simulations of a whole-graph model, where the series is long and small enough."""
     series, h = forecast.series, forecast.h
     recorded = np.flatnonzero(~series.missing)
-    origins = [t + 1 - h for t in recorded[-_ORIGINS:].tolist() if (recorded <= t - h).sum() >= 3]
-    if not (
-        isinstance(forecast, FluxForecast) and origins and 0 < len(forecast.chosen) < _MOST_EDGES
-    ):
+    origins = [t + 1 - h for t in recorded[-_ORIGINS:].tolist() if (recorded <= t - h).sum() >= 2]
+    if not isinstance(forecast, FluxForecast) or not 0 < len(forecast.chosen) < _MOST_EDGES:
+        return []
+    if not origins or barely_changes(forecast):  # Copies of the last snapshot always look real.
         return []
     try:
         fit = goodness_of_fit(
@@ -184,16 +157,18 @@ def _goodness(forecast: Forecast) -> list[Section]:
     return goodness_sections(fit)
 
 
-def _diagnostics(forecast: Forecast, details: list[str]) -> list[Section]:
+def _diagnostics(forecast: Forecast, details: list[str]) -> Section:
     if not isinstance(forecast, FluxForecast):
-        return [Section("Diagnostics", details)] if details else []
+        return Section("Diagnostics", details)
     fit = forecast.fit
     diagnostics, models = fit.diagnostics(), fit.node_models["model"]
     sentences = [*details, *diagnostics.summary().sentences]
     if fell_back := fallback_sentence(fit):
         sentences.append(fell_back)
+    tested = diagnostics.totals.dropna(subset="p_value")
     tables = {
-        "Ljung-Box tests of the totals": diagnostics.totals.round(9),
+        "Ljung-Box tests of the totals": tested.round(9),
         "Commonest models of the degrees": models.value_counts()[:6].to_frame("series"),
     }
-    return [Section("Diagnostics", sentences, residual_pictures(diagnostics), tables)]
+    pictures = residual_pictures(diagnostics) if len(tested) else []
+    return Section("Diagnostics", sentences, pictures, tables)

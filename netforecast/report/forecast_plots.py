@@ -23,7 +23,7 @@ from netforecast.report.observed import TOTALS
 from netforecast.report.style import BLUE, INK, Panels
 
 _FIT_HORIZON = 5
-_MOST_STEPS = 6
+_MOST_STEPS = 7  # Every day of a week.
 _MOST_MARKERS, _MOST_BOLD = 60, 400
 
 
@@ -133,7 +133,7 @@ def plot_links(
     if not len(best):
         style.note(ax, "No such link is expected.")
         return ax
-    joint = "\N{RIGHTWARDS ARROW}" if series.directed else "\N{EN DASH}"
+    joint = "\N{RIGHTWARDS ARROW}" if series.directed or series.bipartite else "\N{EN DASH}"
     named = zip(*(series.labels[end] for end in ends(series, pairs[best])), strict=True)
     style.rows(ax, [f"{style.short(a, 14)} {joint} {style.short(b, 14)}" for a, b in named])
     ax.barh(range(len(best)), chances[best], height=0.7, color=BLUE)

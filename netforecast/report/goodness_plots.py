@@ -52,16 +52,15 @@ def _distribution(ax: Axes, means: pd.DataFrame, level: float) -> None:
 
 
 def _mixing_matrix(ax: Axes, means: pd.DataFrame) -> None:
-    names = sorted({group for cell in means.index for group in cell})
-    shares, size = np.full((len(names), len(names)), np.nan), 9 if len(names) < 7 else 6
-    for (first, second), row in means.iterrows():
-        x, y = names.index(first), names.index(second)
-        shares[y, x], text = (
-            row["observed"],
-            f"{100 * row['observed']:.1f}\n({100 * row['mean']:.1f})",
-        )
+    columns, rows = (sorted(set(groups)) for groups in zip(*means.index, strict=True))
+    shares, size = np.full((len(rows), len(columns)), np.nan), 9 if len(columns) < 6 else 6
+    for (first, second), cell in means.iterrows():
+        x, y = columns.index(first), rows.index(second)
+        shares[y, x] = cell["observed"]
+        text = f"{100 * cell['observed']:.1f}\n({100 * cell['mean']:.1f})"
         ax.text(x, y, text, ha="center", va="center", size=size, color=INK)
     ax.imshow(shares, cmap="Blues", vmin=0, vmax=2 * np.nanmax(shares), aspect="auto")
-    labels = [style.short(name, 8) for name in names]
-    ax.set_yticks(range(len(names)), labels, size=size + 1)
-    ax.set_xticks(range(len(names)), labels, size=size + 1, rotation=45)
+    look: dict[str, Any] = {"size": size + 1, "parse_math": False}
+    down, across = ([style.short(name, 20) for name in names] for names in (rows, columns))
+    ax.set_yticks(range(len(rows)), down, **look)
+    ax.set_xticks(range(len(columns)), across, rotation=45, ha="right", **look)

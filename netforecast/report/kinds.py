@@ -134,5 +134,5 @@ def plot(result: Any, kind: str | None = None, *, ax: Any = None, **options: Any
         check_choice(f"option of the {kind} plot", name, known)
     drawn = kinds[kind](result, ax=ax, **options)
     for each in np.ravel(drawn):
-        style.cover_scripts(each)
+        style.borrow_fonts(each)
     return drawn

@@ -3,9 +3,11 @@
 import base64
 import io
 import numbers
+import re
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +26,7 @@ from netforecast.errors import OptionError
 from netforecast.presentation import format_number
 from netforecast.report import style
 from netforecast.report.kinds import plot
+from netforecast.report.wording import percentage
 
 # Text stays text in the pictures, so the reader's browser supplies the fonts of any script.
 _DRAWING = {
@@ -33,6 +36,7 @@ _DRAWING = {
     "savefig.dpi": 200,
 }
 _MOST_ROWS = 60
+_WRITTEN_NUMBER = re.compile(r"[-\d.,%]*")
 TALL = 4.4, 4.2
 
 
@@ -44,15 +48,22 @@ class Picture:
     panels: Sequence[tuple[str, str]]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Section:
-    """A heading and what follows it."""
+    """A heading and what follows it, less any empty picture or table."""
 
     title: str
     sentences: Sequence[str] = ()
     pictures: Sequence[Picture] = ()
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     facts: Mapping[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.pictures = [each for each in self.pictures if each.panels]
+        self.tables = {caption: table for caption, table in self.tables.items() if table.size}
+
+    def __bool__(self) -> bool:
+        return bool(self.sentences or self.pictures or self.tables or self.facts)
 
 
 def summarised(result: Any, title: str, pictures: Sequence[Picture] = ()) -> Section:
@@ -69,17 +80,15 @@ def picture(
     size: tuple[float, float] = style.PANEL,
     **options: Any,
 ) -> Picture:
-    """Draw one of a result's plots, without touching pyplot's figures or the user's style."""
+    """Draw a plot's panels that have data, without touching pyplot or the user's style."""
     with matplotlib.style.context(["default", _DRAWING]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         figures = [Figure(size) for _ in range(panels)]
         axes = [figure.subplots() for figure in figures]
         plot(result, kind, ax=style.drawn(axes), **options)
-        for figure, ax in zip(figures, axes, strict=True):
-            if not ax.has_data():  # It holds only a note on why.
-                figure.set_figheight(0.9)
         titles = [ax.get_title().replace("\n", ": ") for ax in axes]
-        return Picture(caption, list(zip(titles, map(_encoded, figures), strict=True)))
+        drawn = zip(titles, figures, axes, strict=True)
+        return Picture(caption, [(name, _encoded(f)) for name, f, ax in drawn if ax.has_data()])
 
 
 def check_report_path(path: FilePath, inputs: Iterable[FilePath | None] = ()) -> Path:
@@ -90,7 +99,7 @@ def check_report_path(path: FilePath, inputs: Iterable[FilePath | None] = ()) ->
 
 
 def write_page(title: str, sections: Sequence[Section], path: Path) -> None:
-    """Write the page whole or not at all."""
+    """Write the sections that have something to show. The file is whole or untouched."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("netforecast.report"),
         autoescape=True,
@@ -99,7 +108,9 @@ def write_page(title: str, sections: Sequence[Section], path: Path) -> None:
         undefined=jinja2.StrictUndefined,
     )
     environment.filters["cells"] = _cells
-    page = environment.get_template("report.html").render(title=title, sections=sections)
+    page = environment.get_template("report.html").render(
+        title=title, sections=[*filter(None, sections)]
+    )
     with atomic_path(path) as temporary:
         temporary.write_text(page, "utf-8", "backslashreplace")
 
@@ -121,16 +132,23 @@ def _cells(table: pd.DataFrame) -> dict[str, Any]:
     texts = [[_cell(value, name) for value in column.tolist()] for name, column in columns]
     keys = list(zip(*texts[: index.shape[1]], strict=True))
     for level in range(index.shape[1] - 1):
+        prefixes = [key[: level + 1] for key in keys]
+        if len(list(groupby(prefixes))) > len(set(prefixes)):
+            break  # In a ranking, a blank would read as a missing value.
         for row in range(1, len(keys)):
-            if keys[row][: level + 1] == keys[row - 1][: level + 1]:
+            if prefixes[row] == prefixes[row - 1]:
                 texts[level][row] = ""
-    numeric = [all(isinstance(value, numbers.Real) for value in column) for _, column in columns]
+    numeric = [all(map(_is_number, column)) for _, column in columns]
     return {
         "names": ["" if pd.isna(name) else name for name, _ in columns],
         "rows": list(zip(*texts, strict=True)),
         "numeric": numeric,
         "more": len(table) - len(shown),
     }
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, numbers.Real) or bool(_WRITTEN_NUMBER.fullmatch(str(value)))
 
 
 def _cell(value: Any, column: Any) -> str:
@@ -140,5 +158,7 @@ def _cell(value: Any, column: Any) -> str:
         return ""
     if is_bool(value):
         return "yes" if value else "no"
+    if column == "probability":
+        return percentage(value)
     is_amount = is_float(value) and column not in ("time", "node", "source", "target")
     return format_number(value) if is_amount else str(value)

@@ -29,14 +29,13 @@ from netforecast.regression.fit import RegressionFit
 from netforecast.report import record
 from netforecast.report.citation_page import citation_sections, history_sections
 from netforecast.report.forecast_page import (
-    EXCERPTS,
     comparison_section,
     data_section,
     forecast_sections,
     goodness_sections,
+    network_picture,
     residual_pictures,
 )
-from netforecast.report.network_plots import SQUARE
 from netforecast.report.page import (
     TALL,
     Picture,
@@ -47,6 +46,7 @@ from netforecast.report.page import (
     write_page,
 )
 from netforecast.report.settings import model_name, settings
+from netforecast.report.style import SQUARE
 from netforecast.sots.fit import SOTSFit
 from netforecast.sots.results import PairFit
 
@@ -97,7 +97,7 @@ def _comparison(comparison: Comparison) -> list[Section]:
 @_sections.register
 def _series(series: GraphSeries) -> list[Section]:
     pictures = [
-        picture(series, "network", EXCERPTS, size=SQUARE),
+        network_picture(series, "Its nodes and edges.", 1),
         picture(series, "distribution", "All nodes' degrees.", size=SQUARE),
     ]
     data = replace(data_section(series), tables=series.summary().tables)
@@ -174,8 +174,7 @@ def _crosscheck(check: Crosscheck) -> list[Section]:
     stages = picture(check, "stages", "The stages that both sides reached.")
     answer = summarised(check, "The answer", [stages])
     _, *sentences = answer.sentences  # The first gives the options, which the settings list.
-    caption = f"The preset's forecast beside the last snapshot. {EXCERPTS}"
-    network = picture(check.forecast, "network", caption, 2, SQUARE)
+    network = network_picture(check.forecast, "The preset's forecast beside the last snapshot.", 2)
     return [
         replace(answer, sentences=sentences),
         Section("The network", check.forecast.summary().sentences, [network]),

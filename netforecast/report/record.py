@@ -9,10 +9,11 @@ from netforecast.errors import NetforecastError
 from netforecast.evaluation.backtest import backtest
 from netforecast.evaluation.results import Backtest
 from netforecast.presentation import format_number
-from netforecast.report.evaluation_plots import SCORES, main_scores
+from netforecast.report.evaluation_plots import SCORES, SHARES, main_scores, telling_scores
 from netforecast.report.observed import level_of
 from netforecast.report.page import Picture, Section, picture
 from netforecast.report.settings import model_name
+from netforecast.report.wording import count, listed, percentage
 
 TITLE = "How well it did before"
 _RIVALS = {
@@ -20,7 +21,7 @@ _RIVALS = {
     "decayed counts": DecayedCounts(),
     "rule of thumb": RuleOfThumb(),
 }
-_FEWEST_ORIGINS, _MOST_ORIGINS, _LEAST_PAST = 5, 10, 3
+_FEWEST_ORIGINS, _MOST_ORIGINS, _LEAST_PAST = 5, 10, 2
 _LARGE = 100_000
 _PLOT = 4.4, 3.7
 
@@ -50,12 +51,13 @@ def track_record(forecast: Forecast) -> Section:
     if made.empty:
         return Section(TITLE, ["This forecast is untested.", *failed])
 
-    table = _comparison(tested, list(rivals)).loc[name].loc[h]
+    table = _comparison(tested, list(rivals)).query("h == @h").droplevel(["model", "h"])
     sentences = [
         f"The model made {count(len(made), 'forecast')} of the latest snapshots, "
         f"{count(h, 'period')} ahead and from earlier data alone. On each score, its rival is "
         f"the best of these baselines: {listed(list(rivals))}.",
-        *_scores_in_words(table),
+        f"Against that rival it was {_outcome(table)}.",
+        *_size_error(table),
         *_coverage(made, level),
         *failed,
     ]
@@ -71,17 +73,10 @@ def verdicts(tested: Backtest) -> list[str]:
     if len(rivals) in (0, len(tested.models)):
         rivals = [tested.baseline()]
     baseline = rivals[0] if len(rivals) == 1 else f"the best of {listed(list(map(str, rivals)))}"
-    sentences = []
-    for (model, h), rows in _comparison(tested, rivals).groupby(["model", "h"], sort=False):
-        scores = rows.index.get_level_values("score")
-        parts = [
-            f"{verdict} on {listed([_mid_sentence(SCORES[score]) for score in clear])}"
-            for verdict in ("better", "worse")
-            if len(clear := scores[rows["verdict"] == verdict])
-        ]
-        outcome = ", but ".join(parts) or "not clearly better or worse"
-        sentences.append(f"Against {baseline} at horizon {h}, {model} was {outcome}.")
-    return sentences
+    return [
+        f"Against {baseline} at horizon {h}, {model} was {_outcome(rows)}."
+        for (model, h), rows in _comparison(tested, rivals).groupby(["model", "h"], sort=False)
+    ]
 
 
 def backtest_pictures(tested: Backtest) -> list[Picture]:
@@ -101,16 +96,6 @@ def backtest_pictures(tested: Backtest) -> list[Picture]:
     return pictures
 
 
-def count(number: float, noun: str) -> str:
-    """Write "1 edge" or "2,000 edges"."""
-    return f"{number:,.0f} {noun}{'s' * (round(number) != 1)}"
-
-
-def listed(items: list[str]) -> str:
-    """Write "a, b and c"."""
-    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
-
-
 def _comparison(tested: Backtest, rivals: list[str]) -> pd.DataFrame:
     """Compare every other model, on each score, with the rival that did best on it."""
     skill = pd.concat(tested.skill(rival).assign(rival=rival) for rival in rivals)
@@ -119,10 +104,7 @@ def _comparison(tested: Backtest, rivals: list[str]) -> pd.DataFrame:
     margin = np.where(errors, -1, 1) * skill["difference"].to_numpy(float)
     closest = skill.iloc[np.argsort(margin, kind="stable")]
     skill = closest[~closest.index.duplicated()].reindex(skill.index.unique())
-    # In a cumulative series the past edges are certain; in another, the two rankings are alike.
-    spare = "average_precision" if tested.series.cumulative else "new_average_precision"
-    scores = skill.index.get_level_values("score")
-    skill = skill[scores.isin(list(SCORES)) & (scores != spare)]
+    skill = skill[skill.index.get_level_values("score").isin(telling_scores(tested))]
     lower_wins = skill.index.get_level_values("score").str.endswith("_error")
     clear = (skill["lower"] > 0) | (skill["upper"] < 0)
     side = np.where((skill["difference"] < 0) == lower_wins, "better", "worse")
@@ -130,27 +112,20 @@ def _comparison(tested: Backtest, rivals: list[str]) -> pd.DataFrame:
     return skill.assign(verdict=np.select([clear, same], [side, "same"], "unclear"))
 
 
-def _scores_in_words(table: pd.DataFrame) -> list[str]:
-    ours, theirs, rival = table["mean"], table["baseline"], table["rival"]
-    sentences = []
-    if "edge_error" in ours:
-        sentences.append(
-            f"Its number of edges was off by {ours['edge_error']:.1%} on average, and that of the "
-            f"{rival['edge_error']} by {theirs['edge_error']:.1%}."
-        )
-    if "edge_f1" in ours:
-        sentences.append(
-            f"Its edges matched the true ones with an F1 of {ours['edge_f1']:.3f}, and those of "
-            f"the {rival['edge_f1']} with {theirs['edge_f1']:.3f}; 1 is perfect."
-        )
-    return [" ".join(sentences)] if sentences else []
+def _size_error(table: pd.DataFrame) -> list[str]:
+    return [
+        f"Its number of edges was off by {percentage(row['mean'])} on average, and that of the "
+        f"{row['rival']} by {percentage(row['baseline'])}."
+        for _, row in table.filter(["edge_error"], axis=0).iterrows()
+    ]
 
 
 def _coverage(made: pd.DataFrame, level: float) -> list[str]:
     sentences = []
     if len(precision := made["new_edge_precision"].dropna()):
         sentences.append(
-            f"Of the new edges that it drew between known nodes, {precision.mean():.1%} came about."
+            f"Of the new edges that it drew between known nodes, "
+            f"{percentage(precision.mean())} came about."
         )
     if len(held := made.get("edges_coverage", pd.Series()).dropna()):
         sentences.append(
@@ -161,13 +136,32 @@ def _coverage(made: pd.DataFrame, level: float) -> list[str]:
 
 
 def _readable(table: pd.DataFrame) -> pd.DataFrame:
-    interval = [
-        "" if np.isnan(lower) else f"{format_number(lower)} to {format_number(upper)}"
-        for lower, upper in zip(table["lower"], table["upper"], strict=True)
+    written = pd.DataFrame(
+        {
+            name: row.map(percentage if name in SHARES else format_number, na_action="ignore")
+            for name, row in table[["mean", "baseline", "lower", "upper"]].iterrows()
+        },
+        dtype="string",
+    ).T
+    columns = {
+        "model": written["mean"],
+        "best baseline": table["rival"],
+        "its score": written["baseline"],
+        "difference, 95% interval": written["lower"] + " to " + written["upper"],
+        "verdict": table["verdict"],
+    }
+    return pd.DataFrame(columns).rename(index=SCORES).rename_axis("score")
+
+
+def _outcome(table: pd.DataFrame) -> str:
+    """Name the scores on which a model was clearly better, and those on which it was worse."""
+    scores = table.index.get_level_values("score")
+    parts = [
+        f"clearly {verdict} on {listed([_mid_sentence(SCORES[score]) for score in clear])}"
+        for verdict in ("better", "worse")
+        if len(clear := scores[table["verdict"] == verdict])
     ]
-    columns = {"mean": "model", "rival": "best baseline", "baseline": "its score"}
-    readable = table[list(columns)].rename(columns=columns, index=SCORES)
-    return readable.assign(**{"difference, 95% interval": interval}, verdict=table["verdict"].array)
+    return ", but ".join(parts) or "not clearly better or worse"
 
 
 def _mid_sentence(name: str) -> str:

@@ -27,6 +27,8 @@ LINES: list[dict[str, Any]] = [
 ]
 PANEL = (4.4, 3.4)
 """The size in inches of one plot among several."""
+SQUARE = (4.4, 4.9)
+"""That of a network's picture."""
 _STEPS = [1, 2, 5, 10]
 
 Panels = Axes | Sequence[Axes] | np.ndarray
@@ -167,10 +169,10 @@ def count_axis(ax: Axes, whole: bool = True) -> None:
 
 def percent(share: float, _: Any = None) -> str:
     """Write a tick as a percentage."""
-    return f"{100 * round(share, 12):.4g}%"
+    return f"{100 * round(share, 12):.6g}%"
 
 
-def cover_scripts(ax: Axes) -> None:
+def borrow_fonts(ax: Axes) -> None:
     """Lend labels the installed fonts that have the letters which their own font lacks."""
     for text in ax.findobj(Text):
         if not text.get_text().isascii():

@@ -11,7 +11,7 @@ from netforecast.cli import main
 
 @pytest.fixture
 def events(tmp_path):
-    series = nf.simulate_exponential(snapshots=4, nodes=10, edges=15, seed=0)
+    series = nf.simulate_exponential(snapshots=3, nodes=10, edges=15, seed=0)
     rows = [f"{a},{b},{t}" for t, graph in enumerate(series) for a, b in nx.edges(graph)]
     path = tmp_path / "private folder" / "my events.csv"
     path.parent.mkdir()
@@ -20,6 +20,7 @@ def events(tmp_path):
 
 
 def test_the_pages_command_makes_the_same_page(events, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("netforecast.report.page._encoded", lambda figure: "")  # The slow part.
     options = ["--period", "1", "--no-directed", "--level", "0.8", "--forbid", "0", "1"]
     assert main(["report", str(events), *options, "-o", str(tmp_path / "first.html")]) == 0
     assert capsys.readouterr().out.endswith(f"Wrote {tmp_path / 'first.html'}\n")

@@ -78,6 +78,7 @@ def test_paths_are_lazy_and_the_same_for_any_workers(fit):
     many, few = fit.simulate(2, 1_000_000, seed=3), fit.simulate(2, 3, seed=3, n_jobs=2)
     pd.testing.assert_frame_equal(many[:3].to_frame(), few.to_frame())
     assert not nx.utils.graphs_equal(many[0][1], many[1][1])
+    assert few[:0].to_frame().columns.tolist() == few.to_frame().columns.tolist()
 
 
 def test_the_command_writes_the_paths_as_events(tmp_path):

@@ -11,6 +11,7 @@ import pytest
 import netforecast as nf
 
 ODD_LABELS = ["<b>x</b>", "$x$", "$\\bad{", '"it\'s" &', "_under", "東京", "Zoë", "a\x01b"]
+BLANK = base64.b64encode(b"<svg/>").decode()
 
 
 class Page(HTMLParser):
@@ -18,7 +19,7 @@ class Page(HTMLParser):
 
     def __init__(self, path):
         super().__init__()
-        self.words, self.tags = [], []
+        self.path, self.words, self.tags = path, [], []
         self.feed(path.read_text("utf-8"))
         self.text = re.sub(r"\s+", " ", " ".join(self.words))
         self.headings = re.findall("<h2>(.*)</h2>", path.read_text("utf-8"))
@@ -44,7 +45,26 @@ def no_screen():
 
 @pytest.fixture(scope="session")
 def page_of(tmp_path_factory):
-    return lambda result: Page(result.report(tmp_path_factory.mktemp("report") / "page.html"))
+    """Report a result. Rendering is slow, so its pictures are blank unless `drawn`."""
+
+    def page_of(result, drawn=False):
+        with pytest.MonkeyPatch.context() as patch:
+            if not drawn:
+                patch.setattr("netforecast.report.page._encoded", lambda figure: BLANK)
+            return Page(result.report(tmp_path_factory.mktemp("report") / "page.html"))
+
+    return page_of
+
+
+@pytest.fixture(scope="session")
+def odd_page(page_of, odd_series):
+    """A whole report, pictures and all, full of labels that look like markup."""
+
+    def no_demands(u, candidates):
+        return []
+
+    scenario = nf.Scenario(forbid=[tuple(ODD_LABELS[:2])], constraints=no_demands)
+    return page_of(nf.FluxBalance().fit(odd_series).forecast(1, scenario), drawn=True)
 
 
 @pytest.fixture(scope="session")
@@ -64,6 +84,6 @@ def odd_labels():
 
 @pytest.fixture(scope="session")
 def odd_series():
-    graphs = [nx.gnm_random_graph(len(ODD_LABELS), 9, seed=seed) for seed in range(6)]
+    graphs = [nx.gnm_random_graph(len(ODD_LABELS), 9, seed=seed) for seed in range(4)]
     names = dict(enumerate(ODD_LABELS))
     return nf.GraphSeries.from_graphs([nx.relabel_nodes(graph, names) for graph in graphs])

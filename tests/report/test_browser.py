@@ -7,8 +7,6 @@ import subprocess
 
 import pytest
 
-import netforecast as nf
-
 FLAGS = [
     "--headless",
     "--disable-gpu",
@@ -32,12 +30,11 @@ HARNESS = """<!doctype html><meta charset="utf-8"><pre></pre>
 "></iframe>"""
 
 
-def test_a_browser_shows_the_text_and_every_image(odd_series, tmp_path):
+def test_a_browser_shows_the_text_and_every_image(odd_page, tmp_path):
     browser = shutil.which("chromium") or shutil.which("chromium-browser")
     if browser is None:
         pytest.skip("needs Chromium: neither chromium nor chromium-browser is on the PATH")
-    forecast = nf.FluxBalance().fit(odd_series).forecast(1, nf.Scenario(remove=["<b>x</b>"]))
-    report = forecast.report(tmp_path / "report.html").read_text("utf-8")
+    report = odd_page.path.read_text("utf-8")
     harness = tmp_path / "harness.html"
     harness.write_text(HARNESS.format(report=html.escape(report)), "utf-8")
 
@@ -46,11 +43,11 @@ def test_a_browser_shows_the_text_and_every_image(odd_series, tmp_path):
     dom = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, check=True)
     seen = json.loads(html.unescape(re.search("<pre>(.*?)</pre>", dom.stdout, re.DOTALL)[1]))
 
-    assert f"the forecast is {forecast.intervals().loc['edges', 'mean']:.0f} edges" in seen["text"]
-    assert "remove=['<b>x</b>']" in seen["text"]
+    assert re.search(r"the forecast is \d+ edges", odd_page.text)[0] in seen["text"]
+    assert "forbid=[('<b>x</b>', '$x$')]" in seen["text"]
     assert seen["bold"] == 0
     assert seen["width"] <= 375
-    assert {"Edges", "Forecast for 6", "Calibration at h = 1"} <= {
+    assert {"Edges", "Forecast for 4", "Calibration at h = 1"} <= {
         alt for alt, *_ in seen["images"]
     }
     assert all(decoded > 0 and 300 < shown <= 375 for _, decoded, shown in seen["images"])

@@ -1,10 +1,14 @@
 import itertools
+from collections import Counter
 
 import matplotlib.pyplot as plt
 import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.collections import PathCollection
+from matplotlib.colors import to_hex
+from matplotlib.quiver import Quiver
 
 import netforecast as nf
 from netforecast.errors import DataError, OptionError
@@ -105,24 +109,66 @@ def test_horizons_share_a_layout(forecast):
     assert before[0] == before[1] == before[2] != set()
 
 
-def test_an_excerpt_is_sparse_and_holds_every_edge_among_its_nodes():
-    graph = nx.barabasi_albert_graph(3000, 8, seed=0)
-    series = nf.GraphSeries.from_graphs([graph])
-    ax = series.plot("network")
-    assert "an excerpt of 50 nodes" in ax.get_title()
-    assert 49 <= len(segments(ax, "kept")) <= 100
-    assert legend(ax) == [f"{graph.number_of_edges():,} edges"]
+def dots(ax):
+    """The colour of each node that is drawn, by its place."""
+    circles = next(each for each in ax.collections if isinstance(each, PathCollection))
+    return dict(zip(map(tuple, circles.get_offsets()), map(to_hex, circles.get_fc()), strict=True))
 
+
+def test_an_excerpt_keeps_every_group_and_their_mixing():
+    graph = nx.planted_partition_graph(6, 100, 0.15, 0.002, seed=0)
+    ax = nf.GraphSeries.from_graphs([graph]).plot("network")
+    colours, lines = dots(ax), segments(ax, "kept")
+    assert "an excerpt of 100 nodes" in ax.get_title()
+    assert legend(ax) == list("012345")  # The attribute "block".
+    assert min(Counter(colours.values()).values()) >= 10
+    within = np.mean([colours[a] == colours[b] for a, b in lines])
+    assert within == pytest.approx(
+        np.mean([a // 100 == b // 100 for a, b in graph.edges]), abs=0.06
+    )
+
+
+@pytest.mark.parametrize("closure", [0, 0.9])
+def test_an_excerpt_keeps_the_clustering(closure):
+    graph = nx.powerlaw_cluster_graph(2000, 3, closure, seed=0)
+    drawn = nx.Graph(
+        list(map(tuple, segments(nf.GraphSeries.from_graphs([graph]).plot("network"), "kept")))
+    )
+    assert nx.average_clustering(drawn) == pytest.approx(nx.average_clustering(graph), abs=0.15)
+
+
+def test_an_excerpt_of_many_small_parts_is_full():
+    graph = nx.Graph([(node, node + 1) for node in range(0, 1000, 2)])
+    assert len(segments(nf.GraphSeries.from_graphs([graph]).plot("network"), "kept")) == 50
+
+
+def test_nodes_are_coloured_by_the_attribute_asked_for():
+    graph = nx.path_graph(12)
+    nx.set_node_attributes(graph, {node: "$a$" if node < 8 else "_b" for node in graph}, "team")
+    nx.set_node_attributes(graph, {node: node for node in range(11)}, "desk")
+    series = nf.GraphSeries.from_graphs([graph])
+    assert sorted(Counter(dots(ax := series.plot("network")).values()).values()) == [4, 8]
+    assert legend(ax) == ["$a$", "_b"]
+    assert legend(series.plot("network", by="desk"))[8:] == ["7", "(others)"]
+    assert len(set(dots(series.plot("network", by=False)).values())) == 1
+    rows = series.plot("network", view="matrix").get_yticklabels()
+    assert [int(row.get_text()) < 8 for row in rows] == [True] * 8 + [False] * 4
+
+
+def test_an_excerpt_holds_every_edge_among_its_nodes():
+    graph = nx.barabasi_albert_graph(500, 8, seed=0)
+    series = nf.GraphSeries.from_graphs([graph])
     ax = series.plot("network", around=7, size=6)
     named = [int(text.get_text()) for text in ax.texts]
     assert named[0] == 7
+    assert legend(ax) == [f"{graph.number_of_edges():,} edges"]
     assert len(segments(ax, "kept")) == graph.subgraph(named).number_of_edges()
 
 
 def test_an_arrow_points_from_the_source_to_the_target():
     ax = nf.GraphSeries.from_graphs([nx.DiGraph([("b", "a")])]).plot("network")
     places = {text.get_text(): np.array(text.get_position()) for text in ax.texts}
-    arrow = ax.collections[-1]
+    (arrow,) = ax.findobj(Quiver)
     assert np.r_[arrow.U, arrow.V] @ (places["a"] - places["b"]) > 0
 
 
@@ -220,6 +266,7 @@ def test_given_axes_are_drawn_on_and_returned(forecast):
         ("totals", {"h": 0}, "h must be"),
         ("network", {"ax": "left"}, "2 panels"),
         ("network", {"view": "matrix", "around": 1}, "a matrix has none"),
+        ("network", {"by": "team"}, "no node attributes"),
         ("degree", {"node": "nobody"}, "Unknown node"),
     ],
 )

@@ -90,6 +90,10 @@ class Paths(_Lazy[list["nx.Graph"]]):
         (['path', 'time', 'source', 'target'], [20, 21])
         """
         series, tables = self.series, []
+        if not self.numbers:
+            return pd.DataFrame(
+                columns=["path", "time", "source", "target", *["weight"] * series.weighted]
+            )
         for number in track(self.numbers, "Simulating"):
             path = self.draw(number)
             labels = labels_with_newcomers(series, path[-1].new_sides)

@@ -12,23 +12,24 @@ from netforecast.data.series import GraphSeries
 from netforecast.errors import OptionError, check_choice, check_whole
 from netforecast.limits import MAX_DRAWN_NODES
 from netforecast.pairs.history import ends, node_sums
-from netforecast.report.layout import excerpt
+from netforecast.report.excerpt import excerpt
+from netforecast.report.groups import Groups
 
-_WHOLE_NODES, _WHOLE_EDGES = 140, 200
-_EXCERPT_NODES, _MATRIX_NODES = 50, 200
+_WHOLE_NODES, _WHOLE_EDGES = 400, 2500
+_EXCERPT_NODES, _MATRIX_NODES = 100, 200
 _DENSE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
-class Frame:
-    """One panel: a title, sorted edges by status ("kept", "dropped", "new") and newcomers."""
+class Panel:
+    """A title, sorted edges by status ("kept", "dropped", "new") and newcomers."""
 
     title: str
     edges: dict[str, Pairs]
     newcomers: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
 
 
-def frame_of(forecast: Forecast, title: str) -> Frame:
+def panel_of(forecast: Forecast, title: str) -> Panel:
     """Split a forecast's edges and the last snapshot's by what happens to them."""
     series, sides = forecast.series, forecast.new_sides
     last, ahead = oriented(series, forecast.last_edges), forecast.chosen
@@ -42,7 +43,7 @@ def frame_of(forecast: Forecast, title: str) -> Frame:
         ahead = np.sort(pack(codes[source], codes[target]))
     kept = contains(last, ahead)
     edges = {"kept": ahead[kept], "dropped": last[~contains(ahead, last)], "new": ahead[~kept]}
-    return Frame(title, edges, newcomers)
+    return Panel(title, edges, newcomers)
 
 
 def oriented(series: GraphSeries, pairs: Pairs) -> Pairs:
@@ -50,21 +51,22 @@ def oriented(series: GraphSeries, pairs: Pairs) -> Pairs:
     return np.sort(pack(*ends(series, pairs)))
 
 
-class Scene:
+class Selection:
     """The nodes that all panels share.
 
     Attributes
     ----------
     view : "links" for dots and lines, or "matrix" for a cell a pair.
-    nodes : the codes shown, busiest first.
-    sides : the side of each of them.
+    nodes : the codes shown; in a matrix, by side, by group and then busiest first.
+    sides, group_codes : the side and the group of each of them.
     caption : which part of the graph they are; empty for all of it.
     """
 
     def __init__(
         self,
         series: GraphSeries,
-        frames: Sequence[Frame],
+        panels: Sequence[Panel],
+        groups: Groups,
         view: str | None,
         around: Hashable,
         size: int | None,
@@ -74,32 +76,34 @@ class Scene:
             check_whole("size", size, least=2, limit=MAX_DRAWN_NODES)
         if around is not None and view == "matrix":
             raise OptionError('around= chooses an excerpt of view="links"; a matrix has none.')
-        self.series = series
-        self.pairs = union(*(pairs for frame in frames for pairs in frame.edges.values()))
-        active = union(*unpack(self.pairs), *(frame.newcomers for frame in frames))
+        self.series, self.groups = series, groups
+        self.pairs = union(*(pairs for panel in panels for pairs in panel.edges.values()))
+        active = union(*unpack(self.pairs), *(panel.newcomers for panel in panels))
         n = max(series.n_nodes, int(active.max(initial=0)) + 1)
         active = active[np.argsort(-node_sums(self.pairs, n)[active], kind="stable")]
         sides = np.zeros(n, np.int64)
         if series.sides is not None:
             sides = np.r_[series.sides, np.arange(n - series.n_nodes) % 2]
+        codes = np.r_[groups.codes, np.full(n - series.n_nodes, len(groups.names) - 1)]
 
         dense = around is None and self._is_dense(sides[active])
         self.view = view or ("matrix" if dense else "links")
         small = len(active) <= size if size else self._is_small(len(active))
         if self.view == "matrix":
             by_side = [active[sides[active] == side] for side in (0, 1)]
-            self.nodes = np.concatenate([each[: size or _MATRIX_NODES] for each in by_side])
+            busiest = np.concatenate([each[: size or _MATRIX_NODES] for each in by_side])
+            self.nodes = busiest[np.lexsort((codes[busiest], sides[busiest]))]
             part = f"the {len(self.nodes):,} busiest nodes"
         elif small and around is None:
             self.nodes, part = active, ""
         else:
-            changes = [p for f in frames for status, p in f.edges.items() if status != "kept"]
-            changed = contains(union(self.pairs[:0], *changes), self.pairs)
+            changes = [p for each in panels for status, p in each.edges.items() if status != "kept"]
+            changed = union(self.pairs[:0], *changes)
             centre = None if around is None else int(series.codes([around])[0])
-            self.nodes = excerpt(self.pairs, changed, n, size or _EXCERPT_NODES, centre)
+            self.nodes = excerpt(self.pairs, changed, codes, size or _EXCERPT_NODES, centre)
             part = f"an excerpt of {len(self.nodes):,} node{'s' * (len(self.nodes) > 1)}"
         self.caption = part if len(self.nodes) < len(active) else ""
-        self.sides = sides[self.nodes]
+        self.sides, self.group_codes = sides[self.nodes], codes[self.nodes]
         self._place = np.full(n, -1)
         self._place[self.nodes] = np.arange(len(self.nodes))
 
