@@ -71,10 +71,10 @@ def snapshots_of(sizes, **options):
 
 
 def test_a_network_that_has_stopped_growing_is_not_flattered(page_of):
-    series = snapshots_of([60] * 8 + [40, 30, 20, 12, 8, 5, 3] + [2] * 13, cumulative=True)
+    series = snapshots_of([60] * 8 + [30, 15, 9] + [5] * 26, cumulative=True)
     page = page_of(nf.FluxBalance().fit(series).forecast())
-    assert re.search(r"the forecast is \d new edges? \(90% .*?\), on top of 624", page.text)
-    assert "none of its last 7 snapshots added more than 2 edges, against 60 on" in page.text
+    assert re.search(r"the forecast is \d new edges? \(90% .*?\), on top of 664", page.text)
+    assert "none of its last 7 snapshots added more than 5 edges, against 60 on" in page.text
     assert "Do its graphs look real?" not in page.headings
     assert "Degree distribution" not in page.titles
 
