@@ -87,11 +87,13 @@ def against_phreg(hepth: nf.CitationHistory):
 
 def online_forms(hepth: nf.CitationHistory):
     """Time the published split, with the penalty to be chosen and with it given."""
-    nf.Egocentric(online="full").evaluate(hepth, build=500, train=300, test=200)
-    times = {}
+    nf.Egocentric(statistics="published", online="full").evaluate(
+        hepth, build=500, train=300, test=200
+    )
+    times, published = {}, partial(nf.Egocentric, statistics="published")
     for name, options in FORMS.items():
-        chosen, table = timed(partial(nf.Egocentric(**options).evaluate, hepth, **PUBLISHED_SPLIT))
-        model = nf.Egocentric(**options, penalty=table.attrs["penalty"])
+        chosen, table = timed(partial(published(**options).evaluate, hepth, **PUBLISHED_SPLIT))
+        model = published(**options, penalty=table.attrs["penalty"])
         given = seconds(partial(model.evaluate, hepth, **PUBLISHED_SPLIT))
         times[name] = np.array([chosen, given])
         shares = times[name] / times["full"]
@@ -100,7 +102,11 @@ def online_forms(hepth: nf.CitationHistory):
 
 def whole_history(hepth: nf.CitationHistory):
     """Learn online from all of hep-th. It runs first, as the peak is that of the process."""
-    took, fit = timed(partial(nf.Egocentric(online="full").fit, hepth, build=0, train=1000))
+    took, fit = timed(
+        partial(
+            nf.Egocentric(statistics="published", online="full").fit, hepth, build=0, train=1000
+        )
+    )
     yield "hep-th", f"{len(fit.steps) - 1}", f"{took:.0f}", f"{peak_gigabytes():.2f}"
 
 

@@ -24,6 +24,8 @@ class TableOptions(SpellingOptions):
     ----------
     papers
         A table with a row for each paper: node, time and, if any, title, text and covariates.
+    outside
+        Whether the works that an export cites but does not hold can be cited; by default they can.
     topics
         A table of topic proportions, with a column "node".
     source
@@ -39,6 +41,7 @@ class TableOptions(SpellingOptions):
     """
 
     papers: Path | None = None
+    outside: bool | None = None
     topics: Path | None = None
     source: str | None = None
     target: str | None = None
@@ -50,10 +53,12 @@ class TableOptions(SpellingOptions):
         """Return the history, or whatever was saved, that the input stands for."""
         if self.papers is not None:
             return nf.CitationHistory.from_frames(input, **given(self))
-        if given(self) or not (input == EXAMPLE or input.lower().endswith(".nf")):
-            raise OptionError(
-                "A table of citations needs the papers' times: give them with --papers."
-            )
+        if input != EXAMPLE and not input.lower().endswith(".nf"):
+            if any((self.topics, self.source, self.target, self.node, self.time, self.text)):
+                raise OptionError("Topics and names of columns go with a table of --papers.")
+            return nf.CitationHistory.from_export(input, **given(self))
+        if given(self):
+            raise OptionError(f"{input} is no table, so it takes no options for reading one.")
         return nf.CitationHistory.simulate() if input == EXAMPLE else nf.load(input)
 
 
@@ -65,7 +70,7 @@ class ModelOptions:
     Parameters
     ----------
     statistics
-        published (the default), links, rich, or names of statistics and columns, with commas.
+        rich (the default), published, links, or names of statistics and columns, with commas.
     online
         What to go on learning after training.
     batch
@@ -82,6 +87,8 @@ class ModelOptions:
         How many topics to find in the text.
     seed
         For the topics and the share of citers.
+    cov_type
+        The standard errors; by default clustered by cited and by citing paper.
     build
         The number of first citing papers that only build the statistics.
     train
@@ -97,6 +104,7 @@ class ModelOptions:
     recent: str | None = None
     n_topics: int | None = None
     seed: int | None = None
+    cov_type: Literal["cluster", "CR0", "nonrobust"] | None = None
     build: int | None = None
     train: str | None = None
 
@@ -106,25 +114,25 @@ class ModelOptions:
         if self.statistics is not None:
             options["statistics"] = [name.strip() for name in self.statistics.split(",")]
         if self.recent is not None:
-            options["recent"] = _number_or_text(self.recent)
+            options["recent"] = number_or_text(self.recent)
         return replace(saved or nf.Egocentric(), **options)
 
     def split(self) -> dict[str, Any]:
         """Return the arguments that say what to train on."""
-        return {"build": self.build, "train": span(self.train)}
+        return {"build": self.build, "train": events(self.train)}
 
 
 NO_TABLES, USUAL = TableOptions(), ModelOptions()
 
 
-def span(typed: str | None) -> Any:
+def events(typed: str | None) -> Any:
     """Read a number of citing papers, or their times as FROM..THROUGH."""
     if typed is not None and ".." in typed:
-        return tuple(_number_or_text(end) if end else None for end in typed.split(".."))
-    return typed and _number_or_text(typed)
+        return tuple(number_or_text(end) if end else None for end in typed.split(".."))
+    return typed and number_or_text(typed)
 
 
-def _number_or_text(typed: str) -> int | float | str:
+def number_or_text(typed: str) -> int | float | str:
     try:
         return int(typed) if typed.lstrip("-").isdecimal() else float(typed)
     except ValueError:

@@ -4,14 +4,22 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from netforecast.data.citations.history import DAY
 from netforecast.egocentric.newton import caveats
+from netforecast.egocentric.online import MEMORY
 from netforecast.presentation import Summary
 
 if TYPE_CHECKING:
     from netforecast.egocentric.fit import EgocentricFit
 
 _TOPICS_SHOWN = 10
+_ERRORS = {
+    "cluster": "clustered by cited and by citing paper",
+    "CR0": "clustered by cited and by citing paper, without a correction for leverage",
+    "nonrobust": "classical, so too small if papers differ in ways that the terms miss",
+}
 
 
 def describe(fit: EgocentricFit) -> Summary:
@@ -21,19 +29,22 @@ def describe(fit: EgocentricFit) -> Summary:
     sentences = [
         f"Trained on {len(fit.training):,} of {history.n_events:,} citing papers, from {first} to "
         f"{last}; the {fit.training[0]:,} before them build the statistics.",
-        f"Log partial likelihood {fit.llf:,.1f} on {fit.results.nobs:,} citations; "
-        f"AIC {fit.aic:,.1f}.",
+        *_likelihood(fit),
+        f"The errors are {_ERRORS[fit.model.cov_type]}. A ratio is the factor by which one "
+        "standard deviation of the term multiplies the rate of citation, with its 95% interval.",
         *_recency(fit),
-        *_learning(fit),
         *caveats(fit.trained, terms.names),
         *history.notes,
     ]
-    estimates = fit.estimates.rename_axis(None)
+    estimates = fit.estimates[["coefficient", "error", "p"]].rename_axis(None)
+    per_sd = fit.tidy(per_sd=True)[["estimate", "lower", "upper"]]
+    with np.errstate(over="ignore"):
+        estimates = estimates.join(np.exp(per_sd).rename(columns={"estimate": "ratio_per_sd"}))
     rows = terms.topic_rows
     tables = {}
     if rows.start:
         tables["Statistics"] = estimates.iloc[: rows.start]
-    if len(topics := estimates.iloc[rows, :3]):
+    if len(topics := estimates.iloc[rows, :4]):
         if terms.topic_model is not None:
             topics = topics.join(fit.top_words(4))
         caption = f"The {_TOPICS_SHOWN} largest of {len(topics)} topics"
@@ -51,13 +62,16 @@ def _recency(fit: EgocentricFit) -> list[str]:
     return [f"A citation counts as recent for {length}."]
 
 
-def _learning(fit: EgocentricFit) -> list[str]:
+def _likelihood(fit: EgocentricFit) -> list[str]:
+    facts = fit._estimates.facts
+    likelihood = f"{facts['Log-likelihood']:,.1f} on {facts['Citations']:,} citations"
     if len(fit.steps) == 1:
-        return []
+        return [f"Log partial likelihood {likelihood}; AIC {fit.aic:,.1f}."]
     (through,) = fit.history.show_times(fit.history.citers[-1:])
     sentences = [
-        f"The coefficients are as of {through}, after learning online from "
-        f"{fit.steps[-1].stop - fit.steps[0].stop:,} more citing papers."
+        f"The estimates are as of {through}, after learning online from "
+        f"{fit.steps[-1].stop - fit.steps[0].stop:,} more citing papers. With each batch counting "
+        f"{MEMORY} times as much as the next, their log partial likelihood is {likelihood}."
     ]
     if fit.penalty is not None:
         chosen = "" if fit.model.penalty else ", chosen on the last events of training"

@@ -1,21 +1,32 @@
 """The terms of every paper at risk, one event at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from netforecast.arrays import Floats, Ints
+from netforecast.egocentric.bylines import Byline
 from netforecast.egocentric.counts import CITATIONS, LINK_STATISTICS, LinkCounts, move
 from netforecast.egocentric.rich import Neighbourhood, Profiles, quick_log
 from netforecast.egocentric.running import RunningSums
 from netforecast.egocentric.sums import Sums, combine, moments, softmax
-from netforecast.egocentric.terms import BY_TEXT, BY_TOPICS, LOGGED, Terms
+from netforecast.egocentric.terms import (
+    BY_AGE,
+    BY_AUTHORS,
+    BY_OUTSIDE,
+    BY_TEXT,
+    BY_TOPICS,
+    BY_VENUE,
+    LOGGED,
+    RICH,
+    Terms,
+)
 from netforecast.kernels import kernel
 from netforecast.progress import track
 
-Watcher = Callable[[Floats, Ints], None]
+_MOMENTS_FOR_LIMITS = 10
 
 
 class Citer(NamedTuple):
@@ -27,6 +38,7 @@ class Citer(NamedTuple):
     time: float
     topics: Floats
     words: Any = None
+    byline: Byline = Byline()
     own: slice = slice(0)
 
 
@@ -46,8 +58,9 @@ class Design:
             if name in LINK_STATISTICS or name in LOGGED
         ]
         self._copies = np.array(copies, np.int64).reshape(-1, 3)
+        self._raw = np.array([row for name, row in self._row.items() if name not in RICH], np.int64)
         self._counts = LinkCounts.before(terms.history)
-        by_topics = not self._row.keys().isdisjoint(BY_TOPICS)
+        by_topics = terms.uses(BY_TOPICS)
         self._profiles = Profiles(terms.history, terms.proportions) if by_topics else None
         self.table = np.zeros((len(terms.names), terms.history.n_papers))
         self.table[[self._row[name] for name in terms.covariates]] = terms.covariates.T
@@ -62,23 +75,41 @@ class Design:
         """Describe a paper of the history, at its own time."""
         terms = self.terms
         words = None if terms.words is None else terms.words.of_paper(paper)
-        return Citer(terms.history.clock[paper], terms.proportions[paper], words)
+        byline = Byline() if terms.bylines is None else terms.bylines.of_paper(paper)
+        return Citer(terms.history.clock[paper], terms.proportions[paper], words, byline)
 
-    def linear(self, params: Floats, citer: Citer) -> Floats:
-        """Return x'b for every paper that is earlier than the citer."""
+    def linear(self, params: Floats, citer: Citer, limits: Floats | None = None) -> Floats:
+        """Return x'b for every paper earlier than the citer, with its raw part within `limits`."""
         rows, factors, size = self._prepare(citer)
-        linear = combine(self.table, rows, params[rows] * factors, size)
+        weights = params[rows] * factors
+        raw = np.isin(rows, self._raw)
+        linear = combine(self.table, rows[~raw], weights[~raw], size)
+        held = combine(self.table, self._raw, params[self._raw], size)
+        linear += held if limits is None else held.clip(*limits)
         linear[citer.own] = -np.inf
         return linear
 
-    def sums(
-        self, params: Floats, events: Ints, derivatives: bool = True, watch: Watcher | None = None
-    ) -> Sums:
-        """Return the log-likelihood of some events and, unless told not to, its derivatives.
+    def values(self, citer: Citer) -> tuple[Ints, Floats]:
+        """Return the terms that are not 0 for a citer, and their values for each paper at risk."""
+        rows, factors, size = self._prepare(citer)
+        return rows, self.table[rows, :size] * factors[:, None]
 
-        `watch` is shown each event's x'b over its risk set, and the papers that it cited.
+    def limits(self, params: Floats, events: range) -> Floats:
+        """Return the range, in some events, of the part of x'b that raw counts and covariates make.
+
+        The rate is exponential in these, so it would run away beyond that range.
         """
-        if self.terms.links_alone and watch is None:
+        history, ends = self.terms.history, []
+        # Counts move slowly, so a few moments show the range.
+        for event in np.unique(np.linspace(events[0], events[-1], _MOMENTS_FOR_LIMITS, dtype=int)):
+            size = self._move(float(history.clock[history.citers[event]]))
+            part = combine(self.table, self._raw, params[self._raw], size)
+            ends += [part.min(), part.max()]
+        return np.array([min(ends), max(ends)])
+
+    def sums(self, params: Floats, events: Ints, derivatives: bool = True) -> Sums:
+        """Return the log-likelihood of some events and, unless told not to, its derivatives."""
+        if self.terms.links_alone:
             return self._running.sums(params, events, derivatives)
         history, result = self.terms.history, Sums.empty(len(params), len(events))
         for event, paper in enumerate(track(history.citers[events], "Summing risk sets")):
@@ -87,8 +118,6 @@ class Design:
             shares, result.log_totals[event] = softmax(linear)
             cited = history.references(paper)
             result.logliks[event] = (linear[cited] - result.log_totals[event]).sum()
-            if watch is not None:
-                watch(linear, cited)
             if not derivatives:
                 continue
             # About the heaviest paper little cancels, and a constant term has no variance at all.
@@ -104,11 +133,16 @@ class Design:
     def _running(self) -> RunningSums:
         return RunningSums(self.terms)
 
-    def _prepare(self, citer: Citer) -> tuple[Ints, Floats, int]:
-        """Fill the table for a citer; return the rows in use, their factors and the papers."""
-        size, expired = map(int, self.terms.position(citer.time))
+    def _move(self, time: float) -> int:
+        """Bring the counts to a time, and return the number of papers at risk."""
+        size, expired = map(int, self.terms.position(time))
         changed = move(self._counts, size, expired)
         _copy_counts(self._counts.values, changed, self._copies, self.table)
+        return size
+
+    def _prepare(self, citer: Citer) -> tuple[Ints, Floats, int]:
+        """Fill the table for a citer; return the rows in use, their factors and the papers."""
+        size = self._move(citer.time)
         for name, values in self._comparisons(citer, size):
             if name in self._row:
                 self.table[self._row[name], :size] = values
@@ -119,11 +153,17 @@ class Design:
     def _comparisons(self, citer: Citer, size: int) -> Iterator[tuple[str, Floats]]:
         """Yield the statistics that change for every paper at every event."""
         terms = self.terms
-        if "log_age" not in self._row and self._profiles is None and terms.words is None:
+        citations = self._counts.values[:size, CITATIONS]
+        if terms.uses(BY_OUTSIDE):
+            outside = terms.history.outside[:size]
+            yield from zip(BY_OUTSIDE, (outside, outside * quick_log(1 + citations)), strict=True)
+        if not terms.uses(BY_AGE + BY_TOPICS + BY_TEXT + BY_AUTHORS + BY_VENUE):
             return
         ages = (citer.time - terms.history.clock[:size]) / terms.recent
         yield "log_age", quick_log(ages + 0.1)
         around = Neighbourhood(terms.history, ages)
+        if "fractional_citations" in self._row:
+            yield "fractional_citations", around.fractional_citations()
         if self._profiles is not None:
             self._profiles.move(size)
             values = self._profiles.statistics(citer.topics, around, citer.own)
@@ -131,8 +171,11 @@ class Design:
         if terms.words is not None:
             cosines = terms.words.cosines(citer.words, size)
             cosines[citer.own] = 0
-            values = around.text_statistics(cosines, self._counts.values[:size, CITATIONS])
+            values = around.text_statistics(cosines, citations)
             yield from zip(BY_TEXT, values, strict=True)
+        if terms.bylines is not None:
+            values = terms.bylines.statistics(citer.byline, around, citer.own)
+            yield from zip(BY_AUTHORS + BY_VENUE, values, strict=True)
 
 
 @kernel()

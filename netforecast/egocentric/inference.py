@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy.special import chdtrc, fdtrc
 from statsmodels.base.model import (
     LikelihoodModel,
     LikelihoodModelResults,
@@ -14,8 +14,8 @@ from statsmodels.base.model import (
 from statsmodels.iolib import summary2
 
 from netforecast.arrays import Floats, Ints
+from netforecast.core.covariance import Covariance
 from netforecast.egocentric.design import Design
-from netforecast.egocentric.newton import invert
 from netforecast.egocentric.sums import Sums
 from netforecast.egocentric.terms import Terms
 from netforecast.errors import DataError
@@ -42,11 +42,9 @@ class RateModel(LikelihoodModel):
         """Return the second derivatives of `loglike`."""
         return -self._sums(params).information
 
-    def results_at(self, params: Floats, information: Floats, llf: float) -> Any:
+    def results_at(self, params: Floats, bread: Floats, covariance: Covariance, llf: float) -> Any:
         """Return `RateResults` for a known estimate, wrapped to give labelled pandas values."""
-        varied = np.diag(information) > 0
-        covariance = invert(information) * np.outer(varied, varied)
-        return LikelihoodResultsWrapper(RateResults(self, params, covariance, llf))
+        return LikelihoodResultsWrapper(RateResults(self, params, bread, covariance, llf))
 
     @cached_property
     def _design(self) -> Design:
@@ -59,11 +57,13 @@ class RateModel(LikelihoodModel):
 class RateResults(LikelihoodModelResults):
     """Estimates with statsmodels' tests, such as `t_test` and `wald_test`."""
 
-    def __init__(self, model: RateModel, params: Floats, covariance: Floats, llf: float) -> None:
-        super().__init__(model, params.copy(), covariance, use_t=False)
-        self._llf = llf
+    def __init__(
+        self, model: RateModel, params: Floats, bread: Floats, covariance: Covariance, llf: float
+    ) -> None:
+        super().__init__(model, params.copy(), covariance.matrix, use_t=False)
+        self._bread, self._covariance, self._llf = bread, covariance, llf
         self.nobs = int(model.endog.sum())
-        self.df_model = int(np.count_nonzero(np.diag(covariance)))
+        self.df_model = int(np.count_nonzero(np.diag(bread)))
         self.df_resid = self.nobs - self.df_model
 
     @property
@@ -83,7 +83,11 @@ class RateResults(LikelihoodModelResults):
         return np.sqrt(np.where(variances > 0, variances, np.nan))
 
     def compare_lr_test(self, restricted: "RateResults") -> tuple[float, float, int]:
-        """Return the likelihood-ratio statistic against a nested model, its p-value and df."""
+        """Return the likelihood-ratio statistic against a nested model, its p-value and df.
+
+        With clustered errors the statistic is a weighted sum of chi-squares, and the p-value is
+        Rao and Scott's (1984) second-order one. The weights compare the two covariances.
+        """
         own, other = self.model, restricted.model
         if not np.array_equal([own.events, own.endog], [other.events, other.endog]):
             raise DataError("The fits must train on the same events: give both build= and train=.")
@@ -94,7 +98,16 @@ class RateResults(LikelihoodModelResults):
                 "the same recent= and topics. Compare other fits by their aic."
             )
         statistic = max(2 * (self.llf - restricted.llf), 0.0)
-        return statistic, float(stats.chi2.sf(statistic, df)), df
+        variances = np.diag(self._bread)
+        tested = ~np.isin(own.terms.names, other.terms.names) & (variances > 0)
+        contrasts = np.eye(len(tested))[tested] / np.sqrt(variances[tested, None])
+        classical, robust = contrasts @ self._bread @ contrasts.T, self._covariance.of(contrasts)
+        effects = np.linalg.pinv(classical, hermitian=True) @ robust.matrix
+        total = np.trace(effects)
+        df_num = total**2 / np.trace(effects @ effects)
+        if np.isinf(df_denom := robust.df.mean() * df_num):
+            return statistic, float(chdtrc(df_num, df_num * statistic / total)), df
+        return statistic, float(fdtrc(df_num, df_denom, statistic / total)), df
 
     def summary(self, alpha: float = 0.05) -> Any:
         """Return statsmodels' table of the estimates."""

@@ -9,14 +9,15 @@ import numpy as np
 import pandas as pd
 
 from netforecast.core.model import Model
-from netforecast.data.citations.history import CitationHistory
+from netforecast.data.citations.history import CitationHistory, check_is_history
 from netforecast.egocentric.design import Design
 from netforecast.egocentric.fit import EgocentricFit
 from netforecast.egocentric.newton import estimate
 from netforecast.egocentric.online import Learner, Step, choose_penalty
+from netforecast.egocentric.scoring import baseline_recalls
 from netforecast.egocentric.splits import Span, batches, training_and_test, training_events
 from netforecast.egocentric.terms import Terms, spell_out
-from netforecast.errors import DataError, OptionError, check_choice, check_whole, warn
+from netforecast.errors import OptionError, check_choice, check_whole, warn
 from netforecast.limits import MAX_TOPICS
 
 
@@ -26,12 +27,12 @@ class Egocentric(Model):
 
     A reference of a new paper c goes to the earlier paper j with probability proportional to
     exp(b's_j + Σ_k b_k θ_ck ω_jk), where s_j holds j's statistics at that time, θ_c is c's
-    topics and ω_j is j's topics as perceived. Without `online` this is the DEM of Vu, Asuncion,
-    Hunter and Smyth (2011); with it, the OEM of Wang and Li (2013).
+    topics and ω_j is j's topics as perceived. With `statistics="published"` this is the DEM of Vu,
+    Asuncion, Hunter and Smyth (2011) and, with `online` too, the OEM of Wang and Li (2013).
 
     Parameters
     ----------
-    statistics : "published", "links", "rich", or a list of these, of single statistics and of
+    statistics : "rich", "published", "links", or a list of these, of single statistics and of
         the papers' own columns. docs/citations.md defines them.
     online : what is learnt from each batch after training. "coefficients" revises b;
         "approximate" and "full" also revise ω.
@@ -44,6 +45,8 @@ class Egocentric(Model):
         times are numbers.
     n_topics : how many topics to find in the text, if the history has none of its own.
     seed : for the topics and for the share of citers.
+    cov_type : "cluster" clusters the errors by cited and by citing paper, and corrects them for
+        papers of high leverage; "CR0" leaves out the correction; "nonrobust" gives the classical.
 
     Examples
     --------
@@ -54,7 +57,7 @@ class Egocentric(Model):
     True
     """
 
-    statistics: str | Sequence[str] = "published"
+    statistics: str | Sequence[str] = "rich"
     online: str | None = None
     batch: int = 100
     window: int = 300
@@ -63,9 +66,11 @@ class Egocentric(Model):
     recent: str | float | None = None
     n_topics: int | None = None
     seed: int = 0
+    cov_type: str = "cluster"
 
     def __post_init__(self) -> None:
         check_choice("online", self.online, (None, "coefficients", "approximate", "full"))
+        check_choice("cov_type", self.cov_type, ("cluster", "CR0", "nonrobust"))
         check_whole("batch", self.batch)
         check_whole("window", self.window)
         check_whole("seed", self.seed, least=0, limit=2**32 - 1)
@@ -94,7 +99,7 @@ class Egocentric(Model):
         train : the number of events to estimate from, or their (first, last) times. By default
             they are the last four fifths, at most 5,000; online, the second fifth, at most 1,000.
         """
-        _check_history(history)
+        check_is_history(history, "Egocentric")
         events = training_events(history, build, train, bool(self.online), history.n_events)
         learner, first = self._train(history, events)
         steps = learner.run([first], history.n_events)
@@ -124,7 +129,9 @@ class Egocentric(Model):
         A row for each batch: its `start` and `end` times, its numbers of `events` and
         `citations`, the mean log probability of a true citation (`loglik`), its mean `rank` as a
         share of the papers at risk, and the share of citations in the top k (`recall`).
-        `attrs["penalty"]` is the penalty that was used.
+        `baseline` is the recall of similarity times popularity. With outside works, `own_recall`
+        and `own_baseline` are the same among the other papers alone. `attrs["penalty"]` is
+        the penalty that was used.
 
         Examples
         --------
@@ -133,7 +140,7 @@ class Egocentric(Model):
         >>> model.evaluate(nf.CitationHistory.simulate(200), test=40, k=10).events.tolist()
         [20, 20]
         """
-        _check_history(history)
+        check_is_history(history, "Egocentric")
         check_whole("k", k)
         training, scored = training_and_test(history, build, train, test)
         learner, first = self._train(history, training)
@@ -143,7 +150,11 @@ class Egocentric(Model):
             [(times[c[0]], times[c[-1]], len(c), history.sizes[c].sum()) for c in cuts],
             columns=["start", "end", "events", "citations"],
         )
-        table = described.join(pd.DataFrame(learner.scored(step, cuts, k))).rename_axis("batch")
+        scores = pd.DataFrame(learner.scored(step, cuts, k))
+        scores = scores.join(baseline_recalls(learner.design.terms, cuts, k))
+        columns = ["loglik", "rank", "recall", "baseline"]
+        columns += ["own_recall", "own_baseline"] if history.outside.any() else []
+        table = described.join(scores[columns]).rename_axis("batch")
         table.attrs["penalty"] = learner.penalty
         return table
 
@@ -155,22 +166,13 @@ class Egocentric(Model):
         terms = Terms.prepare(history, statistics, known, self.recent, self.n_topics, self.seed)
         design = Design(terms)
         trained = estimate(design, np.asarray(events))
-        penalty = None
+        first, penalty = Step.first(design, trained, events), None
         if drifts:
             if "topics" in terms.statistics:
-                penalty = self.penalty or choose_penalty(self, design, trained, events.stop)
+                penalty = self.penalty or choose_penalty(self, design, trained, first)
             else:
                 warn(f"With no topics, online={self.online!r} revises only coefficients.")
-        first = Step.first(trained, events.stop, len(design.perceived))
         return Learner(self, design, trained, penalty), first
-
-
-def _check_history(history: Any) -> None:
-    if not isinstance(history, CitationHistory):
-        raise DataError(
-            f"Egocentric is fitted to a CitationHistory, not a {type(history).__name__}. "
-            "Make one with CitationHistory.from_frames(citations, papers)."
-        )
 
 
 def _is_positive(value: Any) -> bool:

@@ -64,7 +64,7 @@ def estimate(design: Design, events: Ints) -> Estimate:
         raise DataError("No statistic differs between the papers at risk. Train on later events.")
     weak = Prior(zero, weak_precision(spread, terms.topic_rows))
     start, sums = zero, null
-    if len(events) > 3 * _PILOT_EVENTS:
+    if len(events) > _PILOT_EVENTS:
         start = _pilot(design, events, weak)
         sums = design.sums(start, events)
 
@@ -89,7 +89,7 @@ def _pilot(design: Design, events: Ints, prior: Prior) -> Floats:
     The sample grows with the events, so that no more steps remain on a long history. It comes in
     runs, since a jump between events costs nearly as much as all the events that it skips.
     """
-    length = int(max(_PILOT_EVENTS, _PILOT_SHARE * len(events)) / _PILOT_RUNS)
+    length = int(max(min(_PILOT_EVENTS, len(events) / 6), _PILOT_SHARE * len(events)) / _PILOT_RUNS)
     runs = np.array_split(events, _PILOT_RUNS)
     sample = np.concatenate([run[len(run) // 2 :][:length] for run in runs])
     sums, tolerance = design.sums(prior.mean, sample), 0.1 * len(sample) / _PILOT_EVENTS

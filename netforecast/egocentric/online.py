@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
@@ -13,14 +13,14 @@ from netforecast.data.io.archive import saveable
 from netforecast.egocentric.design import Design
 from netforecast.egocentric.drift import Window
 from netforecast.egocentric.newton import Estimate, Prior, revise, weak_precision
+from netforecast.egocentric.scoring import score
 from netforecast.egocentric.splits import batches
-from netforecast.egocentric.sums import Sums, standings
 from netforecast.progress import track
 
 if TYPE_CHECKING:
     from netforecast.egocentric.model import Egocentric
 
-_MEMORY = 0.9
+MEMORY = 0.9
 PENALTIES = (0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1_000.0, 3_000.0, 10_000.0)
 # The approximation has no denominators to pull topics back, so it needs more of a penalty.
 _FIRST_PENALTY = {"approximate": 100.0, "full": 30.0}
@@ -33,7 +33,8 @@ _LEAST_GAIN = 1e-3  # In mean log-likelihood.
 class Step:
     """Where learning stands after `stop` events, and the topics that its last batch revised.
 
-    Only the first step and the last two keep their information matrix.
+    Only the first step and the last two keep their information matrix. `limits` are those of
+    `Design.limits`, within which predictions stay.
     """
 
     stop: int
@@ -41,20 +42,14 @@ class Step:
     information: Floats
     papers: Ints
     topics: sparse.csr_array
+    limits: Floats | None = None
 
     @classmethod
-    def first(cls, trained: Estimate, stop: int, n_topics: int) -> "Step":
+    def first(cls, design: Design, trained: Estimate, events: range) -> "Step":
         """Start from the training estimate, with no topics revised."""
-        nothing = np.empty(0, np.int64), sparse.csr_array((0, n_topics))
-        return cls(stop, trained.params, trained.information, *nothing)
-
-
-class Scores(NamedTuple):
-    """How well a batch was predicted."""
-
-    loglik: float
-    rank: float
-    recall: float
+        nothing = np.empty(0, np.int64), sparse.csr_array((0, len(design.perceived)))
+        limits = design.limits(trained.params, events)
+        return cls(events.stop, trained.params, trained.information, *nothing, limits)
 
 
 def design_after(design: Design, steps: Sequence[Step]) -> Design:
@@ -62,23 +57,6 @@ def design_after(design: Design, steps: Sequence[Step]) -> Design:
     for step in steps:
         design.perceived[:, step.papers] = step.topics.toarray().T
     return design
-
-
-def score(
-    design: Design, params: Floats, batch: range, k: int, derivatives: bool
-) -> tuple[Scores, Sums]:
-    """Average log probabilities and ranks within each event and then over them; pool recall."""
-    ranks, found = [], []
-
-    def watch(linear: Floats, cited: Ints) -> None:
-        above, level = standings(linear, cited)
-        ranks.append((above + (level + 1) / 2).sum() / len(linear))
-        found.append((k - above) / level)  # The chance of a place, if ties fall at random.
-
-    sums = design.sums(params, np.asarray(batch), derivatives, watch)
-    sizes = design.terms.history.sizes[batch]
-    values = sums.logliks / sizes, ranks / sizes, np.concatenate(found).clip(0, 1)
-    return Scores(*(each.mean() for each in values)), sums
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,29 +73,29 @@ class Learner:
         path, history = list(steps), self.design.terms.history
         cuts = batches(history, range(path[-1].stop, stop), self.model.batch)
         for batch in track(cuts if self.model.online else [], "Learning online"):
-            sums = self.design.sums(path[-1].params, np.asarray(batch))
-            path.append(self._learn(path[-1], batch, sums))
+            path.append(self._learn(path[-1], batch))
             if len(path) > 3:
                 path[-3] = replace(path[-3], information=np.empty((0, 0)))
         return tuple(path)
 
-    def scored(self, step: Step, cuts: Sequence[range], k: int) -> Iterator[Scores]:
+    def scored(self, step: Step, cuts: Sequence[range], k: int) -> Iterator[dict[str, float]]:
         """Score each batch, and only then learn from it."""
         for batch in track(cuts, "Scoring batches"):
-            learns = self.model.online is not None and batch is not cuts[-1]
-            scores, sums = score(self.design, step.params, batch, k, derivatives=learns)
-            yield scores
-            if learns:
-                step = self._learn(step, batch, sums)
+            yield score(self.design, step.params, step.limits, batch, k)
+            if self.model.online and batch is not cuts[-1]:
+                step = self._learn(step, batch)
 
-    def _learn(self, step: Step, batch: range, sums: Sums) -> Step:
+    def _learn(self, step: Step, batch: range) -> Step:
         """Revise the coefficients, and then the topics of the papers that a batch cites."""
-        remembered = _MEMORY * step.information
+        sums = self.design.sums(step.params, np.asarray(batch))
+        remembered = MEMORY * step.information
         floor = weak_precision(self.trained.spread, self.design.terms.topic_rows)
         prior = Prior(step.params, remembered + floor)
         params, information = revise(self.design, np.asarray(batch), prior, sums)
         papers, topics = self._revise_topics(params, batch)
-        return Step(batch.stop, params, remembered + information, papers, sparse.csr_array(topics))
+        limits = self.design.limits(params, batch[-1:])
+        revised = papers, sparse.csr_array(topics)
+        return Step(batch.stop, params, remembered + information, *revised, limits)
 
     def _revise_topics(self, params: Floats, batch: range) -> tuple[Ints, Floats]:
         """Move the topics of the papers that a batch cites, and return these with their topics."""
@@ -137,17 +115,17 @@ class Learner:
         return papers, topics
 
 
-def choose_penalty(model: "Egocentric", design: Design, trained: Estimate, stop: int) -> float:
-    """Rehearse on the last batches before `stop`, walking the grid while predictions improve."""
-    history = design.terms.history
+def choose_penalty(model: "Egocentric", design: Design, trained: Estimate, first: Step) -> float:
+    """Rehearse on the last batches of training, walking the grid while predictions improve."""
+    history, stop = design.terms.history, first.stop
     start = history.first_of_time(max(stop - _TRIAL_BATCHES * model.batch, 0))
     cuts = batches(history, range(start, stop), model.batch)
 
     @cache
     def merit(place: int) -> float:
         learner = Learner(model, design, trained, PENALTIES[place])
-        scores = learner.scored(Step.first(trained, start, len(design.perceived)), cuts, 1)
-        total = sum(len(cut) * scored.loglik for cut, scored in zip(cuts, scores, strict=True))
+        scores = learner.scored(replace(first, stop=start), cuts, 1)
+        total = sum(len(cut) * scored["loglik"] for cut, scored in zip(cuts, scores, strict=True))
         design.forget_drift()
         return total / (stop - start)
 

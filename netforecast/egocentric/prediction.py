@@ -2,13 +2,15 @@
 
 import threading
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from netforecast.arrays import Floats
+from netforecast.arrays import Floats, Ints
+from netforecast.data.citations.history import CitationHistory
+from netforecast.egocentric.bylines import Byline
 from netforecast.egocentric.design import Citer, Design
 from netforecast.egocentric.online import Step, design_after
 from netforecast.egocentric.sums import softmax
@@ -20,14 +22,13 @@ _STAND_INS = 300
 _DESIGN_IN_USE = threading.Lock()
 
 
-def next_time(terms: Terms) -> float:
-    """Return the moment, on the history's clock, at which one more paper would usually arrive."""
-    history = terms.history
-    return history.clock[-1] + history.usual_gap(history.n_papers)
+def next_time(history: CitationHistory, papers: int) -> float:
+    """Return the moment at which one more paper would usually follow the first so many."""
+    return history.clock[papers - 1] + history.usual_gap(papers)
 
 
-def new_citer(terms: Terms, text: str | None, topics: Any) -> Citer:
-    """Describe a paper that comes after the history, from its text or its topics."""
+def new_citer(terms: Terms, text: str | None, topics: Any, authors: Any, venue: Any) -> Citer:
+    """Describe a paper that comes after the history."""
     if text is not None and not isinstance(text, str):
         raise OptionError(f"text must be one string, not a {type(text).__name__}.")
     if text is None and (terms.words is not None or (terms.topics is not None and topics is None)):
@@ -44,13 +45,16 @@ def new_citer(terms: Terms, text: str | None, topics: Any) -> Citer:
         shares = terms.reader.transform([typed]).to_numpy()[0]
         if not shares.any():
             warn("The topics know no word of this text, so they play no part in the ranking.")
-    return Citer(next_time(terms), shares, words)
+    byline = Byline() if terms.bylines is None else terms.bylines.of_names(authors, venue)
+    if terms.bylines is None and (authors is not None or venue is not None):
+        warn("The model uses no authors or venue, so they play no part in the ranking.")
+    return Citer(next_time(terms.history, terms.history.n_papers), shares, words, byline)
 
 
-def shares_now(design: Design, params: Floats, citer: Citer) -> Floats:
+def shares_now(design: Design, step: Step, citer: Citer) -> Floats:
     """Return the probability that a reference of a new citer goes to each paper."""
     with _DESIGN_IN_USE:
-        return softmax(design.linear(params, citer))[0]
+        return softmax(design.linear(step.params, citer, step.limits))[0]
 
 
 def shares_then(terms: Terms, steps: Sequence[Step], paper: int) -> Floats:
@@ -58,7 +62,7 @@ def shares_then(terms: Terms, steps: Sequence[Step], paper: int) -> Floats:
     earlier_events = terms.history.citers.searchsorted(paper)
     learnt = [steps[0], *(step for step in steps[1:] if step.stop <= earlier_events)]
     design = design_after(Design(terms), learnt)
-    linear = design.linear(learnt[-1].params, design.citer(paper))
+    linear = design.linear(learnt[-1].params, design.citer(paper), learnt[-1].limits)
     if len(linear) == 0:
         raise DataError("No paper is earlier than this one, so it has nothing to cite.")
     return softmax(linear)[0]
@@ -73,24 +77,35 @@ def ranking(terms: Terms, shares: Floats, k: int) -> pd.DataFrame:
     return table.join(history.attributes.filter(["title"]))
 
 
-def expected_citations(design: Design, params: Floats, events: int) -> Floats:
+def expected_citations(design: Design, step: Step, events: int) -> Floats:
     """Return each paper's expected citations in the next events, with its statistics held.
 
     The latest citers stand in for those to come. Papers that are yet to appear take the share
     of citations that such papers took in the last stretch of the same length.
     """
-    history, time = design.terms.history, next_time(design.terms)
+    history = design.terms.history
     stand_ins = history.citers[-_STAND_INS:]
     per_event = np.zeros(history.n_papers)
     start = history.first_of_time(history.n_events - events)
     first, last = history.citers[[start, start + events - 1]]
-    targets = history.cited[history.starts[first] : history.starts[last + 1]]
+    targets = history.reference_matrix[first : last + 1].indices
     to_existing = np.mean(history.clock[targets] < history.clock[first])
-    for paper in stand_ins:
-        citer = design.citer(paper)._replace(time=time, own=slice(paper, paper + 1))
-        references = to_existing * len(history.references(paper))
-        per_event += np.minimum(references * shares_now(design, params, citer), 1)
+    for references, shares in stand_in_shares(design, step, stand_ins, history.n_papers):
+        per_event += np.minimum(to_existing * references * shares, 1)
     return events * per_event / len(stand_ins)
+
+
+def stand_in_shares(
+    design: Design, step: Step, papers: Ints, size: int
+) -> Iterator[tuple[int, Floats]]:
+    """Put papers after the first `size`; yield their numbers of references, and their shares."""
+    history = design.terms.history
+    time = next_time(history, size)
+    if size < history.n_papers:  # The papers that did follow must stay out of the risk set.
+        time = min(time, history.clock[size])
+    for paper in papers:
+        citer = design.citer(paper)._replace(time=time, own=slice(paper, paper + 1))
+        yield len(history.references(paper)), shares_now(design, step, citer)
 
 
 def _proportions(topics: Any, names: list[str]) -> Floats:

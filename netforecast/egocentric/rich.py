@@ -32,6 +32,7 @@ class Neighbourhood:
         self._citing, self._cited = history.citing[:count], history.cited[:count]
         self._references = np.diff(history.starts[: self.size + 1])
         self._freshness = np.exp((ages[-1] - ages) * (np.log(2) / _HALF_LIFE), dtype=np.float32)
+        self._freshness[history.outside[: self.size]] = 0  # Their references are unknown.
 
     def over_citers(self, values: Floats) -> Floats:
         """Sum, for each paper, the values of those that cite it."""
@@ -41,17 +42,20 @@ class Neighbourhood:
         """Sum, for each paper, the values of those that it cites."""
         return _push(values, self._cited, self._citing)
 
-    def votes(self, closeness: Floats, sharpness: int) -> tuple[Floats, Floats]:
-        """Let close, fresh papers vote for their references and themselves, then echo the vote.
+    def fractional_citations(self) -> Floats:
+        """Count fresh citations, each as a share of its list of references."""
+        return quick_log(self.over_citers(self._freshness / (self._references + 1.0)) + 0.02)
 
-        In the echo the voters are the papers whose references did well in the first round.
+    def votes(self, weights: Floats) -> tuple[Floats, Floats, Floats]:
+        """Let papers vote for their references and themselves, then echo the vote.
+
+        In the echo the voters are the papers whose references did well in the first round. Return
+        the two statistics, and the votes for references alone.
         """
-        weights = self._weigh(closeness, sharpness)
         votes = self.over_citers(weights)
         agreement = self.over_references(votes) / (self._references + 1)
-        echo = self.over_citers(self._weigh(agreement, 2))
-        floor = 1 / self.size
-        return quick_log(votes + _OWN_VOTES * weights + floor), quick_log(echo + floor)
+        echo = self.over_citers(self.weigh(agreement, 2))
+        return self._log(votes + _OWN_VOTES * weights), self._log(echo), votes
 
     def text_statistics(self, cosines: Floats, citations: Ints) -> Iterator[Floats]:
         """Yield the text statistics, in the order of `BY_TEXT`."""
@@ -59,9 +63,22 @@ class Neighbourhood:
         context = (3 * at_birth + self.over_citers(at_birth)) / (3 + citations)
         yield cosines
         yield quick_log(context + cosines.mean() / 10 + 1e-9)
-        yield from self.votes(cosines * context, _TEXT_SHARPNESS)
+        *rounds, votes = self.votes(self.weigh(cosines * context, _TEXT_SHARPNESS))
+        yield from rounds
+        yield self._log(votes)
+        yield self._niche(votes)
 
-    def _weigh(self, closeness: Floats, sharpness: int) -> Floats:
+    def _niche(self, votes: Floats) -> Floats:
+        """Echo the votes, with each counted against what its paper gets from all voters alike."""
+        usual = self.over_citers(self.weigh(np.ones(self.size), 0)) + 3 / self.size
+        weights = self.weigh(self.over_references(votes / usual) / (self._references + 2), 2)
+        return self._log(self.over_citers(weights) + _OWN_VOTES * weights)
+
+    def _log(self, votes: Floats) -> Floats:
+        return quick_log(votes + 1 / self.size)
+
+    def weigh(self, closeness: Floats, sharpness: int) -> Floats:
+        """Share one vote among the papers, favouring the close and the fresh."""
         return _normalised_powers(closeness, sharpness, self._freshness)
 
 
@@ -97,7 +114,7 @@ class Profiles:
         similarity[own] = 0
         yield similarity
         yield combine(self._logs, held, topics[held], around.size)
-        yield from around.votes(similarity, _TOPIC_SHARPNESS)
+        yield from around.votes(around.weigh(similarity, _TOPIC_SHARPNESS))[:2]
 
 
 @kernel()

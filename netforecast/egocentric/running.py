@@ -77,9 +77,10 @@ class RunningSums:
             self._source = self._source._replace(counts=LinkCounts.before(history))
         totals = _Totals.empty(arrived[-1], len(params), derivatives)
         result = Sums.empty(len(params), len(events))
+        described = citers, history.stops[citers], arrived, expired
         for start in track(range(0, len(events), _CHUNK_EVENTS), "Summing risk sets"):
             chunk = start, min(start + _CHUNK_EVENTS, len(events))
-            _accumulate(self._source, params, totals, (citers, arrived, expired), chunk, result)
+            _accumulate(self._source, params, totals, described, chunk, result)
         return result
 
 
@@ -89,7 +90,7 @@ def _accumulate(
 ) -> None:
     counts, covariates, columns = source
     _, origin, first, second, levels = totals
-    citers, arrived, expired = events
+    citers, stops, arrived, expired = events
     score, information, log_totals, logliks = result
     k, x = len(first), np.empty(len(params))
     for event in range(chunk[0], chunk[1]):
@@ -101,7 +102,7 @@ def _accumulate(
 
         total = levels[_TOTAL]
         log_totals[event] = np.log(total) + levels[_SHIFT]
-        cited = counts.cited[counts.starts[citers[event]] : counts.starts[citers[event] + 1]]
+        cited = counts.cited[counts.starts[citers[event]] : stops[event]]
         for paper in cited:
             linear = _read(counts.values, covariates, columns, params, paper, x)
             logliks[event] += linear - log_totals[event]

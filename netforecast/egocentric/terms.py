@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,11 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from netforecast.arrays import Floats, Ints
+from netforecast.data.citations.continuation import check_continues
 from netforecast.data.citations.history import DAY, CitationHistory
 from netforecast.data.io.archive import saveable
 from netforecast.data.io.columns import numbers_or_nan
+from netforecast.egocentric.bylines import Bylines, column_for
 from netforecast.egocentric.counts import LINK_STATISTICS
 from netforecast.egocentric.text import TopicModel, WordVectors
 from netforecast.errors import DataError, OptionError, check_choice
@@ -20,14 +23,25 @@ from netforecast.limits import MAX_CATEGORIES
 
 LOGGED = {f"log_{name}": name for name in ("citations", "recent_citations", "references")}
 BY_TOPICS = ("topic_similarity", "topic_coverage", "topic_votes", "topic_echo")
-BY_TEXT = ("text_similarity", "text_context", "text_votes", "text_echo")
-RICH = (*LOGGED, "log_age", *BY_TOPICS, *BY_TEXT)
+BY_TEXT = (
+    "text_similarity",
+    "text_context",
+    "text_votes",
+    "text_echo",
+    "text_citers",
+    "text_niche",
+)
+BY_AUTHORS, BY_VENUE = ("self_citation", "cited_before", "cited_author"), ("same_venue",)
+BY_AGE = ("log_age", "fractional_citations")
+BY_OUTSIDE = ("outside_work", "outside_citations")
+RICH = (*LOGGED, *BY_AGE, *BY_TOPICS, *BY_TEXT, *BY_AUTHORS, *BY_VENUE, *BY_OUTSIDE)
 BUILT_IN = (*LINK_STATISTICS, *RICH, "topics")
 PRESETS = {
     "links": LINK_STATISTICS,
     "published": (*LINK_STATISTICS, "topics"),
     "rich": RICH,
 }
+_LEAST_IN_CATEGORY, _POOLED = 5, "(other)"
 
 
 @saveable
@@ -41,6 +55,8 @@ class Terms:
     known : the number of papers up to the end of training.
     recent : how long a citation stays recent, on the history's clock.
     topic_model, found : the LDA and each paper's proportions, if topics come from the text.
+    least_in_category : a category with fewer of the known papers is pooled.
+    phrases : as in `WordVectors`. The defaults of these two are those of files of format 1.
     """
 
     history: CitationHistory
@@ -49,6 +65,8 @@ class Terms:
     recent: float
     topic_model: TopicModel | None = None
     found: pd.DataFrame | None = None
+    least_in_category: int = 1
+    phrases: bool = False
 
     @classmethod
     def prepare(
@@ -61,25 +79,31 @@ class Terms:
         seed: int,
     ) -> "Terms":
         """Settle what is recent, and find topics in the text if the statistics need some."""
-        terms = cls(history, statistics, known, _recent_span(history, known, recent))
+        span = _recent_span(history, known, recent)
+        terms = cls(
+            history, statistics, known, span, least_in_category=_LEAST_IN_CATEGORY, phrases=True
+        )
         if not terms.uses_topics or history.topics is not None:
             return terms
-        model = TopicModel.fit(history.text[:known], n_topics, seed)
-        return replace(terms, topic_model=model, found=model.transform(history.text))
+        texts = list(compress(history.text[:known], ~history.outside))
+        model = TopicModel.fit(texts, n_topics, seed)
+        return replace(terms, topic_model=model, found=_topics_from(model, history, 0))
 
     def over(self, longer: CitationHistory) -> "Terms":
         """Carry the terms over to a history that goes on from this one."""
-        if not longer.starts_with(self.history, [*self.history.covariates.filter(self.statistics)]):
-            raise DataError(
-                "The new history must hold the fit's own papers, citations and topics unchanged, "
-                "and then only later papers. Otherwise fit the model anew."
-            )
+        columns = [*self.history.covariates.filter(self.statistics)]
+        for role, statistics in ("authors", BY_AUTHORS), ("venue", BY_VENUE):
+            if self.uses(statistics):
+                columns.append(column_for(self.history, role))
+        check_continues(longer, self.history, columns)
         if self.topic_model is None:
             return replace(self, history=longer)
-        added = self.topic_model.transform(longer.text[self.history.n_papers :])
-        return replace(
-            self, history=longer, found=pd.concat([self.found, added], ignore_index=True)
-        )
+        added = _topics_from(self.topic_model, longer, self.history.n_papers)
+        return replace(self, history=longer, found=pd.concat([self.found, added]))
+
+    def uses(self, statistics: Sequence[str]) -> bool:
+        """Tell whether any of some statistics is in the model."""
+        return not set(statistics).isdisjoint(self.statistics)
 
     def includes(self, other: "Terms") -> bool:
         """Tell whether another model's terms are among these, and mean the same."""
@@ -100,7 +124,7 @@ class Terms:
     @property
     def uses_topics(self) -> bool:
         """Whether any statistic needs topics."""
-        return not {"topics", *BY_TOPICS}.isdisjoint(self.statistics)
+        return self.uses(("topics", *BY_TOPICS))
 
     @property
     def topics(self) -> pd.DataFrame | None:
@@ -121,14 +145,15 @@ class Terms:
     @property
     def links_alone(self) -> bool:
         """Whether a paper's rate changes only when its link statistics do."""
-        return {*RICH, "topics"}.isdisjoint(self.statistics)
+        return not self.uses((*RICH, "topics"))
 
     @cached_property
     def proportions(self) -> Floats:
-        """The topics as an array with a row for each paper."""
+        """The topics as a row for each paper. An outside work has those of its first citers."""
         if self.topics is None:
             return np.zeros((self.history.n_papers, 0))
-        return np.array(self.topics, np.float64, order="C")
+        own = np.array(self.topics, np.float64, order="C")
+        return np.where(own.any(axis=1, keepdims=True), own, self.history.first_citers @ own)
 
     @cached_property
     def covariates(self) -> pd.DataFrame:
@@ -136,14 +161,23 @@ class Terms:
         columns: dict[str, Any] = {}
         for name in self.statistics:
             if name not in BUILT_IN:
-                columns |= _encode(self.history, name, self.known)
+                columns |= _encode(self.history, name, self.known, self.least_in_category)
         return pd.DataFrame(columns, pd.RangeIndex(self.history.n_papers), dtype=float)
 
     @cached_property
+    def vectors(self) -> WordVectors:
+        """The papers' word vectors."""
+        return WordVectors(self.history, self.known, self.phrases)
+
+    @property
     def words(self) -> WordVectors | None:
-        """The papers' word vectors, if a statistic needs them."""
-        needed = not set(BY_TEXT).isdisjoint(self.statistics)
-        return WordVectors(self.history.text, self.known) if needed else None
+        """The same, if a statistic needs them."""
+        return self.vectors if self.uses(BY_TEXT) else None
+
+    @cached_property
+    def bylines(self) -> Bylines | None:
+        """The papers' authors and venues, if a statistic needs them."""
+        return Bylines(self.history) if self.uses(BY_AUTHORS + BY_VENUE) else None
 
     @cached_property
     def reader(self) -> TopicModel:
@@ -172,6 +206,11 @@ def spell_out(
     lacking = {} if history.has_text else dict.fromkeys(BY_TEXT, "a column 'text' of the papers")
     if history.topics is None and not history.has_text:
         lacking |= dict.fromkeys(("topics", *BY_TOPICS), "topics=, or a column 'text'")
+    for role, needing in ("authors", BY_AUTHORS), ("venue", BY_VENUE):
+        if column_for(history, role) is None:
+            lacking |= dict.fromkeys(needing, f"a column {role!r} of the papers")
+    if not history.outside.any():
+        lacking |= dict.fromkeys(BY_OUTSIDE, "outside works, as from_export finds them")
     chosen: list[str] = []
     for name in [statistics] if isinstance(statistics, str) else statistics:
         check_choice("statistic", name, [*PRESETS, *BUILT_IN, *history.covariates])
@@ -179,6 +218,13 @@ def spell_out(
             raise DataError(f"The statistic {name!r} needs {lacking[name]}.")
         chosen += [member for member in presets.get(name, [name]) if member not in lacking]
     return tuple(dict.fromkeys(chosen))
+
+
+def _topics_from(model: TopicModel, history: CitationHistory, start: int) -> pd.DataFrame:
+    """Return the topics of the papers from `start` on, with none for an outside work."""
+    own = start + np.flatnonzero(~history.outside[start:])
+    found = model.transform([history.text[paper] for paper in own]).set_axis(own)
+    return found.reindex(range(start, history.n_papers), fill_value=0.0)
 
 
 def _recent_span(history: CitationHistory, known: int, recent: Any) -> float:
@@ -191,28 +237,40 @@ def _recent_span(history: CitationHistory, known: int, recent: Any) -> float:
     return float(pd.Timedelta(recent) / pd.Timedelta(1, "us") if history.dated else recent)
 
 
-def _encode(history: CitationHistory, name: str, known: int) -> dict[str, Any]:
+def _encode(history: CitationHistory, name: str, known: int, least: int) -> dict[str, Any]:
     column = history.covariates[name]
-    numeric = is_numeric_dtype(column)
-    blank = ~np.isfinite(column.to_numpy(float)) if numeric else column.isna().to_numpy()
+    blank = column.isna().to_numpy()
+    if is_numeric_dtype(column):
+        blank = ~np.isfinite(column.to_numpy(float))
+    else:
+        is_number = np.isfinite(numbers_or_nan(column[~blank].astype(str), "."))
+        if is_number.mean() <= 0.5 or (is_number.all() and not blank.any()):
+            return _indicators(column, name, known, least)
+        if not is_number.all():
+            odd = np.flatnonzero(~blank)[is_number.argmin()]
+            raise DataError(
+                f"The covariate {name!r} holds numbers, but {column[odd]!r} for the paper "
+                f"{history.labels[odd]}. Write a plain number there."
+            )
     if blank.any():
         raise DataError(
             f"The covariate {name!r} has no value for {blank.sum():,} papers, such as "
             f"{history.labels[blank].tolist()[0]!r}. Fill it in, or leave it out of statistics=."
         )
-    if numeric:
-        return {name: column}
-    is_number = np.isfinite(numbers_or_nan(column.astype(str), "."))
-    if 0.5 < is_number.mean() < 1:
-        odd = is_number.argmin()
+    return {name: column}
+
+
+def _indicators(column: pd.Series, name: str, known: int, least: int) -> dict[str, Any]:
+    """Mark each common category but the first, and pool the rare ones with the blanks."""
+    values = column.astype(str).where(column.notna())
+    counts = values[:known].value_counts().sort_index()
+    levels = sorted(counts[counts >= least].nlargest(MAX_CATEGORIES).index)
+    marks = {level: values == level for level in levels[1:]}
+    if (pooled := ~values.isin(levels))[:known].any():
+        marks[_POOLED] = pooled
+    if not (levels and marks):
         raise DataError(
-            f"The covariate {name!r} holds numbers, but {column[odd]!r} for the paper "
-            f"{history.labels[odd]}. Write a plain number there."
+            f"The covariate {name!r} must hold numbers or, by the end of training, a category of "
+            f"at least {least} papers and some papers outside it."
         )
-    levels = sorted(set(column[:known].astype(str)))
-    if not 2 <= len(levels) <= MAX_CATEGORIES:
-        raise DataError(
-            f"The covariate {name!r} must hold numbers, or 2 to {MAX_CATEGORIES} categories by "
-            f"the end of training; it has {len(levels):,}, such as {levels[-1][:40]!r}."
-        )
-    return {f"{name}[{level}]": column.astype(str) == level for level in levels[1:]}
+    return {f"{name}[{level}]": mark for level, mark in marks.items()}

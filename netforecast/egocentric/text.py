@@ -1,15 +1,17 @@
 """Topics and word vectors from text, estimated on the papers up to the end of training."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Floats, Ints
+from netforecast.data.citations.history import CitationHistory
 from netforecast.data.io.archive import saveable
 from netforecast.errors import DataError
 from netforecast.kernels import kernel
@@ -20,6 +22,7 @@ _MOST_TOPICS, _PAPERS_PER_TOPIC, _MOST_WORDS, _MOST_TEXTS = 50, 40, 20_000, 5_00
 _PRIOR, _PASSES = 0.3, 30
 _TRACE = 0.05  # Of a text's largest topic.
 _CHUNK = 1_000
+_STEM_LETTERS, _TITLE_REPEATS = 6, 2
 
 Words: TypeAlias = tuple[Ints, Floats]
 """A sparse vector: its words, and their weights."""
@@ -110,14 +113,26 @@ def _count_words(texts: Sequence[str]) -> tuple[list[str], Any]:
 
 
 class WordVectors:
-    """TF-IDF vectors of unit length. Words are hashed, so those coined after training count too."""
+    """TF-IDF vectors of unit length. Words are hashed, so those coined after training count too.
 
-    def __init__(self, texts: Sequence[str], known: int) -> None:
+    With `phrases`, words are cut to stems, pairs of them count too, and a title counts thrice.
+    An outside work has no abstract, so the papers that first cited it lend it their cosines.
+    """
+
+    def __init__(self, history: CitationHistory, known: int, phrases: bool) -> None:
         from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
 
         self._hasher = HashingVectorizer(stop_words="english", alternate_sign=False, norm=None)
+        texts = history.text
+        if phrases:
+            words = HashingVectorizer(stop_words="english").build_analyzer()
+            self._hasher.set_params(analyzer=partial(_phrases, words), stop_words=None)
+            if "title" in history.attributes:
+                texts = list((history.attributes["title"] + " ") * _TITLE_REPEATS + texts)
         counts = self._hasher.transform(texts)
-        self._weigher = TfidfTransformer(sublinear_tf=True).fit(counts[:known])
+        own = np.flatnonzero(~history.outside[:known])
+        self._weigher = TfidfTransformer(sublinear_tf=True).fit(counts[own])
+        self._lent = history.first_citers.tocoo()
         self._by_paper = self._weigher.transform(counts)
         by_word = self._by_paper.tocsc()
         self._by_word = by_word.indptr, by_word.indices, by_word.data
@@ -134,7 +149,15 @@ class WordVectors:
 
     def cosines(self, vector: Words, size: int) -> Floats:
         """Return the cosine between a vector and that of each of the first `size` papers."""
-        return _products(*vector, *self._by_word, size)
+        cosines = _products(*vector, *self._by_word, size)
+        lent, count = self._lent, self._lent.row.searchsorted(size)
+        weights = lent.data[:count] * cosines[lent.col[:count]]
+        return cosines + np.bincount(lent.row[:count], weights, size)
+
+
+def _phrases(words: Callable[[str], list[str]], text: str) -> list[str]:
+    stems = [word[:_STEM_LETTERS] for word in words(text)]
+    return [*stems, *map(" ".join, pairwise(stems))]
 
 
 @kernel()

@@ -1,17 +1,15 @@
 """The sections of a citation model's report."""
 
 import numpy as np
-import pandas as pd
 
-from netforecast.data.citations.history import CitationHistory
+from netforecast.data.citations.history import DAY, CitationHistory
 from netforecast.egocentric.fit import EgocentricFit
-from netforecast.egocentric.model import Egocentric
-from netforecast.errors import NetforecastError
+from netforecast.errors import DataError, NetforecastError
 from netforecast.report.page import TALL, Section, picture, summarised
 from netforecast.report.record import TITLE
 from netforecast.report.wording import count
 
-_AHEAD, _MOST_TESTED, _LISTED = 100, 300, 20
+_MOST_TESTED, _LISTED, _PARTS_OF_HISTORY = 300, 20, 20
 
 
 def history_sections(history: CitationHistory) -> list[Section]:
@@ -33,39 +31,48 @@ def citation_sections(fit: EgocentricFit) -> list[Section]:
 
 
 def _answer(fit: EgocentricFit) -> Section:
-    events = min(_AHEAD, (fit.history.n_events + 1) // 2)
-    expected = fit.expected_citations(events)
     effects = (fit.params * fit.trained.spread).abs()
-    sentences = [
-        f"The next {count(events, 'citing paper')} are expected to cite {expected.index[0]} most, "
-        f"{expected.iloc[0]:.1f} times.",
-        f"For one standard deviation, the term with the largest effect is {effects.idxmax()}.",
-    ]
+    largest = f"For one standard deviation, the term with the largest effect is {effects.idxmax()}."
     effect = "Effects, with 95% intervals. A term to the right of 0 raises the rate of citation."
-    pictures = [
-        picture(fit, "expected", "The papers expected to be cited most.", size=TALL, events=events),
-        picture(fit, "coefficients", effect, size=TALL),
-    ]
-    return Section("The answer", sentences, pictures)
+    coefficients = picture(fit, "coefficients", effect, size=TALL)
+    span, words = _next_span(fit.history)
+    try:
+        table = fit.expected_citations(span=span).head(_LISTED)
+    except DataError:
+        return Section(
+            "The answer", ["The history is too short to forecast.", largest], [coefficients]
+        )
+    (name,), top = fit.history.show_papers([table.index[0]]), table.iloc[0]
+    first = (
+        f'In the next {words}, "{name}" is expected to be cited most: {top["expected"]:.1f} times, '
+        f"with a 90% interval from {top['lower']} to {top['upper']}."
+    )
+    caption = "The papers expected to be cited most, with 90% intervals."
+    pictures = [picture(fit, "expected", caption, size=TALL, span=span), coefficients]
+    return Section("The answer", [first, largest], pictures, {"Expected citations": table})
+
+
+def _next_span(history: CitationHistory) -> tuple[str | float, str]:
+    """Choose a year, or for a short or undated history a small part of it, and name that span."""
+    length, gap = np.ptp(history.clock), history.usual_gap(history.n_papers)
+    span = gap * max(length / _PARTS_OF_HISTORY // gap, 1)
+    if not history.dated:
+        return span, f"span of {span:.4g}, in the times' own unit"
+    days = int(np.ceil(span / DAY))
+    return ("1Y", "year") if gap < 366 * DAY < length / 4 else (f"{days}D", count(days, "day"))
 
 
 def _record(fit: EgocentricFit) -> Section:
-    """Score the last citing papers, beside a model that knows only the counts of citations."""
-    events = min(max(fit.history.n_events // 5, 1), _MOST_TESTED)
-    models = {"this model": fit.model, "citations so far": Egocentric(statistics=["citations"])}
-    means = {}
-    for name, model in models.items():
-        try:
-            batches = model.evaluate(fit.history, test=events, k=_LISTED)
-        except NetforecastError as error:
-            return Section(TITLE, [f"This model is untested. {error}"])
-        means[name] = np.average(batches[["loglik", "rank", "recall"]], 0, batches["citations"])
-    names = ["mean log probability", "mean normalised rank", f"share in the top {_LISTED}"]
-    table = pd.DataFrame(means, names)
-    ours, theirs = table.iloc[-1]
+    """Score the last citing papers, beside the ranking by similarity times popularity."""
+    asked = min(max(fit.history.n_events // 5, 1), _MOST_TESTED)
+    try:
+        batches = fit.model.evaluate(fit.history, test=asked, k=_LISTED)
+    except NetforecastError as error:
+        return Section(TITLE, [f"This model is untested. {error}"])
+    ours, theirs = np.average(batches[["recall", "baseline"]], 0, batches["citations"])
     sentence = (
         f"Trained on earlier papers, the model had {ours:.1%} of the references of the last "
-        f"{count(events, 'citing paper')} among its {_LISTED} likeliest. A ranking by citations so "
-        f"far had {theirs:.1%}."
+        f"{count(batches['events'].sum(), 'citing paper')} among its {_LISTED} likeliest. A "
+        f"ranking by similarity times popularity had {theirs:.1%}."
     )
-    return Section(TITLE, [sentence], tables={"Held-out citations": table})
+    return Section(TITLE, [sentence], tables={"Held-out citations": batches})

@@ -66,23 +66,35 @@ def plot_drift(
     if history.has_text:
         drift.columns = pd.Index(drift.columns + ": " + fit.top_words(3)[drift.columns])
     ax = _lines(dict(drift.items()), ax)
-    whose = f"the papers cited by {cited_by}" if papers is None else papers
-    if pd.api.types.is_list_like(whose) and not isinstance(whose, tuple):
+    if papers is None:
+        whose = f"the papers cited by {cited_by}"
+    elif pd.api.types.is_list_like(papers) and not isinstance(papers, tuple):
         whose = "the chosen papers"
+    else:
+        (whose,) = history.show_papers([papers])
     style.title(ax, f"Perceived topics of {style.short(whose)}")
     ax.set_ylabel("proportion")
     return ax
 
 
 def plot_expected(
-    fit: EgocentricFit, *, events: int = 100, k: int = 15, ax: Axes | None = None
+    fit: EgocentricFit,
+    *,
+    span: Any = None,
+    events: int | None = None,
+    k: int = 15,
+    ax: Axes | None = None,
 ) -> Axes:
-    """Draw the k papers that are expected to be cited most by the next events."""
+    """Draw the k papers expected to be cited most: in a span, with 90% intervals, or by events."""
     check_whole("k", k)
-    expected = fit.expected_citations(events).head(k)
-    ax = _rows(list(expected.index), ax)
-    ax.barh(range(len(expected)), expected, color=BLUE)
-    ax.set(xlabel=f"citations by the next {events:,} citing papers")
+    table = pd.DataFrame(fit.expected_citations(events, span=span)).head(k)
+    ax = _rows(fit.history.show_papers(list(table.index)), ax, 40)
+    ax.barh(range(len(table)), table["expected"], color=BLUE)
+    if span is None:
+        ax.set(xlabel=f"citations by the next {events or 100:,} citing papers")
+    else:
+        ax.hlines(range(len(table)), table["lower"], table["upper"], color="black", linewidth=1)
+        ax.set(xlabel=f"citations in a span of {span}")
     style.title(ax, "Expected citations")
     return ax
 
@@ -113,9 +125,9 @@ def _chosen(fit: EgocentricFit, terms: Sequence[str] | None, most: int) -> list[
     return [name for part in parts for name in part.nlargest(most).index][:most]
 
 
-def _rows(names: Sequence[Hashable], ax: Axes | None) -> Axes:
+def _rows(names: Sequence[Hashable], ax: Axes | None, width: int = 24) -> Axes:
     ax = style.axes(ax)
-    style.rows(ax, [style.short(name, 24) for name in names])
+    style.rows(ax, [style.short(name, width) for name in names])
     return ax
 
 

@@ -33,7 +33,9 @@ def yearly():
 
 @pytest.fixture(scope="session")
 def online_fit(history):
-    return nf.Egocentric(online="full", batch=25, window=60).fit(history, build=40, train=70)
+    return nf.Egocentric(statistics="published", online="full", batch=25, window=60).fit(
+        history, build=40, train=70
+    )
 
 
 @pytest.fixture(scope="session")

@@ -30,21 +30,29 @@ def test_coefficients_are_those_of_python(run, history):
     model = nf.Egocentric(statistics=["citations", "topics"], recent="90D")
     expected = model.fit(history, train=("2005", "2012-06")).estimates
     pd.testing.assert_frame_equal(pd.read_csv("b.csv", index_col=0), expected)
-    assert "hazard_ratio" in printed
+    assert "ratio_per_sd" in printed
 
 
 def test_scores_are_those_of_python(run, history):
-    printed = run("ALL --online full --batch 20 --test 2016.. --k 5 -o scores.csv")
-    expected = nf.Egocentric(online="full", batch=20).evaluate(history, test=(2016, None), k=5)
+    printed = run(
+        "ALL --statistics published --online full --batch 20 --test 2016.. --k 5 -o scores.csv"
+    )
+    expected = nf.Egocentric(statistics="published", online="full", batch=20).evaluate(
+        history, test=(2016, None), k=5
+    )
     assert pd.read_csv("scores.csv").loglik.tolist() == pytest.approx(expected.loglik.tolist())
     assert f"top 5 {expected.recall.mean():.3f}" in printed
 
 
 def test_a_saved_fit_is_updated_and_asked(run, online_fit):
-    run("OLD --online full --batch 25 --window 60 --build 40 --train 70 --save first.nf")
-    run("NEW --update first.nf --save second.nf")
+    run(
+        "OLD --statistics published --online full --batch 25 --window 60 --build 40 --train 70 "
+        "--save first.nf"
+    )
+    run("ALL --update first.nf --save second.nf")
     run("second.nf --recommend hazard -o list.csv")
     assert pd.read_csv("list.csv").node.tolist() == online_fit.recommend("hazard").node.tolist()
+    assert "lacks 200 of the papers" in run("NEW --update first.nf", status=1)
     assert "cited" in run("second.nf --paper paper-200")
     assert online_fit.expected_citations(20).index[0] in run("second.nf --expected 20 --k 1")
 
@@ -53,6 +61,9 @@ def test_a_saved_fit_is_updated_and_asked(run, online_fit):
     ("line", "message"),
     [
         ("all.csv", "--papers"),
+        ("all.csv --topics topics.csv", "--papers"),
+        ("ALL --authors Ames", "of --recommend"),
+        ("ALL --statistics links --span 1", 'give "1Y"'),
         ("all.csv --papers absent.csv", "absent.csv"),
         ("all.csv --papers all.csv", "all.csv: There is no time column"),
         ("ALL -o all-papers.csv", "would overwrite"),

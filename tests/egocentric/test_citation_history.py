@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import netforecast as nf
+from netforecast.data.citations.continuation import check_continues
 from netforecast.errors import DataError
 
 read = nf.CitationHistory.from_frames
@@ -16,7 +17,8 @@ def cites(*pairs):
 
 
 def assert_same(one, other):
-    assert one.labels.equals(other.labels) and one.starts_with(other, list(other.covariates))
+    assert one.labels.equals(other.labels)
+    check_continues(one, other, list(other.covariates))
 
 
 def test_what_cannot_be_modelled_is_counted_in_one_warning():

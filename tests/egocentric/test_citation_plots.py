@@ -32,6 +32,7 @@ def test_names_are_never_parsed_as_math(frames, kind, ax):
     citations, papers, topics = frames(210)
     broken = r"$\frac{}$".__add__
     citations, papers["node"] = citations.map(broken), papers.node.map(broken)
+    papers["title"] = papers.title.map(broken)
     topics = topics.rename(index=broken, columns=broken)
     history = nf.CitationHistory.from_frames(citations, papers, topics)
     fit = nf.Egocentric(statistics=["topics"], online="approximate", penalty=5).fit(history)
@@ -41,7 +42,7 @@ def test_names_are_never_parsed_as_math(frames, kind, ax):
 
 
 def test_a_frozen_fit_has_no_paths_or_drift(history, ax):
-    fit = nf.Egocentric().fit(history)
+    fit = nf.Egocentric(statistics="published").fit(history)
     for plot in (plots.plot_paths, plots.plot_drift):
         with pytest.raises(OptionError, match="online="):
             plot(fit, ax=ax)

@@ -42,7 +42,9 @@ def test_statistics_equal_a_recount_wherever_the_replay_jumps(history, yearly, r
 @pytest.mark.parametrize("by_year", [False, True])
 def test_estimates_equal_phreg(history, yearly, written_out, statistics, by_year):
     data, recent, span = (yearly, 2, 2) if by_year else (history, "400D", 400 * DAY)
-    fit = nf.Egocentric(statistics=statistics, recent=recent).fit(data, build=50, train=40)
+    fit = nf.Egocentric(statistics=statistics, recent=recent, cov_type="nonrobust").fit(
+        data, build=50, train=40
+    )
     rows = written_out(data, fit.training, span)
     peer = cox(rows, fit.params.index).fit()
     assert_allclose(fit.params, peer.params, atol=2e-5)
@@ -62,18 +64,25 @@ def test_estimates_equal_phreg(history, yearly, written_out, statistics, by_year
 
 @pytest.mark.parametrize("statistics", STATISTICS)
 def test_estimates_equal_coxph(history, written_out, statistics, rscript, tmp_path):
-    fit = nf.Egocentric(statistics=statistics).fit(history, build=50, train=40)
-    written_out(history, fit.training, 180 * DAY).to_csv(tmp_path / "rows.csv")
+    plain, classical = (
+        nf.Egocentric(statistics=statistics, cov_type=kind).fit(history, build=50, train=40)
+        for kind in ("CR0", "nonrobust")
+    )
+    written_out(history, plain.training, 180 * DAY).to_csv(tmp_path / "rows.csv")
     code = (
         "library(survival); d <- read.csv(commandArgs(TRUE)[1]); d$one <- 1; "
-        f"f <- coxph(Surv(one, cited == 'True') ~ {' + '.join(fit.params.index)} + strata(event), "
-        "d, ties = 'breslow'); write.csv(cbind(coef(f), sqrt(diag(vcov(f))), f$loglik[2]))"
+        "by <- function(g) { d$g <- g; coxph(Surv(one, cited == 'True') ~ "
+        f"{' + '.join(plain.params.index)} + strata(event), d, ties = 'breslow', cluster = g) }}; "
+        "f <- by(d$X); v <- vcov(f) + vcov(by(d$event)) - vcov(by(seq_len(nrow(d)))); "
+        "write.csv(cbind(coef(f), sqrt(diag(f$naive.var)), f$loglik[2], v))"
     )
     printed = rscript(code, tmp_path / "rows.csv", packages=["survival"])
-    params, errors, llf = pd.read_csv(io.StringIO(printed), index_col=0).to_numpy().T
-    assert_allclose(fit.params, params, atol=2e-5)
-    assert_allclose(fit.bse, errors, rtol=1e-5)
-    assert fit.llf == pytest.approx(llf[0], abs=1e-7)
+    params, errors, llf, *two_way = pd.read_csv(io.StringIO(printed), index_col=0).to_numpy().T
+    assert_allclose(plain.params, params, atol=2e-5)
+    assert_allclose(classical.bse, errors, rtol=1e-5)
+    assert plain.llf == pytest.approx(llf[0], abs=1e-7)
+    scale = np.outer(errors, errors)
+    assert_allclose(plain._estimates.covariance.estimate / scale, two_way / scale, atol=1e-4)
 
 
 @pytest.mark.parametrize("scale", [0.05, 3, -3, 100])
@@ -117,7 +126,7 @@ def test_long_fits_in_chunks_from_a_pilot_reach_the_same_maximum(history, monkey
 
 
 def test_the_model_is_one_that_statsmodels_can_fit_and_test(history):
-    fit = nf.Egocentric(statistics=["citations", "review"]).fit(history)
+    fit = nf.Egocentric(statistics=["citations", "review"], cov_type="CR0").fit(history)
     assert isinstance(fit.results.model, LikelihoodModel)
     assert_allclose(fit.results.model.fit(disp=False).params, fit.params, atol=1e-6)
     assert fit.results.t_test("review = 0").pvalue == pytest.approx(fit.pvalues["review"])
@@ -126,7 +135,7 @@ def test_the_model_is_one_that_statsmodels_can_fit_and_test(history):
 
 def test_likelihood_ratio_tests_need_nested_fits(history):
     def fit(*statistics, train=None):
-        return nf.Egocentric(statistics=statistics).fit(history, train=train)
+        return nf.Egocentric(statistics=statistics, cov_type="nonrobust").fit(history, train=train)
 
     small, large = fit("citations"), fit("citations", "review", "buyer")
     statistic = 2 * (large.llf - small.llf)
@@ -151,6 +160,14 @@ def test_covariates_may_be_categories_or_far_from_zero(frames):
         nf.Egocentric(statistics=["far"]).fit(nf.CitationHistory.from_frames(citations, papers))
 
 
+def test_rare_blank_and_late_categories_are_pooled(frames):
+    citations, papers, _ = frames(240)
+    papers["kind"] = ["a", "b", *[None] * 2] * 25 + [f"rare {n}" for n in range(135)] + ["late"] * 5
+    history = nf.CitationHistory.from_frames(citations, papers)
+    marks = nf.Egocentric(statistics=["kind"]).fit(history, build=50, train=150).terms.covariates
+    assert marks.sum().to_dict() == {"kind[b]": 25, "kind[(other)]": 190}
+
+
 def test_constant_collinear_and_separating_terms_stay_finite(frames):
     citations, papers, _ = frames(150)
     papers = papers.assign(flat=7, twin=papers.review, never=~papers.node.isin(citations.target))
@@ -173,13 +190,13 @@ def test_the_published_fits_of_hepth_are_reproduced(data_dir):
     # The authors' stored fit keeps the self-citations that the reader leaves out.
     raw = pd.read_csv(paths[0])
     pairs = union(pack(*(history.labels.get_indexer(raw[end]) for end in ("source", "target"))))
-    model = nf.Egocentric(statistics=["citations"])
+    model = nf.Egocentric(statistics=["citations"], cov_type="nonrobust")
     fit = model.fit(dataclasses.replace(history, pairs=pairs), train=("2001-05-22", "2001-09-19"))
     assert fit.params["citations"] == pytest.approx(0.0038070, abs=5e-8)
     assert fit.llf == pytest.approx(-178738.261, abs=2e-3)
     assert fit.bse["citations"] ** 2 == pytest.approx(5.114e-10, rel=1e-4)
 
     # Their 19,004 building events include three papers that cite only themselves.
-    params = nf.Egocentric().fit(history, build=19_001, train=1000).params
+    params = nf.Egocentric(statistics="published").fit(history, build=19_001, train=1000).params
     expected = [0.01361, 0.00012, 0.02051, -0.00126, -0.00066, -0.00388, 0.03215, 0.00091]
     assert params[:8].round(5).tolist() == expected

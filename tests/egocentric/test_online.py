@@ -15,9 +15,9 @@ from netforecast.egocentric.drift import Window
 from netforecast.errors import DataError, LimitError, OptionError
 
 MODELS = [
-    nf.Egocentric(),
+    nf.Egocentric(statistics="published"),
     nf.Egocentric(statistics="links", online="coefficients", batch=25),
-    nf.Egocentric(online="approximate", batch=25, penalty=10),
+    nf.Egocentric(statistics="published", online="approximate", batch=25, penalty=10),
     nf.Egocentric(statistics="rich", online="full", batch=25, citer_fraction=0.5, penalty=1),
 ]
 
@@ -37,36 +37,46 @@ def test_updating_in_parts_equals_one_run(history, yearly, model, by_year, tmp_p
     assert_same_fit(fit, model.fit(data, **split))
 
 
-def test_update_takes_new_tables_and_leaves_the_old_fit_alone(frames):
+def test_update_takes_an_extended_history_and_leaves_the_old_fit_alone(frames):
     citations, papers, _ = frames(200)
-    model, split = nf.Egocentric(online="full", batch=30, n_topics=3), {"build": 20, "train": 60}
+    model, split = (
+        nf.Egocentric(statistics="published", online="full", batch=30, n_topics=3),
+        {"build": 20, "train": 60},
+    )
     new = citations.source.isin(papers.node[150:])
     old = model.fit(nf.CitationHistory.from_frames(citations[~new], papers[:150]), **split)
     before = old.recommend("lasso ridge")
     whole = model.fit(nf.CitationHistory.from_frames(citations, papers), **split)
-    assert_same_fit(old.update(citations[new], papers[150:]), whole)
+    assert_same_fit(old.update(old.history.extend(citations[new], papers[150:])), whole)
     pd.testing.assert_frame_equal(old.recommend("lasso ridge"), before)
 
 
 def test_update_refuses_a_history_with_another_past(frames, online_fit):
     citations, papers, topics = frames(240)
-    for changed in [
-        (citations[1:], papers, topics),
-        (citations, papers, topics.assign(x=2)),
-        (citations, papers, None),
-        (citations, papers.assign(text="other"), topics),
-        (citations, papers.assign(time=papers.time.dt.year), topics),
+    extra = pd.concat([papers, papers[:1].assign(node="missed")])
+    for changed, cause in [
+        ((citations[1:], papers, topics), f"references of '{citations.source[0]}' differ"),
+        ((citations, papers[1:], topics), "lacks 1 of the papers, such as 'paper-1'"),
+        ((citations, extra, topics), "1 more papers up to .*, such as 'missed'"),
+        ((citations, papers.assign(time=papers.time - pd.Timedelta("1h")), topics), "the time of"),
+        ((citations, papers, topics.assign(x=2)), "topics differ"),
+        ((citations, papers, None), "topics differ"),
+        ((citations, papers.assign(text="other"), topics), "text differs"),
+        ((citations, papers.assign(time=papers.time.dt.year), topics), "dates and the other num"),
     ]:
-        with pytest.raises(DataError, match="unchanged"):
+        with pytest.raises(DataError, match=cause):
             online_fit.update(nf.CitationHistory.from_frames(*changed))
+    with pytest.raises(DataError, match="update takes a CitationHistory"):
+        online_fit.update(citations)
 
 
 def test_scores_equal_those_of_the_written_out_table(history, written_out):
     model = nf.Egocentric(statistics=["citations", "review"], batch=20)  # Many rates are tied.
-    params = model.fit(history, build=30, train=50).params
-    events = []
+    fit = model.fit(history, build=30, train=50)
+    params, events = fit.params, []
     for _, rows in written_out(history, range(100, 120), 180 * DAY).groupby("event"):
         linear, cited = rows[params.index].mul(params).sum(axis=1), rows.cited.to_numpy()
+        linear = linear.clip(*fit.steps[0].limits)
         best, worst = (rankdata(-linear, method)[cited] for method in ("min", "max"))
         found = sum(np.mean(np.arange(a, b + 1) <= 30) for a, b in zip(best, worst, strict=True))
         ranks = rankdata(-linear)[cited] / len(rows)
@@ -81,8 +91,12 @@ def test_scores_equal_those_of_the_written_out_table(history, written_out):
 
 def test_a_batch_is_scored_before_it_is_learnt(history):
     split = {"build": 40, "train": 70, "test": 50}
-    frozen = nf.Egocentric(batch=25).evaluate(history, **split).loglik
-    online = nf.Egocentric(batch=25, online="full").evaluate(history, **split).loglik
+    frozen = nf.Egocentric(statistics="published", batch=25).evaluate(history, **split).loglik
+    online = (
+        nf.Egocentric(statistics="published", batch=25, online="full")
+        .evaluate(history, **split)
+        .loglik
+    )
     assert online[0] == frozen[0] and online[1] != frozen[1]
 
 
@@ -109,7 +123,7 @@ def test_online_coefficients_follow_a_change(frames):
 
 
 def test_topic_steps_solve_their_objectives(history, written_out, monkeypatch):
-    fit = nf.Egocentric().fit(history, build=40, train=70)
+    fit = nf.Egocentric(statistics="published").fit(history, build=40, train=70)
     events, papers, penalty = np.arange(100, 125), np.array([10, 60, 95, 110]), 2.0
     rows, params = written_out(history, events, 180 * DAY), fit.params
     topics, own = history.topics.to_numpy(), history.topics.to_numpy()[papers]
@@ -137,7 +151,7 @@ def test_topic_steps_solve_their_objectives(history, written_out, monkeypatch):
 
 def test_the_share_of_citers_is_seeded(history):
     def revised(**options):
-        model = nf.Egocentric(online="full", penalty=1, **options)
+        model = nf.Egocentric(statistics="published", online="full", penalty=1, **options)
         return model.fit(history, build=40, train=70).steps[1].papers
 
     some = revised(citer_fraction=0.1)
@@ -203,6 +217,7 @@ def test_impossible_splits_are_refused(yearly, split, message):
         {"statistics": []},
         {"statistics": "citation"},
         {"n_topics": 1},
+        {"cov_type": "HC3"},
     ],
 )
 def test_bad_options_are_refused_by_name(history, options):
@@ -214,6 +229,9 @@ def test_without_topics_or_text_the_model_uses_links(frames):
     citations, papers, _ = frames(100)
     history = nf.CitationHistory.from_frames(citations, papers[["node", "time"]])
     with pytest.warns(nf.NetforecastWarning, match="only coefficients"):
-        assert len(nf.Egocentric(online="full").fit(history, train=50).params) == 8
+        assert (
+            len(nf.Egocentric(statistics="published", online="full").fit(history, train=50).params)
+            == 8
+        )
     with pytest.raises(DataError, match="needs topics="):
         nf.Egocentric(statistics=["topics"]).fit(history)

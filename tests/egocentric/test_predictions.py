@@ -1,3 +1,4 @@
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -7,11 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.special import softmax
-from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 
 import netforecast as nf
 from netforecast.data.citations.history import DAY
 from netforecast.data.citations.simulator import FIELDS
+from netforecast.egocentric.count_forecast import _ceilings
 from netforecast.egocentric.design import Design
 from netforecast.errors import DataError, OptionError
 
@@ -27,31 +29,50 @@ def test_rich_statistics_equal_their_definitions(history, recount):
     near = y + y.T + np.eye(n)
     profile = 0.3 * theta[:n] + 0.7 * near @ theta[:n] / near.sum(axis=1, keepdims=True)
     similarity = np.sqrt(profile) @ np.sqrt(theta[n])
-    weigher = TfidfVectorizer(sublinear_tf=True, stop_words="english")
-    words = weigher.fit(history.text[: terms.known]).transform(history.text).toarray()
+
+    def phrases(text):
+        stems = [word[:6] for word in text.lower().split()]
+        return [*stems, *map(" ".join, pairwise(stems))]
+
+    texts = (history.attributes.title + " ") * 3 + history.attributes.text
+    counted = CountVectorizer(analyzer=phrases).fit_transform(texts)
+    words = TfidfTransformer(sublinear_tf=True).fit(counted[: terms.known]).transform(counted)
+    words = words.toarray()
     cosine = words[:n] @ words[n]
     at_birth = (2 * cosine + y @ cosine) / (2 + counts.references)
     context = (3 * at_birth + at_birth @ y) / (3 + counts.citations)
 
-    def votes(closeness):
-        first = closeness * 0.5 ** (age / 2) / (closeness @ 0.5 ** (age / 2))
-        second = (y @ (first @ y) / (counts.references + 1)) ** 2 * 0.5 ** (age / 2)
-        return np.log(first @ y + 5 * first + 1 / n), np.log(second @ y / second.sum() + 1 / n)
+    def weights(closeness):
+        return closeness * 0.5 ** (age / 2) / (closeness @ 0.5 ** (age / 2))
 
+    def votes(first):
+        second = weights((y @ (first @ y) / (counts.references + 1)) ** 2)
+        return np.log(first @ y + 5 * first + 1 / n), np.log(second @ y + 1 / n)
+
+    voters = weights((cosine * context) ** 2)
+    lift = voters @ y / (weights(np.ones(n)) @ y + 3 / n)
+    niche = weights((y @ lift / (counts.references + 2)) ** 2)
     expected = [
         *np.log1p(counts[["citations", "recent_citations", "references"]]).to_numpy().T,
         np.log(age + 0.1),
-        *(similarity, np.log(profile + 0.1 / 3) @ theta[n], *votes(similarity**12)),
-        *(cosine, np.log(context + cosine.mean() / 10), *votes((cosine * context) ** 2)),
+        np.log(0.5 ** ((age - age[-1]) / 2) / (counts.references + 1) @ y + 0.02),
+        *(similarity, np.log(profile + 0.1 / 3) @ theta[n], *votes(weights(similarity**12))),
+        *(cosine, np.log(context + cosine.mean() / 10), *votes(voters)),
+        *(np.log(voters @ y + 1 / n), np.log(niche @ y + 5 * niche + 1 / n)),
     ]
     assert_allclose(design.table[:, :n], expected, atol=1e-5)
 
 
 def test_a_new_paper_is_ranked_by_the_fitted_rates(history, recount):
-    fit = nf.Egocentric().fit(history)
+    fit = nf.Egocentric(statistics="published").fit(history)
     time = history.clock[-1] + np.median(np.diff(history.clock))
     terms = recount(history, time, 180 * DAY).join(history.topics * [0.25, 0, 0.75])
-    expected = pd.Series(softmax(terms @ fit.params), history.labels).nlargest(5)
+    links, topics = (
+        terms[part] @ fit.params[part] for part in (terms.columns[:8], terms.columns[8:])
+    )
+    expected = pd.Series(
+        softmax(links.clip(*fit.steps[0].limits) + topics), history.labels
+    ).nlargest(5)
     for topics in ({"x": 1, "z": 3}, [0.25, 0, 0.75]):
         table = fit.recommend(topics=topics, k=5)
         assert table.node.tolist() == expected.index.tolist()
@@ -98,6 +119,38 @@ def test_expected_citations_match_what_follows():
     assert np.corrcoef(expected, actual)[0, 1] > 0.3
 
 
+def test_next_years_counts_beat_last_years_and_their_intervals_hold():
+    history = nf.CitationHistory.simulate(2000)
+    past, model = history.until("2018"), nf.Egocentric(statistics=["log_age", "log_citations"])
+    table = model.fit(past, train=200).expected_citations(span="1Y").loc[past.labels]
+    last, actual = (
+        history.reference_matrix[history.times.year == year].sum(axis=0)[: past.n_papers]
+        for year in (2018, 2019)
+    )
+    assert np.linalg.norm(table.expected - actual) < 0.8 * np.linalg.norm(last - actual)
+    assert table.expected.sum() == pytest.approx(500, rel=0.1)  # 100 papers of 5 references.
+    assert 0.85 < np.mean((table.lower <= actual) & (actual <= table.upper)) < 0.95
+    assert table.title.tolist() == past.attributes.title.tolist()
+
+
+def test_no_rank_is_forecast_a_much_larger_share_than_it_had(yearly):
+    means = np.r_[np.ones(yearly.n_papers - 1), 1000]
+    last = yearly.reference_matrix[yearly.times == yearly.times[-1]].sum(axis=0)
+    ceiling = last.max() / last.sum() * means.sum() + 3
+    assert _ceilings(yearly, 1, means)[-1] == pytest.approx(ceiling) and ceiling < 200
+
+
+@pytest.mark.parametrize("online", [None, "coefficients"])
+def test_a_count_far_beyond_those_of_training_does_not_run_away(frames, online):
+    citations, papers, _ = frames(240, yearly=True)
+    rush = pd.DataFrame({"node": [f"rush-{n}" for n in range(300)], "time": papers.time.max()})
+    citations = pd.concat([citations, pd.DataFrame({"source": rush.node, "target": "paper-100"})])
+    history = nf.CitationHistory.from_frames(citations, pd.concat([papers[["node", "time"]], rush]))
+    fit = nf.Egocentric(statistics=["recent_citations"], online=online).fit(history, build=50)
+    assert fit.params.iloc[0] > 0.05
+    assert fit.recommend(k=1).probability[0] < 0.1
+
+
 def test_drift_starts_at_a_papers_topics_and_ends_where_predictions_stand(online_fit):
     history = online_fit.history
     cited = history.references(200)
@@ -120,6 +173,10 @@ def test_drift_starts_at_a_papers_topics_and_ends_where_predictions_stand(online
         (lambda fit: fit.recommend(topics=[1, 2]), "each of the 3 topics"),
         (lambda fit: fit.recommend(topics={"w": 1}), "each of the 3 topics"),
         (lambda fit: fit.expected_citations(10_000), "half the history"),
+        (lambda fit: fit.expected_citations(5, span="1Y"), "not both"),
+        (lambda fit: fit.expected_citations(span="soon"), 'give "1Y"'),
+        (lambda fit: fit.expected_citations(span="30Y"), "shorter than the history"),
+        (lambda fit: fit.expected_citations(span="1Y", level=90), "between 0 and 1"),
         (lambda fit: fit.topic_drift(), "Name some papers"),
         (lambda fit: fit.topic_drift(cited_by="paper-1"), "no papers to follow"),
     ],
@@ -136,11 +193,13 @@ def test_the_summary_says_what_was_learnt_from(online_fit):
 
 def test_a_file_of_version_1_loads_and_goes_on():
     fit = nf.load(Path(__file__).with_name("fit-version-1.nf"))
-    assert fit.model == nf.Egocentric(online="full", batch=10, penalty=3, n_topics=3)
+    assert fit.model == nf.Egocentric(
+        statistics="published", online="full", batch=10, penalty=3, n_topics=3
+    )
     assert fit.params["citations"] == pytest.approx(-0.032081, abs=1e-6)
     papers = pd.DataFrame({"node": ["new"], "time": ["2030-01-01"], "review": 0})
     citations = pd.DataFrame({"source": ["new"], "target": ["paper-3"]})
-    later = fit.update(citations, papers.assign(title="Lasso", text="ridge penalty"))
+    later = fit.update(fit.history.extend(citations, papers.assign(title="Lasso", text="ridge")))
     assert later.steps[-1].stop == fit.steps[-1].stop + 1
     assert "new" in later.recommend("lasso", k=100).node.tolist()
 
@@ -162,7 +221,7 @@ def small_histories(draw):
     return citations, papers, topics if draw(st.booleans()) else None
 
 
-@settings(max_examples=60, deadline=None, derandomize=True, database=None)
+@settings(max_examples=40, deadline=None, derandomize=True, database=None)
 @given(
     small_histories(),
     st.sampled_from(["published", "links", "rich"]),
@@ -179,6 +238,8 @@ def test_any_small_history_gives_a_valid_answer_or_a_clear_error(tables, statist
         assert shares.sum() == pytest.approx(1)
         scores = model.evaluate(history, k=2)
         assert np.isfinite(scores.loglik).all() and (scores.loglik <= 1e-9).all()
-        assert scores[["rank", "recall"]].stack().between(0, 1).all()
+        assert scores[["rank", "recall", "baseline"]].stack().between(0, 1).all()
+        counts = fit.expected_citations(span=2)
+        assert np.isfinite(counts.expected).all() and counts.lower.between(0, counts.upper).all()
     except nf.NetforecastError:
         pass

@@ -167,7 +167,7 @@ def text_embedding(series):
         (saved_crosscheck, "Stages", "FluxBalance.netseer(weights_opt=8"),
         (lambda s: nf.SOTS().fit(s[-4:]), "Impulse responses", "the likeliest new link joins"),
         (lambda s: nf.SOTS().fit(s).pair(0, 1), "0 and 1", "The probability of a link"),
-        (citations, "Perceived topics", "A ranking by citations so far"),
+        (citations, "Perceived topics", "similarity times popularity"),
         (lambda s: nf.TAOA(epochs=1).fit(s[-3:]), "Likeliest outliers", "TAOA fit to data"),
         (text_embedding, "The vectors of", "DetGP fit"),
     ],

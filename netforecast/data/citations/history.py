@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from netforecast.arrays import Floats, Ints, Pairs
+from netforecast.arrays import Floats, Ints, Mask, Pairs
 from netforecast.data.io.archive import Saveable, saveable
 from netforecast.data.io.columns import match_ids
 from netforecast.data.io.files import FilePath
@@ -19,7 +19,7 @@ from netforecast.data.io.times import date_span
 from netforecast.data.keys import unpack
 from netforecast.data.labels import label_index
 from netforecast.data.periods import as_number
-from netforecast.errors import DataError
+from netforecast.errors import DataError, warn
 from netforecast.presentation import Presentable, Summary
 
 if TYPE_CHECKING:
@@ -39,6 +39,9 @@ def on_clock(times: np.ndarray) -> Floats:
 @dataclass(frozen=True, eq=False, repr=False)
 class CitationHistory(Presentable, Saveable):
     """A growing citation network. An *event* is a paper that cites at least one earlier paper.
+
+    An *outside* work is known only from references. It counts as a paper whose time is that of
+    its first citations. These build its statistics, but only later ones are modelled.
 
     Attributes
     ----------
@@ -69,8 +72,9 @@ class CitationHistory(Presentable, Saveable):
         Parameters
         ----------
         citations : a row for each citation: `source` (citing) and `target` (cited).
-        papers : a row for each paper: `node`, `time` and, if there are any, `title`, `text` and
-            covariates. Times are dates or numbers, such as years.
+        papers : a row for each paper: `node`, `time` and, if there are any, `title`, `text`,
+            `authors` (parted by semicolons), `venue` and covariates. Times are dates or numbers,
+            such as years.
         topics : topic proportions, indexed by node or with a column `node`.
         **options : `source`, `target`, `node`, `time` and `text` name columns whose headers are
             unusual. `unit`, `dayfirst`, `time_format`, `decimal`, `encoding`, `sep` and `header`
@@ -87,7 +91,37 @@ class CitationHistory(Presentable, Saveable):
         """
         from netforecast.data.citations.tables import read_history
 
-        return read_history(citations, papers, topics, None, options)
+        history = read_history(citations, papers, topics, None, options)
+        return history._warned_of(history.notes)
+
+    @classmethod
+    def from_export(
+        cls, export: Table | Sequence[Table], *, outside: bool = True, **options: Any
+    ) -> CitationHistory:
+        """Make a history, by year, from an export of Web of Science, Scopus or OpenAlex.
+
+        References are matched by DOI, or else by author, year and page, title or venue. The
+        summary gives the share that matched.
+
+        Parameters
+        ----------
+        export : a file, a folder or list of files, or a DataFrame with the database's columns.
+        outside : whether the works that are cited but not exported join the risk set, each after
+            the year of its first citation.
+        **options : `encoding`, `sep`, `skip` and `sheet`, as in `read_series`.
+
+        Examples
+        --------
+        >>> small = "Small H, 1973, J AM SOC INFORM SCI, V24, P265"
+        >>> export = {"UT": ["a", "b"], "PY": [2001, 2002], "DI": ["10.1000/a", ""]}
+        >>> export["CR"] = [small, f"{small}; Ames J, 2001, NATURE, DOI 10.1000/A"]
+        >>> history = CitationHistory.from_export(pd.DataFrame(export))
+        >>> history.n_papers, int(history.outside.sum()), history.sizes.tolist()
+        (3, 1, [2])
+        """
+        from netforecast.data.citations.matching import read_export
+
+        return read_export(export, outside, options)
 
     @classmethod
     def simulate(cls, papers: int = 300, *, seed: int = 0) -> CitationHistory:
@@ -106,12 +140,13 @@ class CitationHistory(Presentable, Saveable):
         """Return this history with later papers added, given as in `from_frames`."""
         from netforecast.data.citations.tables import read_history
 
-        return read_history(citations, papers, topics, self, options)
+        history = read_history(citations, papers, topics, self, options)
+        return history._warned_of(history.notes[len(self.notes) :])
 
     def until(self, time: Any) -> CitationHistory:
         """Return the history up to and including a time; "2003" is the whole year."""
         count = self.papers_between(None, time, "time")[1]
-        if self.starts[count] == 0:
+        if count <= self.citers[0]:
             raise DataError(f"Nothing is cited by {time}; the first is at {self.event_times[0]}.")
         return CitationHistory(
             self.labels[:count],
@@ -119,21 +154,6 @@ class CitationHistory(Presentable, Saveable):
             self.pairs[: self.starts[count]],
             self.attributes.iloc[:count],
             None if self.topics is None else self.topics.iloc[:count],
-        )
-
-    def starts_with(self, earlier: CitationHistory, covariates: list[str]) -> bool:
-        """Tell whether this history is another, followed by later papers only."""
-        if self.dated != earlier.dated or self.clock[self.citers[0]] > earlier.clock[-1]:
-            return False
-        start = self.until(earlier.times[-1])
-        own, other = (history.attributes.filter(covariates) for history in (start, earlier))
-        return (
-            start.labels.astype(str).equals(earlier.labels.astype(str))
-            and np.array_equal(start.clock, earlier.clock)
-            and np.array_equal(start.pairs, earlier.pairs)
-            and start.text == earlier.text
-            and np.array_equal(own, other)
-            and pd.DataFrame(start.topics).equals(pd.DataFrame(earlier.topics))
         )
 
     def to_frames(self) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -147,10 +167,13 @@ class CitationHistory(Presentable, Saveable):
         first, last = self.show_times([0, -1])
         holds = ["text"] * self.has_text
         holds += [] if self.topics is None else [f"{self.topics.shape[1]} topics"]
-        holds += [f"the column {name!r}" for name in self.covariates]
+        holds += [f"the column {name!r}" for name in self.covariates if name != "outside"]
+        outside = self.outside.sum()
         sentences = [
-            f"{self.n_papers:,} papers from {first} to {last}. {self.n_events:,} of them make "
-            f"{len(self.pairs):,} citations of earlier ones.",
+            f"{self.n_papers - outside:,} papers from {first} to {last}"
+            + (f", and {outside:,} outside works" if outside else "")
+            + f". {self.n_events:,} of the papers make {self.sizes.sum():,} citations of earlier "
+            + ("papers, or of works cited earlier." if outside else "ones."),
             *([f"The papers have {', '.join(holds)}."] if holds else []),
         ]
         return Summary("Citation history", [*sentences, *self.notes])
@@ -212,26 +235,52 @@ class CitationHistory(Presentable, Saveable):
         return np.r_[0, np.bincount(self.citing, minlength=self.n_papers).cumsum()]
 
     @cached_property
+    def first_citations(self) -> Mask:
+        """Whether each citation is among those that made an outside work known."""
+        return (self.clock[self.citing] == self.clock[self.cited]) & (self.citing != self.cited)
+
+    @cached_property
+    def outside(self) -> Mask:
+        """Whether each paper is known only from references."""
+        return np.bincount(self.cited[self.first_citations], minlength=self.n_papers) > 0
+
+    @cached_property
+    def stops(self) -> Ints:
+        """Where each paper's citations of papers at risk end. Any first citations follow them."""
+        firsts = np.bincount(self.citing[self.first_citations], minlength=self.n_papers)
+        return self.starts[1:] - firsts
+
+    @cached_property
     def citers(self) -> Ints:
         """The paper of each event."""
-        return np.flatnonzero(np.diff(self.starts))
+        return np.flatnonzero(self.stops - self.starts[:-1])
 
     @cached_property
     def sizes(self) -> Ints:
-        """The number of references in each event."""
-        return np.diff(self.starts)[self.citers]
+        """The number of papers at risk that each event cites."""
+        return (self.stops - self.starts[:-1])[self.citers]
 
     @cached_property
     def reference_matrix(self) -> sparse.csr_array:
-        """A 1 wherever the row's paper cites the column's."""
+        """A 1 wherever the row's paper cites the column's, which was at risk."""
         from scipy import sparse
 
-        entries = np.ones(len(self.pairs)), self.cited, self.starts
-        return sparse.csr_array(entries, shape=(self.n_papers, self.n_papers))
+        cited = self.cited[~self.first_citations]
+        starts = np.r_[0, np.cumsum(self.stops - self.starts[:-1])]
+        return sparse.csr_array((np.ones(len(cited)), cited, starts), (self.n_papers,) * 2)
+
+    @cached_property
+    def first_citers(self) -> sparse.csr_array:
+        """For each outside work, a row that averages over the papers that made it known."""
+        from scipy import sparse
+
+        works, citers = self.cited[self.first_citations], self.citing[self.first_citations]
+        shares = 1 / np.bincount(works)[works]
+        return sparse.csr_array((shares, (works, citers)), (self.n_papers,) * 2)
 
     def references(self, paper: int) -> Ints:
-        """Return the codes that a paper cites."""
-        return self.cited[self.starts[paper] : self.starts[paper + 1]]
+        """Return the codes of the papers at risk that a paper cites."""
+        return self.cited[self.starts[paper] : self.stops[paper]]
 
     def codes(self, papers: Sequence[Hashable]) -> Ints:
         """Return the codes of some labels, refusing any that is unknown."""
@@ -264,10 +313,20 @@ class CitationHistory(Presentable, Saveable):
         start = 0 if first is None else self._papers_around(first, option)[0]
         return start, self.n_papers if last is None else self._papers_around(last, option)[1]
 
+    def show_papers(self, papers: Sequence[Hashable]) -> list[str]:
+        """Name some papers by their titles, and by their labels where they have none."""
+        titles = self.attributes.get("title", pd.Series("", range(self.n_papers)))
+        return [titles[code] or str(self.labels[code]) for code in self.codes(papers)]
+
     def show_times(self, papers: Any) -> list[str]:
         """Write some papers' times for a sentence."""
         times = self.times[papers]
         return list(times.strftime("%Y-%m-%d")) if self.dated else [f"{t:.15g}" for t in times]
+
+    def _warned_of(self, notes: Sequence[str]) -> CitationHistory:
+        if notes:
+            warn(" ".join(notes))
+        return self
 
     def _clock_at(self, event: int) -> float:
         return self.clock[self.citers[event]]
@@ -281,3 +340,12 @@ class CitationHistory(Presentable, Saveable):
             raise DataError(f"The papers' times are numbers, so {option} cannot take {time!r}.")
         tick = float(as_number(time) or time)
         return [int(self.clock.searchsorted(tick, side)) for side in ("left", "right")]
+
+
+def check_is_history(value: Any, user: str) -> None:
+    """Refuse anything but a `CitationHistory`."""
+    if not isinstance(value, CitationHistory):
+        raise DataError(
+            f"{user} takes a CitationHistory, not a {type(value).__name__}. Make one with "
+            "from_export or from_frames, or add new tables to one with its extend."
+        )

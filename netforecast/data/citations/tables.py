@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from netforecast.arrays import Ints, Pairs
+from netforecast.arrays import Ints, Mask, Pairs
 from netforecast.data.build.attributes import blank_as_missing, node_column
 from netforecast.data.citations.history import CitationHistory, Table, on_clock
 from netforecast.data.io.columns import (
@@ -27,7 +27,7 @@ from netforecast.data.io.tables import TABLE_OPTIONS, read_table, sheet_names
 from netforecast.data.io.times import parse_times
 from netforecast.data.keys import pack, union
 from netforecast.data.labels import SIDES
-from netforecast.errors import DataError, check_choice, warn
+from netforecast.errors import DataError, check_choice
 
 COLUMN_OPTIONS = ("source", "target", "node", "time", "text")
 TIME_OPTIONS = ("unit", "dayfirst", "time_format", "decimal")
@@ -48,7 +48,11 @@ def read_history(
     with _opened("papers", papers, layouts) as (table, key):
         labels, times, attributes = _read_papers(table, key, earlier, options)
     with _opened("citations", citations, layouts, may_be_empty=earlier is not None) as (table, _):
-        pairs, notes = _read_citations(table, labels, times, earlier, options)
+        outside = np.zeros(len(labels), bool)
+        if "outside" in attributes:
+            marks = attributes["outside"].astype(str).str.lower() == "true"
+            outside[len(labels) - len(attributes) :] = marks
+        pairs, notes = _read_citations(table, labels, times, outside, earlier, options)
     shares = None
     if topics is not None:
         with _opened("topics", topics, layouts) as (table, key):
@@ -60,8 +64,6 @@ def read_history(
         attributes = _append("papers' other columns", earlier.attributes, attributes)
         if shares is not None or earlier.topics is not None:
             shares = _append("topics", earlier.topics, shares)
-    if notes:
-        warn(" ".join(notes))
     kept_notes = (*(earlier.notes if earlier else ()), *notes)
     return CitationHistory(labels, pd.Index(times), pairs, attributes, shares, kept_notes)
 
@@ -169,18 +171,20 @@ def _read_citations(
     table: pd.DataFrame,
     labels: pd.Index,
     times: np.ndarray,
+    outside: Mask,
     earlier: CitationHistory | None,
     options: Mapping[str, Any],
 ) -> tuple[Pairs, list[str]]:
     ends = [find_column(table, role, options.get(role)) for role in ("source", "target")]
     citing, cited = (match_ids(column, labels) for column in ends)
     clock = on_clock(times)
+    is_first = outside[cited] & ~np.isin(cited, citing)
     faults = {
         "by a paper that is not among the papers": citing < 0,
         "of a paper that is not among the papers": cited < 0,
         "by a paper that was in the history before": citing < (earlier.n_papers if earlier else 0),
         "of the citing paper itself": citing == cited,
-        "of a paper of the same time": clock[citing] == clock[cited],
+        "of a paper of the same time": (clock[citing] == clock[cited]) & ~is_first,
         "of a later paper": clock[citing] < clock[cited],
     }
     kept, counts = np.ones(len(table), bool), {}
