@@ -14,6 +14,7 @@ from netforecast.data.risk import RiskSet
 USUAL_EXAMPLES = 10
 _FEWEST, _MOST = 4, 32
 _FEW_LINKS, _MANY_LINKS = 200, 3_000
+_VAST = 2_000_000  # With so many pairs, a further origin costs seconds and teaches little.
 _OLDEST_WEIGHT = 0.3
 _IN_PHASE = 4
 _SIZE_DECAY, _SILENCE_DECAY = 0.5, 0.85
@@ -75,7 +76,8 @@ def choose_examples(
             break
     events = np.cumsum(_rarer_links(calendar)[[example.target for example in found]])
     few, many = np.searchsorted(events, [_FEW_LINKS, _MANY_LINKS * usual / USUAL_EXAMPLES]) + 1
-    found = found[: max(_FEWEST, few, min(many, usual))]
+    fewest = _FEWEST if len(calendar.history.pairs) < _VAST else _FEWEST // 2
+    found = found[: max(fewest, few, min(many, usual))]
     fading = _OLDEST_WEIGHT ** (1 / max(len(found), usual))
     return sorted(example._replace(weight=fading**age) for age, example in enumerate(found))
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -39,7 +40,7 @@ from netforecast.pairs.features import Features
 from netforecast.pairs.origins import Origin, origins
 from netforecast.pairs.sampling import BLOCK
 from netforecast.progress import track
-from netforecast.threads import one_blas_thread
+from netforecast.threads import one_blas_thread, threaded_map
 
 _PERIOD_FEATURES = "log size of the period forecast", "log periods ahead"
 _CYCLES_BACK = 6
@@ -184,15 +185,21 @@ class LinkLearner(ProbabilityFit):
         """Yield, block by block, a kind, the rows of the pairs of that kind and their features."""
         lead, steps = learnable_lead(self.eventful, h), self.eventful.steps(h)
         period = expected_log_size(self.eventful, h, lead), np.log(lead)
-        for start in range(0, len(pairs), BLOCK):
-            block = pairs[start : start + BLOCK]
+
+        def describe(start: int) -> list[tuple[int, Ints, Floats]]:
+            block, found = pairs[start : start + BLOCK], []
             kinds = kinds_of(self.now, block, self._growing)
             rows = [np.flatnonzero(kinds == kind) for kind in range(len(KINDS))]
             if self._growing:
-                yield KEPT, start + rows[KEPT], np.zeros((0, 0))
+                found.append((KEPT, start + rows[KEPT], np.zeros((0, 0))))
                 rows[KEPT] = rows[KEPT][:0]
             for kind, features in self._design(self.now, [block[r] for r in rows], steps, period):
-                yield kind, start + rows[kind], features
+                found.append((kind, start + rows[kind], features))
+            return found
+
+        # The first block runs alone, and leaves what the others share in the model's caches.
+        yield from describe(0)
+        yield from chain.from_iterable(threaded_map(describe, range(BLOCK, len(pairs), BLOCK)))
 
     def _estimate_effects(self, lead: int, cov_type: str) -> Iterator[tuple[str, Effects]]:
         batches, none = self._batches(lead), np.zeros(0, np.int64)

@@ -162,8 +162,8 @@ class _Walk:
         kept = (_ADDED != _WEIGHT) | series.weighted
         self._names, self._added = [*compress(SUMS, kept)], _ADDED[kept]
         self._powers = _DECAYS[kept] ** np.arange(len(series))[:, None]
-        self._sums = np.zeros((count, len(self._names)))
-        self._latest, self._last_event = np.zeros(count, np.int64), np.zeros(count)
+        self._sums = np.zeros((count, len(self._names)), np.float32)
+        self._latest, self._last_event = np.zeros(count, np.int32), np.zeros(count)
         self._eventful = np.flatnonzero(np.bincount(history.records.snapshot))
         weights = history.records.weights
         self._unit = 1.0 if weights is None else abs(float(weights[np.argmax(weights != 0)])) or 1.0
@@ -178,7 +178,7 @@ class _Walk:
         seen, n = np.flatnonzero(history.first_linked <= t), series.known_at(t)
         pairs = history.pairs[seen]
         sums = np.empty((len(self._names), len(seen)), np.float32)
-        by_slot = np.zeros((n * (1 + series.directed), len(self._names)))
+        by_slot = np.zeros((n * (1 + series.directed), len(self._names)), np.float32)
         slot_last_event = np.full(len(by_slot), -1.0)
         state = self._sums, self._latest, self._last_event
         _read_sums(
@@ -191,7 +191,7 @@ class _Walk:
             dict(zip(self._names, sums, strict=True)),
             history.first_linked[seen],
             self._last_event[seen],
-            dict(zip(self._names, by_slot.T.astype(np.float32, order="C"), strict=True)),
+            dict(zip(self._names, by_slot.T.copy(), strict=True)),
             slot_last_event,
         )
 

@@ -8,6 +8,7 @@ from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.data.keys import stable_order, unpack
 from netforecast.kernels import kernel
 from netforecast.pairs.history import node_sums
+from netforecast.pairs.ranking import rising_order
 
 STRONGEST = 10
 """Three-step paths follow only so many of a node's ties, so that no hub makes them quadratic."""
@@ -46,8 +47,7 @@ class Proximity:
 
     def __init__(self, pairs: Pairs, weights: Floats, n: int) -> None:
         weights = np.ascontiguousarray(weights, np.float32)
-        # The bits of a positive float sort as its value does.
-        order = stable_order(np.int32(2**31 - 1) - np.add(*weights).view(np.int32))
+        order = rising_order(-np.add(*weights))
         self._degree = node_sums(pairs, n)
         self._start = np.zeros(n + 1, np.int64)
         self._degree.cumsum(out=self._start[1:])
@@ -67,8 +67,8 @@ class Proximity:
         hub, other = np.where(busier, source, target), np.where(busier, target, source)
         sums = np.empty((5, len(pairs)), np.float32)
         graph = self._start, self._neighbour, self._weight, self._inverse, self._root
-        near = np.zeros((len(self._root), 3), np.float32)
-        _sum_paths(*graph, hub, other, stable_order(hub), strongest, near, sums)
+        spread = np.zeros_like(self._inverse), np.zeros_like(self._root)
+        _sum_paths(*graph, hub, other, stable_order(hub), strongest, *spread, sums)
         return Paths(sums[:2], sums[2:4], sums[4])
 
     def two_step_walks(self, count: int, random: np.random.Generator) -> tuple[Ints, Ints]:
@@ -126,6 +126,7 @@ def _sum_paths(
     order: Ints,
     strongest: int,
     near: Floats,
+    last_step: Floats,
     sums: Floats,
 ) -> None:
     # The busier end's ties are spread out once for all its pairs, and only the other's are walked.
@@ -134,28 +135,31 @@ def _sum_paths(
         if hubs[pair] != hub:
             if hub >= 0:
                 for i in range(start[hub], start[hub + 1]):
-                    near[neighbour[i], 0] = near[neighbour[i], 1] = near[neighbour[i], 2] = 0
+                    near[neighbour[i], 0] = near[neighbour[i], 1] = last_step[neighbour[i]] = 0
             hub = hubs[pair]
             for i in range(start[hub], start[hub + 1]):
                 z = neighbour[i]
                 near[z, 0] += weight[i, 0]
                 near[z, 1] += weight[i, 1]
-                near[z, 2] += weight[i, 1] * root[z] * root[z]
+                last_step[z] += weight[i, 1] * root[z] * root[z]
         other = others[pair]
         recent = lasting = recent_share = lasting_share = far = np.float32(0)
         for i in range(start[other], start[other + 1]):
             z = np.uint32(neighbour[i])
+            if last_step[z] == 0:
+                continue
             by_recent, by_lasting = weight[i, 0] * near[z, 0], weight[i, 1] * near[z, 1]
             recent += by_recent
             lasting += by_lasting
             recent_share += by_recent * inverse[z, 0]
             lasting_share += by_lasting * inverse[z, 1]
-        steps = strongest * (near[other, 1] == 0)
+        steps = strongest * (last_step[other] == 0)
         for i in range(start[other], min(start[other + 1], start[other] + steps)):
             z, onward = neighbour[i], np.float32(0)
             for j in range(start[z], min(start[z + 1], start[z] + strongest)):
-                onward += weight[np.uint64(j), 1] * near[np.uint32(neighbour[np.uint64(j)]), 2]
-            far += weight[i, 1] * root[z] * root[z] * onward
+                onward += weight[np.uint64(j), 1] * last_step[np.uint32(neighbour[np.uint64(j)])]
+            if onward:
+                far += weight[i, 1] * root[z] * root[z] * onward
         sums[0, pair], sums[1, pair] = recent, lasting
         sums[2, pair], sums[3, pair] = recent_share, lasting_share
         sums[4, pair] = far * root[other] * root[hub]

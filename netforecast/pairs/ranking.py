@@ -1,8 +1,9 @@
-"""The few best of many values, found without sorting them. Ties go to the earliest."""
+"""Rank values, or find the few best without sorting them. Ties go to the earliest."""
 
 import numpy as np
 
 from netforecast.arrays import Floats, Ints
+from netforecast.data.keys import stable_order
 
 
 def smallest(values: Floats, count: int) -> Ints:
@@ -27,3 +28,14 @@ def largest(values: Floats, count: int) -> Ints:
     """
     positive = np.flatnonzero(values > 0)
     return positive[smallest(-values[positive], count)]
+
+
+def rising_order(values: Floats) -> Ints:
+    """Return the stable argsort of values in single precision, many times faster than NumPy's.
+
+    >>> rising_order(np.array([0.5, -1, 0.5, -2]))
+    array([3, 1, 0, 2])
+    """
+    # The bits of a positive float sort as its value does, and a negative one's once flipped.
+    bits = values.astype(np.float32).view(np.int32)
+    return stable_order((bits ^ (bits >> 31 | np.int32(-(2**31)))).view(np.uint32))

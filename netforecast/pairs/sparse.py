@@ -6,6 +6,9 @@ from scipy.sparse import csr_array
 from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.data.keys import pack, unpack
 from netforecast.kernels import kernel
+from netforecast.threads import run_chunks
+
+_ROWS_A_CHUNK = 20_000
 
 
 def adjacency(pairs: Pairs, weights: Floats, n: int) -> csr_array:
@@ -43,11 +46,19 @@ def pruned_product(
     if without is not None:
         starts, skipped, _ = _arrays(without)
     reach = np.r_[0, np.cumsum(np.diff(right.indptr)[left.indices])][left.indptr]
-    room = int(np.minimum(np.diff(reach), min(keep, width)).sum())
-    data, indices, indptr = np.empty(room), np.empty(room, np.int32), np.zeros(n + 1, np.int32)
-    work = np.zeros(width), np.empty(width + 1, np.int32)
-    _product(*_arrays(left), *_arrays(right), starts, skipped, keep, *work, indptr, indices, data)
-    return csr_array((data[: indptr[-1]], indices[: indptr[-1]], indptr), shape=(n, width))
+    indptr = np.zeros(n + 1, np.int32)
+    np.minimum(np.diff(reach), min(keep, width)).cumsum(out=indptr[1:])
+    data, indices = np.zeros(indptr[-1]), np.zeros(indptr[-1], np.int32)
+    given = *_arrays(left), *_arrays(right), starts, skipped, keep
+
+    def multiply(rows: slice) -> None:
+        work = np.zeros(width), np.empty(width + 1, np.int32)
+        _product(rows.start, rows.stop, *given, *work, indptr, indices, data)
+
+    run_chunks(multiply, n, max(_ROWS_A_CHUNK, width // 16), "Following paths")
+    product = csr_array((data, indices, indptr), shape=(n, width))
+    product.eliminate_zeros()
+    return product
 
 
 def strongest(matrix: csr_array, keep: int) -> csr_array:
@@ -95,6 +106,8 @@ def _arrays(matrix: csr_array) -> tuple[Ints, Ints, Floats]:
 
 @kernel()
 def _product(
+    first_row: int,
+    stop: int,
     left_start: Ints,
     left_column: Ints,
     left_value: Floats,
@@ -110,7 +123,7 @@ def _product(
     column: Ints,
     value: Floats,
 ) -> None:
-    for row in range(len(start) - 1):
+    for row in range(first_row, stop):
         reached = 0
         for i in range(left_start[row], left_start[row + 1]):
             middle, factor = left_column[i], left_value[i]
@@ -135,7 +148,6 @@ def _product(
                 column[slot], value[slot] = column[slot - 1], value[slot - 1]
                 slot -= 1
             column[slot], value[slot] = end, total
-        start[row + 1] = first + kept
 
 
 @kernel()

@@ -13,7 +13,7 @@ from netforecast.data.keys import unpack
 from netforecast.fluxbalance.optimise.constraints import Constraints
 from netforecast.kernels import kernel
 from netforecast.pairs.history import slots
-from netforecast.pairs.ranking import largest
+from netforecast.pairs.ranking import largest, rising_order
 
 _CHOICE = 2
 
@@ -21,8 +21,9 @@ _CHOICE = 2
 def anchored(constraints: Constraints, degrees: Floats, sure: Mask, active: int) -> Constraints:
     """Require edges for the known nodes' least degrees, the `sure` nodes and so many in all."""
     c, n = constraints, constraints.degree_bounds.shape[1]
-    required, nodes = c.required.copy(), np.array(unpack(c.pairs))
-    rows = np.array([*slots(c.series, c.pairs, n, c.new_sides), c.degree_bounds.size + c.kinds])
+    required, nodes = c.required.copy(), np.array(unpack(c.pairs), np.int32)
+    rows = np.array([*slots(c.series, c.pairs, n, c.new_sides), c.kinds], np.int32)
+    rows[2] += c.degree_bounds.size
     bounds = np.r_[c.degree_bounds.ravel(), c.edge_bounds]
     used = np.bincount(rows[:, required].ravel(), minlength=len(bounds))
     room = (bounds - used).astype(np.int64)
@@ -61,7 +62,7 @@ def _worth_trying(c: Constraints, nodes: Ints, rows: Ints, short: Floats) -> Int
     worth |= (scores >= best[nodes[0]]) | (scores >= best[nodes[1]])
     failed = short > np.bincount(rows[:2, worth].ravel(), minlength=len(short))
     chosen = np.flatnonzero((worth | failed[rows[0]] | failed[rows[1]]) & (scores > 0))
-    return chosen[np.argsort(-scores[chosen], kind="stable")]
+    return chosen[rising_order(-scores[chosen])]
 
 
 def _by_cost_a_node(c: Constraints, best: Ints) -> Ints:
@@ -71,7 +72,7 @@ def _by_cost_a_node(c: Constraints, best: Ints) -> Ints:
     """
     known, edges = best[c.kinds[best] == 0], int(c.edge_bounds[0] - c.required.sum())
     cost = c.scores[known[min(edges, len(known) - 1)]] - c.scores[known] if len(known) else known
-    order = np.argsort(np.r_[cost, cost / 2], kind="stable")
+    order = rising_order(np.r_[cost, cost / 2])
     return np.r_[2 * known, 2 * known + 1][order]
 
 
@@ -90,9 +91,13 @@ def _take(
 
     An entry of `order` is twice a column, plus 1 if it must meet a need at both its ends.
     """
+    sparing = False
     for last_resort in range(2):
+        if last_resort and not sparing:
+            break
         for entry in order:
             column, both = entry // 2, entry % 2 or (wanted > edges and not last_resort)
+            sparing |= wanted > edges
             source, target = ends[0, column], ends[1, column]
             gain = int(need[source] > 0) + int(need[target] > 0)
             if wanted <= 0 or taken[column] or gain < 1 + both:
