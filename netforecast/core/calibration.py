@@ -39,7 +39,7 @@ def calibrate(scores: Floats, linked: Mask, background: float) -> Calibration:
         # The outcomes do not bear the scores out, but the model's ranking must survive.
         middle = features.mean() if len(scores) else 0.0
         rate = logit((linked.sum() + 0.5) / (len(linked) + 1))
-        curve = Logistic(np.array([rate - _LEAST_SLOPE * middle, _LEAST_SLOPE]), curve.bse)
+        curve = Logistic(np.array([rate - _LEAST_SLOPE * middle, _LEAST_SLOPE]))
     return Calibration(background, curve)
 
 

@@ -23,10 +23,7 @@ def propensities(origin: Origin, sample: Sample, probabilities: Floats) -> Float
     source, target = (past[:, end] for end in slots(series, sample.pairs, origin.n))
     has_roles = series.directed or series.bipartite
     design = np.vstack([source, target]) if has_roles else source + target
-    # Each pair enters twice: as linked, by its probability, and as unlinked, by the rest.
-    linked = np.repeat([True, False], len(probabilities))
-    weights = np.tile(sample.weights, 2) * np.append(probabilities, 1 - probabilities)
-    slopes = fit_logistic(np.tile(design, 2), linked, weights).params[1:].reshape(-1, len(past))
+    slopes = fit_logistic(design, probabilities, sample.weights).params[1:].reshape(-1, len(past))
     as_source, as_target = np.einsum("rf,fs->rs", slopes[[0, -1]], past)
     is_target = np.arange(len(as_source)) >= origin.n if series.sides is None else series.sides == 1
     logs = np.where(is_target, as_target, as_source)

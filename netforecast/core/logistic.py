@@ -6,18 +6,18 @@ import numpy as np
 
 from netforecast.arrays import Floats, Mask
 
-_MAX_STEPS = 30
+_MOST_STEPS = 30
 _TOLERANCE = 0.1
 
 
 def expit(log_odds: Floats) -> Floats:
     """Turn log odds into probabilities."""
-    return 1 / (1 + np.exp(-np.clip(log_odds, -35, 35)))
+    return 1 / (1 + np.exp(-np.minimum(np.maximum(log_odds, -35), 35)))
 
 
 def logit(probability: Floats | float) -> Floats:
     """Turn probabilities into finite log odds."""
-    inside = np.clip(probability, 1e-15, 1 - 1e-15)
+    inside = np.minimum(np.maximum(probability, 1e-15), 1 - 1e-15)
     return np.log(inside) - np.log1p(-inside)
 
 
@@ -31,7 +31,6 @@ class Logistic:
     """
 
     params: Floats
-    bse: Floats
     left_out: Floats = field(default_factory=lambda: np.zeros(0))
 
     def log_odds(self, features: Floats) -> Floats:
@@ -45,54 +44,57 @@ class Logistic:
 
 def fit_logistic(
     features: Floats,
-    outcome: Mask,
+    outcome: Mask | Floats,
     weights: Floats | None = None,
     ridge: float = 1.0,
     least_spread: float = 0.0,
     offset: Floats | None = None,
+    leave_out: bool = False,
 ) -> Logistic:
     """Regress an outcome on features shaped (features, cases), in the features' precision.
 
     Slopes of standardised features have a normal prior of precision `ridge`, and the intercept a
     weak one, so separated or constant outcomes give finite estimates. `weights` are inverse
-    sampling rates, and the standard errors are sandwich estimates that allow for them. A feature is
-    never scaled by less than `least_spread`, lest one that barely varies get a steep slope.
-    An `offset` is added to the log odds, and must be added to predictions too.
+    sampling rates, and an outcome may be a probability. A feature is never scaled by less than
+    `least_spread`, lest one that barely varies get a steep slope. An `offset` is added to the log
+    odds, and must be added to predictions too. `leave_out` asks for `left_out`.
+
+    The fit is for prediction. Coefficients that are reported come from `core.glm`.
     """
     k, n = features.shape
     if n == 0:
-        return Logistic(np.zeros(k + 1), np.full(k + 1, np.nan))
+        return Logistic(np.zeros(k + 1))
     weights = np.ones(n) if weights is None else weights
     real = np.result_type(features, np.float32).type
     centre = features.mean(axis=1, dtype=float).astype(real)
-    design = np.ones((k + 1, n), real)
+    design = np.empty((k + 1, n), real)
+    design[0] = 1
     np.subtract(features, centre[:, None], out=design[1:])
     spread = np.sqrt(np.einsum("fc,fc->f", design[1:], design[1:]) / n)
     spread = np.where(spread < 1e-9, np.inf, np.maximum(spread, least_spread))
-    design[1:] /= spread[:, None]
+    design[1:] *= (1 / spread).astype(real)[:, None]
     precision, prior = np.full(k + 1, float(ridge)), np.zeros(k + 1)
     precision[0] = min(ridge, 1) / 100
+    events, others = weights * outcome, weights - weights * outcome
     if offset is None:
-        prior[0] = logit(((weights * outcome).sum() + 0.5) / (weights.sum() + 1))
+        prior[0] = logit((events.sum() + 0.5) / (weights.sum() + 1))
 
     def loss(beta: Floats) -> tuple[float, Floats, Floats]:
         log_odds = np.einsum("f,fc->c", beta.astype(real), design).astype(float)
         if offset is not None:
             log_odds += offset
         fitted = expit(log_odds)
-        likelihood = (weights * np.log(np.where(outcome, fitted, 1 - fitted))).sum()
+        likelihood = (events * np.log(fitted) + others * np.log(1 - fitted)).sum()
         return precision @ (beta - prior) ** 2 / 2 - likelihood, log_odds, fitted
 
-    def gram(by_case: Floats) -> Floats:
-        scaled = design * by_case.astype(real)
-        return scaled @ scaled.T + np.diag(precision)
-
-    beta = prior
+    beta, penalty, scaled = prior, np.diag(precision), np.empty_like(design)
     value, log_odds, fitted = loss(beta)
-    for _ in range(_MAX_STEPS):
-        residuals, variances = weights * (outcome - fitted), weights * fitted * (1 - fitted)
-        gradient = np.einsum("fc,c->f", design, residuals.astype(real)) - precision * (beta - prior)
-        information = gram(np.sqrt(variances))
+    for _ in range(_MOST_STEPS):
+        expected = weights * fitted
+        residuals, variances = (events - expected).astype(real), expected * (1 - fitted)
+        gradient = np.einsum("fc,c->f", design, residuals) - precision * (beta - prior)
+        np.multiply(design, np.sqrt(variances, dtype=real), out=scaled)
+        information = scaled @ scaled.T + penalty
         step = np.linalg.solve(information, gradient)
         while (trial := loss(beta + step))[0] > value + _TOLERANCE:
             step /= 2
@@ -101,12 +103,10 @@ def fit_logistic(
         if gradient @ step < _TOLERANCE:
             break
 
-    residuals = weights * (outcome - fitted)
-    covariance = np.linalg.inv(information)
-    reach = np.einsum("fc,fc->c", covariance.astype(real) @ design, design)
-    left_out = log_odds - reach * residuals / np.maximum(1 - reach * variances, 1e-3)
-    to_original = np.diag(np.append(1, 1 / spread))
-    to_original[0, 1:] = -centre / spread
-    bread = to_original @ covariance
-    variance = ((bread @ gram(residuals)) * bread).sum(axis=1)
-    return Logistic(to_original @ beta, np.sqrt(np.maximum(variance, 0)), left_out)
+    slopes = beta[1:] / spread
+    params = np.concatenate([[beta[0] - slopes @ centre], slopes])
+    if not leave_out:
+        return Logistic(params)
+    np.matmul(np.linalg.inv(information).astype(real), design, out=scaled)
+    reach, residuals = np.einsum("fc,fc->c", scaled, design), events - weights * fitted
+    return Logistic(params, log_odds - reach * residuals / np.maximum(1 - reach * variances, 1e-3))

@@ -10,7 +10,7 @@ from netforecast.core.logistic import Logistic, expit, fit_logistic
 _RIDGE = 60.0
 _FEW_EVENTS = 30
 _LEAST_SPREAD = 0.25
-_KNOTS = (0.15, 0.5, 0.85)
+_KNOTS = np.array([0.15, 0.5, 0.85])
 _CURVE_RIDGE = 30.0
 _LEAST_SLOPE = 0.2
 _FEW_MISTAKES, _MOST_FITS = 0.2, 3
@@ -27,7 +27,8 @@ class Curve:
     @classmethod
     def fit(cls, log_odds: Floats, linked: Mask, weights: Floats) -> "Curve":
         """Fit the curve to log odds that did not see their own outcomes, starting from a line."""
-        knots = np.quantile(log_odds[linked] if linked.any() else log_odds, _KNOTS)
+        rising = np.sort(log_odds[linked] if linked.any() else log_odds)
+        knots = rising[(_KNOTS * len(rising)).astype(int)]
         pieces = _pieces(log_odds, knots)
         bends = fit_logistic(pieces, linked, weights, _CURVE_RIDGE, 1.0, log_odds)
         slopes = np.maximum(1 + bends.params[1:], _LEAST_SLOPE)
@@ -39,8 +40,8 @@ class Curve:
 
 def _pieces(values: Floats, knots: Floats) -> Floats:
     """Split each value's distance from the first knot among the stretches between knots."""
-    lows, highs = np.append(-np.inf, knots)[:, None], np.append(knots, np.inf)[:, None]
-    return np.clip(values, lows, highs) - np.append(knots[0], knots)[:, None]
+    edges = np.array([-np.inf, *knots, np.inf])[:, None]
+    return np.minimum(np.maximum(values, edges[:-1]), edges[1:]) - np.maximum(edges[:-1], knots[0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +65,7 @@ class LinkRegression:
         # Features overlap and periods differ, so shrinking pays; but a few cases must count.
         ridge = _RIDGE * min((events + 1) / _FEW_EVENTS, 1)
         for _ in range(_MOST_FITS):
-            logistic = fit_logistic(features, linked, weights, ridge, _LEAST_SPREAD)
+            logistic = fit_logistic(features, linked, weights, ridge, _LEAST_SPREAD, leave_out=True)
             # Where even cases left out are all but never mistaken, there is no noise to shrink.
             if weights[(logistic.left_out > 0) != linked].sum() >= _FEW_MISTAKES * events:
                 break

@@ -16,9 +16,8 @@ def cases():
 def test_without_a_penalty_it_is_statsmodels_logit(cases):
     features, outcome = cases
     ours = fit_logistic(features, outcome, ridge=1e-9)
-    theirs = sm.Logit(outcome, sm.add_constant(features.T)).fit(disp=0, cov_type="HC0")
+    theirs = sm.Logit(outcome, sm.add_constant(features.T)).fit(disp=0)
     np.testing.assert_allclose(ours.params, theirs.params, rtol=1e-4)
-    np.testing.assert_allclose(ours.bse, theirs.bse, rtol=1e-2)
     np.testing.assert_allclose(ours.predict(features), theirs.predict(), atol=1e-4)
 
 
@@ -27,10 +26,14 @@ def test_weights_count_as_repeated_cases(cases):
     weights = np.where(outcome, 1, 7)
     ours = fit_logistic(features, outcome, weights.astype(float), ridge=1e-9)
     repeated = sm.Logit(outcome.repeat(weights), sm.add_constant(features.T.repeat(weights, 0)))
-    groups = {"groups": np.arange(3000).repeat(weights), "use_correction": False}
-    theirs = repeated.fit(disp=0, cov_type="cluster", cov_kwds=groups)
+    theirs = repeated.fit(disp=0)
     np.testing.assert_allclose(ours.params, theirs.params, rtol=1e-4)
-    np.testing.assert_allclose(ours.bse, theirs.bse, rtol=1e-2)
+
+
+def test_probabilities_as_outcomes_give_back_their_own_coefficients(cases):
+    chance = expit(-3 + np.array([1, 0.03, -40]) @ cases[0])
+    params = fit_logistic(cases[0], chance, ridge=1e-9).params
+    np.testing.assert_allclose(params, [-3, 1, 0.03, -40], rtol=1e-3)
 
 
 def test_the_penalty_does_not_depend_on_the_features_units(cases):
@@ -47,14 +50,14 @@ def test_degenerate_data_give_probabilities(cut):
     x = np.arange(20.0)
     features = np.array([x, 2 * x, np.ones(20)])
     fit = fit_logistic(features, x > cut)
-    assert np.isfinite(fit.bse).all()
+    assert np.isfinite(fit.params).all()
     assert fit.params[3] == 0
     assert ((fit.predict(features) > 0.5) == (x > cut)).all()
 
 
 def test_left_out_log_odds_are_close_to_those_of_refits(cases):
     features, outcome = cases[0][:, :150], cases[1][:150]
-    fit = fit_logistic(features, outcome, ridge=1e-9)
+    fit = fit_logistic(features, outcome, ridge=1e-9, leave_out=True)
     design = sm.add_constant(features.T)
     refits = [
         design[i] @ sm.Logit(np.delete(outcome, i), np.delete(design, i, 0)).fit(disp=0).params
