@@ -16,7 +16,12 @@ from netforecast.embeddings.past import Past
 from netforecast.embeddings.ttgwnn import merge_orders
 from netforecast.embeddings.walks import Walker
 
-TEMPORAL = {"TT-GWNN": nf.TTGWNN(), "ST-HN": nf.STHN(), "TAOA": nf.TAOA()}
+TEMPORAL = {
+    "Spectral": nf.Spectral(),
+    "TT-GWNN": nf.TTGWNN(),
+    "ST-HN": nf.STHN(),
+    "TAOA": nf.TAOA(),
+}
 WALKS = 40
 
 

@@ -1,50 +1,53 @@
-"""TT-GWNN, ST-HN and TAOA beside simple baselines: links, node classes and planted outliers.
+"""The embeddings of a series beside baselines: first links, node classes, movers and outliers.
 
 A model is fitted before the test snapshots and updated, with no retraining, up to each of them.
-A new link joins two known nodes for the first time, and is ranked among pairs that stay unlinked.
+A first link joins two known nodes that were never linked either way. It is ranked among the pairs
+that stay so, through one weighted sample of them that all methods share.
 """
 
 from dataclasses import replace
 from functools import cache, lru_cache
+from itertools import product
 
 import networkx as nx
 import numpy as np
 import pandas as pd
-from scipy.sparse import diags_array
-from sklearn.metrics import average_precision_score, roc_auc_score
+from sklearn.metrics import adjusted_rand_score, average_precision_score, roc_auc_score
 from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import randomized_svd
 
 import netforecast as nf
 from benchmarks.embeddings_detgp import spread_table
 from benchmarks.tasks import argument_parser, load
-from netforecast.data.keys import contains, lookup, unpack
+from netforecast.core.calendar import Calendar
+from netforecast.core.learner import LinkLearner
+from netforecast.data.keys import contains, union, unpack
 from netforecast.data.records import Records
-from netforecast.embeddings.temporal_training import random_unseen
+from netforecast.embeddings.past import Past
 from netforecast.pairs.history import History, node_sums
-from netforecast.pairs.sparse import adjacency
+from netforecast.pairs.origins import origins
+from netforecast.pairs.sampling import sample_strangers
+from netforecast.pairs.sparse import adjacency, common_neighbours
 
-NETWORKS = {"enron": 5, "eu-core": 5, "fbwall": 5, "college": 5, "dblp-coauthors": 1}
-"""The number of test snapshots of each network."""
-READING = {
-    "enron": {"period": "W"},
-    "college": {"period": "W", "cumulative": False},
-    "dblp-coauthors": {"period": 1},
+NETWORKS = {
+    "enron": (5, {"period": "W"}),
+    "eu-core": (3, {}),
+    "college": (3, {"period": "W", "cumulative": False}),
+    "fbwall": (3, {}),
+    "highschool": (2, {"period": "D"}),
+    "dblp-coauthors": (1, {"period": 1}),
+    "enron, directed": (5, {"period": "W", "directed": True}),
+    "eu-core, directed": (1, {"directed": True}),
+    "wikipedia": (1, {"period": 86400, "bipartite": True}),
 }
+"""The number of test snapshots of each network, and how it is read."""
+CLASSES = {"dblp-coauthors": "label", "highschool": "class", "hospital": "status"}
+DRAWS = 60_000
 
-
-class HeadAlone(nf.STHN):
-    """The link head on the nodes' activity, with every vector set to zero."""
-
-    def inputs(self, past, t):
-        return np.zeros((past.series.known_at(t), 1, 1, self.dimensions), np.float32)
-
-
-MODELS = {"TT-GWNN": nf.TTGWNN(), "ST-HN": nf.STHN(), "TAOA": nf.TAOA()}
+MODELS = {"Spectral": nf.Spectral(), "TT-GWNN": nf.TTGWNN(), "ST-HN": nf.STHN(), "TAOA": nf.TAOA()}
 ABLATIONS = {
-    "no vectors, only activity": HeadAlone(hops=0, window=1),
+    "TT-GWNN, untrained": nf.TTGWNN(epochs=0),
+    "TT-GWNN, smoothed positions": nf.TTGWNN(positions="smoothed"),
     "TT-GWNN, no SWRW": nf.TTGWNN(walks=0, second_order=0),
-    "TT-GWNN, first-order walks": nf.TTGWNN(second_order=0),
     "TT-GWNN, no wavelets": nf.TTGWNN(scale=0),
     "ST-HN, no THRW": nf.STHN(walks=0),
     "ST-HN, no hops": nf.STHN(hops=0),
@@ -53,109 +56,103 @@ ABLATIONS = {
 }
 
 
-RECURRING = {
-    "AUC on pairs linked before": roc_auc_score,
-    "average precision on pairs linked before": average_precision_score,
-}
-
-
-def spectral(series, seed, dimensions=32):
-    """Return the leading singular vectors of the normalised union graph, scaled by root degree."""
-    pairs = History(series).pairs
-    graph = adjacency(pairs, np.ones(len(pairs)), series.n_nodes)
-    degree = graph.sum(axis=1)
-    scale = diags_array((degree + degree.mean()) ** -0.5)
-    left, sizes, right = randomized_svd(scale @ graph @ scale, dimensions, random_state=seed)
-    assortative = (left * right.T).sum(axis=0) > 0
-    return (left * np.sqrt(sizes))[:, assortative] * np.sqrt(degree + degree.mean())[:, None]
-
-
-def dot(vectors):
-    return lambda pairs: np.einsum("pd,pd->p", *(vectors[end] for end in unpack(pairs)))
-
-
-def baselines(series, seed):
-    history, adamic_adar = History(series), nf.AdamicAdar().fit(series)
-    counts = history.decayed(0.8)
-    return {
-        "Adamic-Adar": lambda pairs: adamic_adar.score(pairs, 1),
-        "spectral": dot(spectral(series, seed)),
-        "recent degrees": dot(node_sums(history.pairs, series.n_nodes, counts)[:, None]),
-        "decayed counts": lambda pairs: lookup(pairs, history.pairs, counts),
-    }
-
-
-def scored_pairs(series, t, seed):
-    """Return the new links of snapshot t with some pairs never linked, and all earlier pairs."""
-    n, seen, edges = series.known_at(t - 1), History(series[:t]).pairs, series.edges_at(t).pairs
-    new = edges[(unpack(edges)[1] < n) & ~contains(seen, edges)]
-    others = random_unseen(seen, np.arange(n), 20_000, np.random.default_rng(seed))
-    return np.r_[new, others[~contains(edges, others)]], seen
-
-
 @cache
 def network(data, name):
-    return load(data, name, **READING.get(name, {}))
+    return load(data, name.partition(",")[0], **NETWORKS.get(name, (0, {}))[1])
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=12)
 def fitted(data, name, snapshots, model):
     return model.fit(network(data, name)[:snapshots])
 
 
+def baseline_scores(series, pairs):
+    """Score pairs with no embedding. Adamic-Adar ignores directions, and needs one set of nodes."""
+    scores = {}
+    if not series.bipartite:
+        past = union(series.records.pairs)
+        graph = adjacency(past, np.ones(len(past)), series.n_nodes).sign()
+        through = 1 / np.log(np.maximum(graph.sum(axis=1), 2))
+        scores["Adamic-Adar"] = common_neighbours(graph, through, pairs)
+    learner = LinkLearner(nf.FluxBalance(), Calendar.of(series))
+    return scores | {
+        "RuleOfThumb": nf.RuleOfThumb().fit(series).score(pairs, 1),
+        "the learner alone": learner.score(pairs, 1),
+    }
+
+
+def strangers(series, t, seed):
+    """Return the first links of snapshot t and other such pairs, which are links, and weights."""
+    origin, edges = next(origins(History(series[:t]), [t - 1])), series.edges_at(t).pairs
+    first = edges[(np.maximum(*unpack(edges)) < origin.n) & ~contains(origin.acquainted, edges)]
+    others = sample_strangers(origin, DRAWS, np.random.default_rng(seed))
+    others = others.select(~contains(edges, others.pairs))
+    pairs, weights = np.r_[first, others.pairs], np.r_[np.ones(len(first)), others.weights]
+    order = np.argsort(pairs)
+    return pairs[order], order < len(first), weights[order]
+
+
 def links(options, models):
-    for name in options.networks:
-        series, tests = network(options.data, name), NETWORKS[name]
+    metrics = {"AUC": roc_auc_score, "average precision": average_precision_score}
+    for name, seed in product(options.networks, options.seeds):
+        series, tests = network(options.data, name), NETWORKS[name][0]
         end = len(series) - tests * options.validation
-        times = range(end - tests, end)
-        for seed in options.seeds:
-            fits = {
-                key: fitted(options.data, name, times[0], replace(model, seed=seed))
-                for key, model in models.items()
-            }
-            for t in times:
-                scorers = baselines(series[:t], seed)
-                for key, fit in fits.items():
-                    now = fit if t == times[0] else fit.update(series[:t])
-                    if key in MODELS:
-                        scorers[key] = now.forecast().probability_by_code
-                        scorers[f"{key}, cosine alone"] = dot(now.at().to_numpy())
-                    else:
-                        # On new links, the head ranks just as the probabilities do.
-                        scorers[key] = lambda pairs, head=now.head: head.scores(*unpack(pairs))
-                new, seen = scored_pairs(series, t, seed)
-                linked = [contains(series.edges_at(t).pairs, pairs) for pairs in (new, seen)]
-                for key, score in scorers.items():
-                    if linked[0].any():
-                        value = roc_auc_score(linked[0], score(new))
-                        yield "AUC on new links", key, name, seed, 100 * value
-                    if "," not in key and linked[1].any():
-                        for measure, metric in RECURRING.items():
-                            yield measure, key, name, seed, 100 * metric(linked[1], score(seen))
+        for t in range(end - tests, end):
+            pairs, linked, weights = strangers(series, t, seed)
+            if not linked.any():
+                continue
+            scores = baseline_scores(series[:t], pairs)
+            for key, model in models.items():
+                fit = fitted(options.data, name, end - tests, replace(model, seed=seed))
+                scores[key] = fit.update(series[:t]).score(pairs, 1)
+            for (measure, metric), (key, score) in product(metrics.items(), scores.items()):
+                value = metric(linked, score, sample_weight=weights)
+                yield f"{measure} on first links", key, name, seed, 100 * value
 
 
 def classes(options, models):
-    for name, column in (("hospital", "status"), ("dblp-coauthors", "label")):
+    for (name, column), seed in product(CLASSES.items(), options.seeds):
         series = network(options.data, name)
         labels = pd.read_csv(options.data / name / "nodes.csv.gz", index_col="node")[column]
-        for seed in options.seeds:
-            tables = {
-                key: fitted(options.data, name, len(series) - 1, replace(model, seed=seed))
-                .update(series)
-                .at()
-                for key, model in models.items()
-            }
-            tables["spectral"] = pd.DataFrame(normalize(spectral(series, seed, 128)), series.labels)
-            for key, table in tables.items():
-                scores = nf.classify_nodes(
-                    table,
-                    labels,
-                    shares=0.5,
-                    classifier="logistic",
-                    repeats=1 if len(table) > 1000 else 20,
-                    seed=seed,
-                )
-                yield "macro-F1, half labelled", key, name, seed, 100 * scores["macro_f1"].item()
+        repeats = 2 if series.n_nodes > 1000 else 20
+        for key, model in models.items():
+            fit = fitted(options.data, name, len(series), replace(model, seed=seed))
+            scores = nf.classify_nodes(
+                fit, labels, shares=0.5, classifier="logistic", repeats=repeats, seed=seed
+            )
+            yield "macro-F1, half labelled", key, name, seed, 100 * scores["macro_f1"].item()
+            if name == "highschool":
+                found = fit.clusters()
+                index = adjusted_rand_score(labels[found.index], found)
+                yield "adjusted Rand index of clusters()", key, name, seed, 100 * index
+
+
+def exchanged(series, planted, since):
+    """From a snapshot on, give each planted node the edges of the one before it."""
+    records, code = series.records, np.arange(series.n_nodes)
+    code[planted] = np.roll(planted, -1)
+    moved = series.pair(*(code[end] for end in unpack(records.pairs)))
+    pairs = np.where(records.snapshot >= since, moved, records.pairs)
+    changed = Records.gather(records.snapshot, pairs, records.counts, records.lateness, None)
+    return replace(series, records=changed)
+
+
+def movers(options, models):
+    for (name, periods), seed in product({"highschool": 2, "eu-core": 8}.items(), options.seeds):
+        series, rng = network(options.data, name), np.random.default_rng(seed)
+        since, last = len(series) - periods, len(series) - 1
+        before, after = (series.records.between(*span) for span in ((0, since), (since, last + 1)))
+        active = np.intersect1d(unpack(before.pairs), unpack(after.pairs))
+        planted = rng.choice(active, round(0.05 * len(active)), replace=False)
+        series = exchanged(series, planted, since)
+        old, new = (normalize(Past(series, 0.8).graph(t)) for t in (since - 1, last))
+        scores = {"change of partners": -(old[active] * new[active][:, : old.shape[1]]).sum(axis=1)}
+        for key, model in models.items():
+            table = replace(model, seed=seed).fit(series).moved(series.times[since - 1], k=10**6)
+            scores[key] = table.set_index("node")["distance"][series.labels[active]]
+        for key, score in scores.items():
+            found = roc_auc_score(np.isin(active, planted), score)
+            yield "AUC for planted movers", key, name, seed, 100 * found
 
 
 def communities(seed, groups=5, size=100, snapshots=8):
@@ -231,11 +228,11 @@ def outliers(options, models):
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (links, classes, outliers)}
+    parts = {part.__name__: part for part in (links, classes, movers, outliers)}
     parser = argument_parser(__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--networks", nargs="+", choices=NETWORKS, default=list(NETWORKS))
-    parser.add_argument("--seeds", nargs="+", type=int, default=range(5))
+    parser.add_argument("--seeds", nargs="+", type=int, default=range(3))
     parser.add_argument("--ablations", action="store_true", help="leave out each part in turn")
     parser.add_argument(
         "--validation", action="store_true", help="score earlier snapshots, to tune"

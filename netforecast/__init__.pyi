@@ -15,6 +15,7 @@ from .data.io.reading import read_series as read_series
 from .data.series import GraphSeries as GraphSeries
 from .egocentric.model import Egocentric as Egocentric
 from .embeddings.detgp import DetGP as DetGP
+from .embeddings.spectral import Spectral as Spectral
 from .embeddings.sthn import STHN as STHN
 from .embeddings.taoa import TAOA as TAOA
 from .embeddings.ttgwnn import TTGWNN as TTGWNN

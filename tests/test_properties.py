@@ -11,6 +11,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import netforecast as nf
+from netforecast.data.keys import unpack
 
 EXAMPLES = int(os.environ.get("NETFORECAST_EXAMPLES", 40))
 QUICK = settings(max_examples=EXAMPLES, deadline=None, derandomize=True, database=None)
@@ -22,7 +23,8 @@ REFUSALS = {
     "SOTS": (("weighted",), 2),
     "AdamicAdar": ((*ONE_MODE, "weighted"), 1),
     **dict.fromkeys(["LastSnapshot", "Union", "DecayedCounts"], ((), 1)),
-    **dict.fromkeys(EMBEDDINGS, (ONE_MODE, 3)),
+    **dict.fromkeys(EMBEDDINGS, ((), 3)),
+    "Spectral": ((), 1),
 }
 
 
@@ -95,11 +97,12 @@ def test_other_models_answer_or_refuse(make, series, h):
     check_links(make(), series, h)
 
 
-@pytest.mark.parametrize("name", EMBEDDINGS)
+@pytest.mark.parametrize("name", [*EMBEDDINGS, "Spectral"])
 @settings(QUICK, max_examples=EXAMPLES // 3)
 @given(series=any_series())
 def test_embeddings_answer_or_refuse(name, series):
-    check_links(getattr(nf, name)(epochs=1), series, h=1)
+    options = {"epochs": 1} if name in EMBEDDINGS else {}
+    check_links(getattr(nf, name)(dimensions=32, **options), series, h=1)
 
 
 def has_a_reason_to_refuse(model, series):
@@ -110,7 +113,7 @@ def has_a_reason_to_refuse(model, series):
     if type(model).__name__ in EMBEDDINGS:
         records = series.records
         new = ~pd.Series(records.pairs).duplicated() | (not series.cumulative)
-        among_known = series.first_seen[records.pairs & 0xFFFFFFFF] < records.snapshot
+        among_known = series.first_seen[np.maximum(*unpack(records.pairs))] < records.snapshot
         recorded = min(recorded, 1 + len(set(records.snapshot[new & among_known])))
     return any(getattr(series, kind) for kind in kinds) or recorded < least
 

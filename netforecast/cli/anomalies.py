@@ -7,6 +7,7 @@ from netforecast.cli.console import brief, show
 from netforecast.cli.models import LINK_MODELS, LinkModel, model_named
 from netforecast.cli.options import DEFAULTS, Input, Output, ReadOptions
 from netforecast.cli.outputs import check_outputs, write_table
+from netforecast.errors import check_whole
 
 
 def anomalies(
@@ -39,11 +40,12 @@ def anomalies(
     table
         Which ranking to write.
     """
+    check_whole("top", top)
     specification = model_named(model, LINK_MODELS)
     check_outputs(read.inputs(input), output)
     series = read.series(input)
     found = nf.anomalies(
-        specification, series, warmup=warmup, window=window, patience=patience, top=top
+        specification, series, warmup=warmup, window=window, patience=patience, k=top
     )
     write_table(getattr(found, table), output)
     show(brief(series), found.summary(), wrote=[output])

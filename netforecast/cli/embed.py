@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -9,11 +10,13 @@ import netforecast as nf
 from netforecast.cli.console import brief, show
 from netforecast.cli.options import DEFAULTS, Flag, Output, ReadOptions, given
 from netforecast.cli.outputs import check_outputs, write_table
-from netforecast.errors import DataError, OptionError
+from netforecast.errors import DataError, OptionError, check_whole
 
 if TYPE_CHECKING:
     from netforecast.presentation import Summary
 
+_NAMES = {"detgp": "DetGP", "spectral": "Spectral"}
+_FOR_EXPORTS = ("encoding", "sep", "skip", "sheet")
 _FOR_TEXT_NETWORKS = (
     "source",
     "target",
@@ -31,7 +34,7 @@ def embed(
     input: str,
     /,
     *,
-    model: Literal["detgp", "ttgwnn", "sthn", "taoa"] | None = None,
+    model: Literal["detgp", "ttgwnn", "sthn", "taoa", "spectral"] | None = None,
     text: str | None = None,
     dimensions: int | None = None,
     epochs: int | None = None,
@@ -40,6 +43,11 @@ def embed(
     by_snapshot: Flag = None,
     output: Output = None,
     outliers: Path | None = None,
+    clusters: Path | None = None,
+    n_clusters: int | None = None,
+    moved_since: str | None = None,
+    query: str | None = None,
+    k: int = 10,
     save: Path | None = None,
     read: ReadOptions = DEFAULTS,
 ) -> None:
@@ -48,10 +56,12 @@ def embed(
     Parameters
     ----------
     input
-        For detgp, a table of edges, with the texts in --nodes. For the others, a table of events,
-        a folder of graph files, a saved series, or example:college.
+        For detgp, a table of edges, with the texts in --nodes, or else a bibliographic export or a
+        saved citation history. For the others, a table of events, a folder of graph files, a saved
+        series, or example:college.
     model
-        By default detgp if there is --nodes and no --period, and otherwise ttgwnn.
+        By default detgp if there is --nodes and no --period, and otherwise ttgwnn. The baseline,
+        spectral, trains nothing and needs no extra.
     text
         The column of texts in --nodes; by default text, abstract or document.
     dimensions
@@ -61,46 +71,64 @@ def embed(
     seed
         The seed of all that is random; by default 0.
     update
-        A fit that --save wrote. The input is embedded with it, and nothing is trained.
+        A fit that --save wrote. The input, all the data so far, is embedded with no training.
     by_snapshot
         Write the vectors and outlier scores of every snapshot, not only of the last.
     output
         Where to write the vectors, as .csv or .tsv.
     outliers
         Where to write taoa's outlier scores, as .csv or .tsv.
+    clusters
+        Where to write each node's cluster, as .csv or .tsv.
+    n_clusters
+        The number of clusters; by default chosen from the vectors.
+    moved_since
+        Print the nodes that moved most from this time to the last snapshot.
+    query
+        Print the nodes nearest to this text, by detgp.
+    k
+        How many nodes those lists hold.
     save
         Where to save the fit, as .nf.
     """
-    check_outputs([*read.inputs(input), update], output, outliers, fit=save)
+    check_outputs([*read.inputs(input), update], output, outliers, clusters, fit=save)
+    check_whole("k", k)
     options = {"dimensions": dimensions, "epochs": epochs, "seed": seed}
     options = {name: value for name, value in options.items() if value is not None}
     if update is None:
         model = model or ("detgp" if read.nodes is not None and read.period is None else "ttgwnn")
-        name = "DetGP" if model == "detgp" else model.upper()
+        name = _NAMES.get(model, model.upper())
         run = getattr(nf, name)(**options).fit
     else:
         saved = _saved_fit(update, settled=bool(options) or model is not None)
         name, run = type(saved.model).__name__, saved.update
-    if outliers is not None and name != "TAOA":
-        raise OptionError("Only TAOA scores outliers. Add --model taoa.")
-    if text is not None and name != "DetGP":
-        raise OptionError("--text is for DetGP. TAOA reads every column of --nodes.")
+    for refused, reason in [
+        (outliers and name != "TAOA", "Only TAOA scores outliers. Add --model taoa."),
+        (text and name != "DetGP", "--text is for DetGP. TAOA reads every column of --nodes."),
+        (query is not None and name != "DetGP", "--query is for DetGP, which embeds texts."),
+        (moved_since and name == "DetGP", "--moved-since is for the models of a series."),
+        (n_clusters is not None and not clusters, "--n-clusters needs a file in --clusters."),
+    ]:
+        if refused:
+            raise OptionError(reason)
 
     if name == "DetGP":
         fit, summaries = run(*_text_network(input, text, read)), []
     else:
         series = read.series(input)
         fit, summaries = run(series), [brief(series)]
-    summaries.append(fit.summary())
     if save is not None:
         fit.save(save)
+    summaries += [fit.summary(), *_answers(fit, moved_since, query, k)]
+    if clusters is not None:
+        write_table(fit.clusters(n_clusters).to_frame(), clusters)
     if output is None:
         summaries.append(_preview(fit))
     else:
         write_table(fit.embeddings if by_snapshot else fit.at(), output)
     if outliers is not None:
         write_table(fit.outliers if by_snapshot else fit.outliers_at(), outliers)
-    show(*summaries, wrote=[output, outliers, save])
+    show(*summaries, wrote=[output, outliers, clusters, save])
 
 
 def _saved_fit(path: Path, settled: bool) -> Any:
@@ -119,14 +147,34 @@ def _text_network(input: str, text: str | None, read: ReadOptions) -> tuple[Any,
 
     options = given(read)
     nodes = options.pop("nodes", None)
-    if nodes is None:
-        raise OptionError("DetGP needs the nodes' texts. Give their table with --nodes.")
-    if unusable := [f"{name}=" for name in options if name not in _FOR_TEXT_NETWORKS]:
+    usable = _FOR_EXPORTS if nodes is None else _FOR_TEXT_NETWORKS
+    if unusable := [f"{name}=" for name in options if name not in usable]:
         raise OptionError(
-            f"DetGP embeds one undirected graph, so it cannot use {', '.join(unusable)}. "
-            "For a series, choose another --model."
+            f"DetGP embeds one undirected graph, so it cannot use {', '.join(unusable)}"
+            f"{' without --nodes' * (nodes is None)}. For a series, choose another --model."
         )
-    return read_text_network(Path(input), nodes, text=text, **options)
+    if nodes is not None:
+        return read_text_network(Path(input), nodes, text=text, **options)
+    if text is not None:
+        raise OptionError("--text names a column of --nodes. Give that table too.")
+    if input.endswith(".nf"):
+        return (nf.load(input),)
+    try:
+        return (nf.CitationHistory.from_export(input, **options),)
+    except DataError as error:
+        raise DataError(f"{error} For a table of edges, give the texts with --nodes.") from error
+
+
+def _answers(fit: Any, moved_since: str | None, query: str | None, k: int) -> Iterator[Summary]:
+    from netforecast.presentation import Summary
+
+    if moved_since is not None:
+        title, table = f"Who moved most since {moved_since}", fit.moved(moved_since, k=k)
+    elif query is not None:
+        title, table = "Nearest to the query", fit.nearest(text=query, k=k)
+    else:
+        return
+    yield Summary(title, [], {"Nodes": table.set_axis(range(1, len(table) + 1))})
 
 
 def _preview(fit: Any) -> Summary:

@@ -23,6 +23,7 @@ MODELS = {
     "adamic-adar": "AdamicAdar",
     "rule": "RuleOfThumb",
     "sots": "SOTS",
+    "spectral": "Spectral",
     "ttgwnn": "TTGWNN",
     "sthn": "STHN",
     "taoa": "TAOA",

@@ -2,11 +2,12 @@
 
 import numpy as np
 import pandas as pd
+from sklearn.feature_extraction.text import TfidfTransformer
 
 from netforecast.arrays import Floats
 from netforecast.embeddings.numerics import unit_rows
-from netforecast.embeddings.past import signatures
-from netforecast.embeddings.words import common_words, count_words, rarity, split_words
+from netforecast.embeddings.positions import signatures
+from netforecast.embeddings.tfidf import count_common_words, split_words
 from netforecast.pairs.sparse import scale_columns
 
 WIDTH = 64
@@ -41,16 +42,17 @@ def _standardised(column: pd.Series) -> Floats:
 
 def _worded(column: pd.Series, seed: int) -> Floats:
     which, texts = pd.factorize(column.astype("string").fillna(""))
+    if not any(texts):
+        return np.zeros((len(column), WIDTH), np.float32)
     # The whole value is a word too, which tells "A+" from "A-".
-    documents = [
-        [*words, text] if text else words
-        for words, text in zip(split_words(texts), texts, strict=True)
-    ]
-    vocabulary = common_words(documents)
-    counts = count_words(documents, vocabulary)[which]
+    vocabulary, counts = count_common_words(
+        texts, lambda text: split_words(text) + [text] * bool(text)
+    )
+    counts = counts[which]
     shared = np.bincount(counts.indices, minlength=len(vocabulary)) > 1
     directions = signatures([(str(column.name), word) for word in vocabulary], WIDTH, seed)
-    vectors = unit_rows(scale_columns(counts, rarity(counts) * shared) @ directions)
+    rarity = TfidfTransformer().fit(counts).idf_
+    vectors = unit_rows(scale_columns(counts, rarity * shared) @ directions)
     known = vectors.any(axis=1)
     vectors[known] -= vectors[known].sum(axis=0) / max(known.sum(), 1)
     return vectors

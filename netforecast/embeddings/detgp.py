@@ -6,12 +6,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
+from sklearn.feature_extraction.text import TfidfTransformer
 
+from netforecast.arrays import Floats
 from netforecast.core.model import Model
+from netforecast.data.citations.history import CitationHistory
 from netforecast.embeddings.detgp_fit import DetGPFit, DetGPParameters
 from netforecast.embeddings.numerics import check_common_options, require_jax
-from netforecast.embeddings.text_graph import check_graph, nodes_of, read_graph, read_texts
-from netforecast.embeddings.words import common_words, count_words, rarity, split_words
+from netforecast.embeddings.text_graph import (
+    Texts,
+    check_graph,
+    citation_network,
+    nodes_of,
+    read_graph,
+    read_texts,
+)
+from netforecast.embeddings.tfidf import count_common_words, split_words
 from netforecast.errors import DataError, check_choice, check_whole
 from netforecast.limits import MAX_INDUCING_POINTS, MAX_SIMILAR_TEXTS
 
@@ -43,10 +53,10 @@ class DetGP(Model):
     >>> import netforecast as nf
     >>> graph = nx.Graph([("a", "b"), ("b", "c"), ("x", "y")])
     >>> text = {"a": "red fox", "b": "red hen", "c": "old hen", "x": "blue sea", "y": "deep sea"}
-    >>> fit = nf.DetGP(epochs=1).fit(graph, text)
+    >>> fit = nf.DetGP(dimensions=32, inducing_points=32, epochs=1).fit(graph, text)
     >>> fit.embeddings.shape
-    (5, 256)
-    >>> fit.update(graph, {"z": "blue sea"}).nearest("z", k=1)["node"].tolist()
+    (5, 64)
+    >>> fit.nearest(text="blue", k=1)["node"].tolist()
     ['x']
     """
 
@@ -67,18 +77,22 @@ class DetGP(Model):
         check_whole("similar_texts", self.similar_texts, least=0, limit=MAX_SIMILAR_TEXTS)
         check_common_options(self.dimensions, self.epochs, self.seed)
 
-    def fit(self, graph: Any, text: Any) -> DetGPFit:
+    def fit(self, graph: Any, text: Any = None) -> DetGPFit:
         """Learn word vectors, inducing points and hop weights from a graph and its texts.
 
         Parameters
         ----------
-        graph : an undirected NetworkX graph. An edge attribute "weight" is used.
+        graph : an undirected NetworkX graph. An edge attribute "weight" is used. Or a
+            `CitationHistory`, whose citations are the edges and whose papers have the texts.
         text : a mapping or Series from node to document. For ready-made vectors, such as a
             sentence encoder's, a mapping to arrays or a DataFrame indexed by node.
         """
         require_jax()
         from netforecast.embeddings.detgp_training import learn
 
+        history = graph if isinstance(graph, CitationHistory) else None
+        if history is not None:
+            graph, text = citation_network(history, text)
         texts = read_texts(text)
         check_graph(graph)
         nodes = nodes_of(texts)
@@ -92,19 +106,21 @@ class DetGP(Model):
                 f"No node of the graph, such as {list(graph)[:3]}, has a text: those are given "
                 f"for {nodes[:3]}. Index the texts by the graph's labels."
             )
-        if isinstance(texts, pd.DataFrame):
-            vocabulary = texts.columns
-            counts = csr_array(texts.reindex(edges.labels, fill_value=0).to_numpy())
-            salience = np.ones(len(vocabulary), np.float32)
-        else:
-            documents = split_words([texts.get(node, "") for node in edges.labels])
-            vocabulary = common_words(documents)
-            counts = count_words(documents, vocabulary)
-            salience = rarity(counts)
-        if counts.nnz == 0:
-            raise DataError("Every text is empty. For a network without texts, use TTGWNN or STHN.")
+        vocabulary, counts, salience = _counted(texts, edges.labels)
         params, training = learn(self, edges, counts, salience)
         learned = DetGPParameters(
             self, params, training, vocabulary, isinstance(texts, pd.DataFrame)
         )
-        return DetGPFit.of(learned, edges, texts)
+        return DetGPFit.of(learned, edges, texts, history)
+
+
+def _counted(texts: Texts, labels: pd.Index) -> tuple[pd.Index, csr_array, Floats]:
+    """Return the vocabulary, each node's counts of it, and each word's first salience."""
+    if isinstance(texts, pd.DataFrame):
+        if texts.any(axis=None):
+            vectors = csr_array(texts.reindex(labels, fill_value=0).to_numpy())
+            return texts.columns, vectors, np.ones(texts.shape[1], np.float32)
+    elif any(map(split_words, texts.values())):
+        vocabulary, counts = count_common_words(texts.get(node, "") for node in labels)
+        return vocabulary, counts, TfidfTransformer().fit(counts).idf_
+    raise DataError("Every text is empty. For a network without texts, use Spectral or TTGWNN.")

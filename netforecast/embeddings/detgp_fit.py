@@ -1,7 +1,7 @@
 """A fitted DetGP: its vectors, and their update to another graph with no retraining."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -11,27 +11,33 @@ from scipy.sparse import csr_array
 
 from netforecast.arrays import Floats, Ints
 from netforecast.core.labels import pair_ends
+from netforecast.data.citations.continuation import check_continues
+from netforecast.data.citations.history import CitationHistory
 from netforecast.data.io.archive import saveable
 from netforecast.data.labels import label_index
 from netforecast.embeddings import detgp_equations as equations
 from netforecast.embeddings.numerics import Params, softmax
-from netforecast.embeddings.result import Embedding, positions, vector_table
+from netforecast.embeddings.result import Trained, positions, vector_table
 from netforecast.embeddings.similar import SimilarTexts
 from netforecast.embeddings.text_graph import (
     Texts,
     WeightedEdges,
     check_graph,
+    citation_network,
     nodes_of,
     read_graph,
     read_texts,
 )
-from netforecast.embeddings.words import count_words, split_words
+from netforecast.embeddings.tfidf import word_counter
 from netforecast.errors import DataError, OptionError, warn
 from netforecast.presentation import Summary
 from netforecast.threads import one_blas_thread
 
 if TYPE_CHECKING:
     from netforecast.embeddings.detgp import DetGP
+
+_QUERY = object()
+"""The label of a text that is no node's."""
 
 
 @saveable
@@ -59,10 +65,14 @@ class DetGPParameters:
                 vectors = csr_array(texts[self.vocabulary].to_numpy())
                 return equations.text_vectors(vectors, self._words)
         elif not self.ready_made:
-            counts = count_words(split_words(list(texts.values())), self.vocabulary)
+            counts = csr_array(self._counter.transform(texts.values()))
             return equations.text_vectors(counts, self._words)
         kind = f"vectors of {len(self.vocabulary)} columns" if self.ready_made else "documents"
-        raise DataError(f"This model was fitted to {kind}. Update it with the same kind of text.")
+        raise DataError(f"This model was fitted to {kind}. Give it the same kind of text.")
+
+    @cached_property
+    def _counter(self) -> Any:
+        return word_counter(self.vocabulary).fit([""])
 
     @cached_property
     def _words(self) -> Floats:
@@ -70,12 +80,13 @@ class DetGPParameters:
 
 
 @saveable
-class DetGPFit(Embedding):
+class DetGPFit(Trained):
     """The vectors of one graph and its texts.
 
     Attributes
     ----------
     model : the specification.
+    history : the citation history, if the graph came from one.
     """
 
     def __init__(
@@ -83,10 +94,11 @@ class DetGPFit(Embedding):
         learned: DetGPParameters,
         edges: WeightedEdges,
         texts: Floats,
+        history: CitationHistory | None = None,
         documents: Mapping[Hashable, str] | None = None,
         earlier: tuple[SimilarTexts, Ints] | None = None,
     ) -> None:
-        self.model, self.training = learned.model, learned.training
+        self.model, self.training, self.history = learned.model, learned.training, history
         self._learned, self._edges, self._texts = learned, edges, texts
         self._documents = documents or {}  # Only so that an update can skip unchanged ones.
         params = learned.params
@@ -104,6 +116,7 @@ class DetGPFit(Embedding):
         learned: DetGPParameters,
         edges: WeightedEdges,
         texts: Texts,
+        history: CitationHistory | None,
         before: "DetGPFit | None" = None,
     ) -> "DetGPFit":
         """Embed a graph; the nodes that `texts` leaves out keep the text that they had `before`."""
@@ -123,26 +136,58 @@ class DetGPFit(Embedding):
         if not has_text.all():
             bare = edges.labels[~has_text].tolist()
             warn(f"{len(bare):,} nodes, such as {bare[0]!r}, have no text and rely on their edges.")
-        return cls(learned, edges, vectors, documents, earlier)
+        return cls(learned, edges, vectors, history, documents, earlier)
 
     def saved_arguments(self) -> dict[str, Any]:
-        return {"learned": self._learned, "edges": self._edges, "texts": self._texts}
+        return {
+            "learned": self._learned,
+            "edges": self._edges,
+            "texts": self._texts,
+            "history": self.history,
+        }
 
     def update(self, graph: Any, text: Any = None) -> "DetGPFit":
         """Embed a changed graph with the same parameters, and return the new fit.
 
         Parameters
         ----------
-        graph : the whole graph as it now is, with any new nodes and edges.
+        graph : the whole graph as it now is, with any new nodes and edges; one that shares no
+            node with this fit is refused. If the fit took a history, the whole history so far.
         text : all the texts, or just the new and changed ones, in which case the nodes that have
             only a text stay too. Unknown words are ignored.
         """
+        history = graph if isinstance(graph, CitationHistory) else None
+        self._check_continued_by(graph)
+        if history is not None:
+            graph, text = citation_network(history, text, len(self._texts))
         texts = read_texts({} if text is None else text)
-        check_graph(graph)
         nodes = set(nodes_of(texts))
         if self._edges.text_only and self._relies_on_kept_texts(graph, nodes):
             nodes.update(self._edges.text_only)
-        return self.of(self._learned, read_graph(graph, nodes), texts, self)
+        return self.of(self._learned, read_graph(graph, nodes), texts, history, self)
+
+    def nearest(
+        self, node: Hashable = None, k: int = 10, time: Any = None, *, text: Any = None
+    ) -> pd.DataFrame:
+        """Return the k nodes nearest to a node, or to a text, by the cosine of their vectors.
+
+        A text is embedded as a new node without edges would be. Papers come with their titles.
+
+        Parameters
+        ----------
+        text : a document or, if the fit took ready-made vectors, such a vector.
+        """
+        if (node is None) == (text is None):
+            raise OptionError("Give nearest a node or text=, and not both.")
+        if text is None:
+            found = super().nearest(node, k, time)
+        else:
+            found = self._with_query(text).nearest(_QUERY, k, time)
+            found["node"] = label_index(found["node"])
+        if self.history is not None and "title" in self.history.attributes:
+            titles = self.history.attributes["title"].set_axis(self.history.labels)
+            found.insert(1, "title", titles.reindex(found["node"]).to_numpy())
+        return found
 
     @cached_property
     def embeddings(self) -> pd.DataFrame:
@@ -196,6 +241,34 @@ class DetGPFit(Embedding):
         if empty := int((~self._texts.any(axis=1)).sum()):
             sentences.append(f"{empty:,} nodes have no text, or no known word in it.")
         return Summary(repr(self.model), sentences, {"Hop weights": self.hop_weights.to_frame()})
+
+    def _with_query(self, text: Any) -> "DetGPFit":
+        texts = read_texts({_QUERY: text.to_numpy() if isinstance(text, pd.Series) else text})
+        if isinstance(texts, pd.DataFrame) and texts.shape[1] == len(self._learned.vocabulary):
+            texts.columns = self._learned.vocabulary
+        vector = self._learned.text_vectors(texts)
+        if not vector.any():
+            raise DataError("The text has no word that the fit knows. Give a longer one.")
+        edges = replace(self._edges, labels=label_index([*self._edges.labels, _QUERY]))
+        earlier = self._similar, np.r_[np.arange(len(self._texts)), -1]
+        return DetGPFit(self._learned, edges, np.vstack([self._texts, vector]), earlier=earlier)
+
+    def _check_continued_by(self, graph: Any) -> None:
+        if isinstance(graph, CitationHistory) != (self.history is not None):
+            kind = "a NetworkX graph" if self.history is None else "a CitationHistory"
+            raise DataError(
+                f"This fit took {kind}, so update takes one, not a {type(graph).__name__}."
+            )
+        if self.history is not None:
+            check_continues(graph, self.history, [])
+            return
+        check_graph(graph)
+        if not any(node in graph for node in self._edges.labels):
+            raise DataError(
+                f"This is another network: it has none of the fitted nodes, such as "
+                f"{self._edges.labels[:3].tolist()}. Give update the whole graph so far, or fit "
+                "the model afresh."
+            )
 
     def _embed(self) -> Floats:
         # Most of a step stays among similar texts, which are in the cache if they lie together.

@@ -1,4 +1,4 @@
-"""What every embedding fit offers: labelled vectors and the nodes nearest to one."""
+"""What every embedding fit offers: labelled vectors, the nodes nearest to one, and clusters."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable
@@ -16,14 +16,9 @@ from netforecast.presentation import Presentable
 
 
 class Embedding(Presentable, Saveable, ABC):
-    """A vector for each node.
+    """A vector for each node."""
 
-    Attributes
-    ----------
-    training : by epoch, the mean `loss`, the AUC on `validation` links and which one was `kept`.
-    """
-
-    training: pd.DataFrame
+    model: Any
 
     @abstractmethod
     def at(self, time: Any = None) -> pd.DataFrame:
@@ -35,7 +30,7 @@ class Embedding(Presentable, Saveable, ABC):
         Examples
         --------
         >>> import netforecast as nf
-        >>> fit = nf.STHN(epochs=1).fit(nf.simulate_linear(snapshots=4))
+        >>> fit = nf.Spectral().fit(nf.simulate_linear(snapshots=4))
         >>> fit.nearest(0, k=3).columns.tolist()
         ['node', 'similarity']
         """
@@ -48,6 +43,43 @@ class Embedding(Presentable, Saveable, ABC):
         best = order[order != own][:k]
         return pd.DataFrame({"node": table.index[best], "similarity": similarity[best]})
 
+    def clusters(self, n_clusters: int | None = None, time: Any = None) -> pd.Series:
+        """Group the nodes by k-means on their unit vectors. Cluster 0 is the largest.
+
+        Parameters
+        ----------
+        n_clusters : by default the number from 2 to 20 with the widest mean silhouette.
+        time : the snapshot; by default the last. Each snapshot's clusters are numbered afresh.
+
+        Examples
+        --------
+        >>> import networkx as nx
+        >>> import netforecast as nf
+        >>> series = nf.GraphSeries.from_graphs([nx.barbell_graph(3, 0), nx.Graph([(5, 6)])])
+        >>> nf.Spectral().fit(series).clusters(2, time=0).value_counts().tolist()
+        [3, 3]
+        """
+        from netforecast.embeddings.clustering import cluster
+
+        table = self.at(time)
+        if table.empty:
+            raise DataError("No node is present in that snapshot. Give another time to cluster.")
+        if n_clusters is not None:
+            check_whole("n_clusters", n_clusters, limit=len(table))
+        found = cluster(table.to_numpy(), n_clusters, self.model.seed)
+        return pd.Series(found, table.index, name="cluster")
+
+
+class Trained(Embedding):
+    """An embedding whose parameters were learned.
+
+    Attributes
+    ----------
+    training : by epoch, the mean `loss`, the AUC on `validation` links and which one was `kept`.
+    """
+
+    training: pd.DataFrame
+
     def _training_sentence(self) -> str:
         scores, kept = self.training["validation"], self.training["kept"].idxmax()
         return (
@@ -56,9 +88,11 @@ class Embedding(Presentable, Saveable, ABC):
         )
 
 
-def vector_table(vectors: Floats, labels: pd.Index) -> pd.DataFrame:
-    """Label vectors by node, in columns z0, z1, ..."""
-    columns = [f"z{i}" for i in range(vectors.shape[1])]
+def vector_table(
+    vectors: Floats, labels: pd.Index, parts: tuple[str, ...] = ("z",)
+) -> pd.DataFrame:
+    """Label vectors by node, in columns z0, z1, ... or in those of several equal parts."""
+    columns = [f"{part}{i}" for part in parts for i in range(vectors.shape[1] // len(parts))]
     return pd.DataFrame(vectors, labels.rename("node"), columns, copy=True)
 
 

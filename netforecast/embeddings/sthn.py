@@ -8,7 +8,8 @@ import numpy as np
 from netforecast.arrays import Floats
 from netforecast.embeddings.diffusion import diffuse
 from netforecast.embeddings.numerics import Array, Params, dense_layer, relu, softmax, unit_rows
-from netforecast.embeddings.past import OLDEST, Past, normalised
+from netforecast.embeddings.past import OLDEST, Past
+from netforecast.embeddings.positions import normalised
 from netforecast.embeddings.temporal import HIDDEN, TemporalModel
 from netforecast.embeddings.walks import mean_visited
 from netforecast.errors import check_whole
@@ -31,14 +32,15 @@ class STHN(TemporalModel):
     walks : the number of walks from each node; 0 for none.
     hops : the highest power of the adjacency matrix.
     window : the number of lags. The last holds all earlier snapshots, damped.
-    dimensions : the length of a vector.
+    dimensions : the length of a vector; in a directed series, of each of its two parts.
     decay : what a snapshot keeps of its weight from one period to the next.
+    positions : "whitened", or "smoothed", which is quicker but tells communities apart less well.
     epochs : the most epochs of ten steps. Training stops once validation links stop gaining.
 
     Examples
     --------
     >>> import netforecast as nf
-    >>> fit = nf.STHN(epochs=1).fit(nf.simulate_linear(snapshots=4))
+    >>> fit = nf.STHN(dimensions=32, epochs=1).fit(nf.simulate_linear(snapshots=4))
     >>> fit.embeddings.index.names
     FrozenList(['time', 'node'])
     """
@@ -57,7 +59,7 @@ class STHN(TemporalModel):
 
     def inputs(self, past: Past, t: int) -> Floats:
         graphs = past.lags(t, self.window)
-        positions = past.positions(t, self.dimensions, self.seed)
+        positions = self.positions_at(past, t)
         result = np.empty((self.hops + 1, self.window, *positions.shape), np.float32)
         if self.walks:
             steps = [max(round(_FIRST_STEPS * self.decay**lag), 1) for lag in range(self.window)]
@@ -71,8 +73,10 @@ class STHN(TemporalModel):
         return np.moveaxis(result, 2, 0)
 
     def start(self, past: Past, rng: np.random.Generator) -> Params:
+        lags = self.decay ** np.arange(self.window)
+        lags[-1] /= 1 - self.decay  # It stands for all the earlier lags too.
         return {
-            "lags": np.log(self.decay) * np.arange(self.window),
+            "lags": np.log(lags),
             "hops": np.zeros(self.hops + 1),
             "layers": dense_layer(rng, self.hops + 1, self.dimensions, HIDDEN),
             "outputs": np.zeros((self.hops + 1, HIDDEN, self.dimensions)),

@@ -11,7 +11,8 @@ from netforecast.embeddings import autoencoder
 from netforecast.embeddings.attributes import attribute_vectors
 from netforecast.embeddings.diffusion import diffuse
 from netforecast.embeddings.numerics import Array, Params, by_blocks, unit_rows
-from netforecast.embeddings.past import Past, normalised
+from netforecast.embeddings.past import Past
+from netforecast.embeddings.positions import normalised
 from netforecast.embeddings.taoa_fit import TAOAFit
 from netforecast.embeddings.temporal import TemporalModel
 from netforecast.embeddings.temporal_training import split_targets
@@ -35,14 +36,15 @@ class TAOA(TemporalModel):
     ----------
     hops : how many steps attributes and positions are spread; 0 for none.
     outlier_weights : whether nodes with a large loss count for less in training.
-    dimensions : the length of a vector.
+    dimensions : the length of a vector; in a directed series, of each of its two parts.
     decay : what a snapshot keeps of its weight from one period to the next.
+    positions : "whitened", or "smoothed", which is quicker but tells communities apart less well.
     epochs : the most epochs of ten steps. Training stops once validation links stop gaining.
 
     Examples
     --------
     >>> import netforecast as nf
-    >>> fit = nf.TAOA(epochs=1).fit(nf.simulate_linear(snapshots=4))
+    >>> fit = nf.TAOA(dimensions=32, epochs=1).fit(nf.simulate_linear(snapshots=4))
     >>> fit.outliers_at().columns.tolist()
     ['score', 'reconstruction', 'neighbours', 'change']
     """
@@ -60,7 +62,7 @@ class TAOA(TemporalModel):
         return TAOAFit(self, series, *self._learn(series))
 
     def inputs(self, past: Past, t: int) -> Floats:
-        own = np.hstack([past.positions(t, self.dimensions, self.seed), self._attributes(past, t)])
+        own = np.hstack([self.positions_at(past, t), self._attributes(past, t)])
         mean = own if self.hops == 0 else _spread(own, past.lags(t, _WINDOW), self.hops, self.decay)
         positions = mean[:, : self.dimensions]
         by_blocks(unit_rows, positions, positions)
@@ -84,7 +86,8 @@ class TAOA(TemporalModel):
 
     def _attributes(self, past: Past, t: int) -> Floats:
         series = past.series
-        return attribute_vectors(series.attributes_at(t).iloc[: series.known_at(t)], self.seed)
+        table = series.attributes_at(t).iloc[: series.known_at(t)]
+        return attribute_vectors(table, self.seed).repeat(past.roles, axis=0)
 
 
 def _spread(values: Floats, lags: list[csr_array], hops: int, decay: float) -> Floats:

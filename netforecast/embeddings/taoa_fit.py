@@ -45,7 +45,8 @@ class TAOAFit(TemporalFit):
     def _outliers_at(self, t: int) -> pd.DataFrame:
         present = self.series.present_at(t)
         with one_blas_thread():
-            losses = node_losses(self._params, self.model.snapshot(self._past, t))[present]
+            losses = node_losses(self._params, self.model.snapshot(self._past, t))
+        losses = losses.reshape(-1, self._past.roles, len(LOSSES)).sum(axis=1)[present]
         labels = self.series.labels[present].rename("node")
         table = pd.DataFrame(len(present) * shares(losses), labels, list(LOSSES))
         if self.series.attributes is None:

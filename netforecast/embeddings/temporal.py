@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -16,10 +16,11 @@ from netforecast.embeddings.numerics import (
     check_common_options,
     require_jax,
 )
-from netforecast.embeddings.past import Past
+from netforecast.embeddings.past import LONG_RUN_DECAY, Past
+from netforecast.embeddings.positions import smoothed, whitened
 from netforecast.embeddings.temporal_fit import TemporalFit
 from netforecast.embeddings.temporal_training import learn_links
-from netforecast.errors import check_share
+from netforecast.errors import check_choice, check_share
 from netforecast.threads import one_blas_thread
 
 HIDDEN = 64
@@ -35,6 +36,7 @@ class TemporalModel(Model):
 
     dimensions: int = 128
     decay: float = 0.8
+    positions: str = "whitened"
     epochs: int = 30
     seed: int = 0
 
@@ -44,19 +46,28 @@ class TemporalModel(Model):
     def __post_init__(self) -> None:
         check_common_options(self.dimensions, self.epochs, self.seed)
         check_share("decay", self.decay)
+        check_choice("positions", self.positions, ("whitened", "smoothed"))
+
+    @classmethod
+    def from_saved(cls, **options: Any) -> Self:
+        """Read a file. Those of format 1 name no positions, and were trained on smoothed ones."""
+        options.setdefault("positions", "smoothed")
+        return cls(**options)
 
     def fit(self, series: GraphSeries) -> TemporalFit:
         """Learn from the latest snapshots, holding the very last back for validation."""
         return TemporalFit(self, series, *self._learn(series))
 
-    def past(self, series: GraphSeries, least: int) -> Past:
-        """Refuse a series that the model cannot take, or prepare it."""
-        self.check_series(series, least, refuse=("directed", "bipartite"))
-        return Past(series, self.decay)
+    def positions_at(self, past: Past, t: int) -> Floats:
+        """Return R, each row's unit vector in the long-run graph."""
+        start = past.signatures(t, self.dimensions, self.seed)
+        if self.positions == "smoothed":
+            return smoothed(past.graph(t, decay=LONG_RUN_DECAY), start)
+        return whitened(past.long_run(t), start)
 
     @abstractmethod
     def inputs(self, past: Past, t: int) -> Floats:
-        """Return the features of each node known at t, along the first axis."""
+        """Return the features of each row known at t, along the first axis."""
 
     @abstractmethod
     def start(self, past: Past, rng: np.random.Generator) -> Params:
@@ -69,5 +80,6 @@ class TemporalModel(Model):
 
     def _learn(self, series: GraphSeries) -> tuple[Params, pd.DataFrame]:
         require_jax()
+        self.check_series(series, least=3)
         with one_blas_thread():
-            return learn_links(self, self.past(series, least=3))
+            return learn_links(self, Past(series, self.decay))

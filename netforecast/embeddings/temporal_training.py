@@ -2,19 +2,22 @@
 
 from collections.abc import Callable, Iterator
 from functools import cache, partial
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Floats, Ints, Mask, Pairs
-from netforecast.data.keys import contains, pack, unpack
+from netforecast.core.imputation import as_observed
+from netforecast.data.keys import contains, unpack
+from netforecast.data.risk import RiskSet
 from netforecast.embeddings.head import HEAD_RATES, Head, auc, head_start, link_loss
 from netforecast.embeddings.numerics import Array, Params
 from netforecast.embeddings.past import ACTIVITIES, Past
 from netforecast.embeddings.training import STEPS_PER_EPOCH, Loss, train
 from netforecast.errors import DataError
-from netforecast.pairs.sparse import adjacency
+from netforecast.pairs.history import History
 from netforecast.progress import track
 
 if TYPE_CHECKING:
@@ -24,7 +27,8 @@ if TYPE_CHECKING:
 _VALIDATION = 4, 1_000
 _TRAINING = 10, 6_000
 _LINKS_KEPT = 3_000
-_OTHERS_KEPT = 3_000
+_OTHERS_KEPT = 1_500
+_UNLINKED_DRAWN = 20_000
 _BATCH = 256
 _NEW_SHARE = 0.75
 
@@ -32,13 +36,13 @@ Encode = Callable[[Params, Array], Array]
 
 
 class _Batch(NamedTuple):
-    """Rows of sources, then of their targets, then of random nodes."""
+    """Rows of sources, of their targets, and of random sources and targets, half each."""
 
     inputs: Array
     activity: Array
     link_seen: Array
     others_seen: Array
-    others_differ: Array
+    others_at_risk: Array
 
 
 def learn_links(model: "TemporalModel", past: Past) -> tuple[Params, pd.DataFrame]:
@@ -70,10 +74,10 @@ def learn_links(model: "TemporalModel", past: Past) -> tuple[Params, pd.DataFram
 
 def split_targets(past: Past) -> tuple[list[int], list[int]]:
     """Choose the snapshots whose links are predicted in training, and in validation."""
-    series, records = past.series, past.series.records
-    # Pairs hold the larger code second, and codes follow the order of arrival.
-    among_known = series.first_seen[unpack(records.pairs)[1]] < records.snapshot
-    debut = past.history.first_linked[past.history.ids] == records.snapshot
+    series = as_observed(past.series)
+    records, history = series.records, past.history if series is past.series else History(series)
+    among_known = series.first_seen[np.maximum(*unpack(records.pairs))] < records.snapshot
+    debut = history.first_linked[history.ids] == records.snapshot
     new_links = np.bincount(records.snapshot, among_known & debut, len(series))
     targets = np.flatnonzero(np.bincount(records.snapshot, among_known))[::-1]
 
@@ -84,49 +88,53 @@ def split_targets(past: Past) -> tuple[list[int], list[int]]:
     return latest(targets[len(held) :], *_TRAINING), held
 
 
-def random_unseen(seen: Pairs, nodes: Ints, count: int, rng: np.random.Generator) -> Pairs:
-    """Draw `count` pairs of the nodes, and keep those that are neither loops nor seen."""
-    source, target = rng.choice(nodes, (2, count))
-    pairs = np.sort(pack(np.minimum(source, target), np.maximum(source, target))[source != target])
-    return pairs[~contains(seen, pairs)]
-
-
 class _Sample:
-    """Some links of a snapshot and some random nodes, with their features one period before."""
+    """Some links of a snapshot and some random nodes, with their features one period before.
+
+    Only pairs at risk count, as links or as others.
+    """
 
     def __init__(
         self, model: "TemporalModel", past: Past, t: int, rng: np.random.Generator
     ) -> None:
-        n, seen = past.series.known_at(t - 1), past.seen(t - 1)
-        edges = past.series.records.between(t, t + 1).pairs
-        links = rng.permutation(edges[unpack(edges)[1] < n])
-        again = contains(seen, links)
+        series, n = past.series, past.series.known_at(t - 1)
+        self._past, self._seen, self._risk = past, past.seen(t - 1), RiskSet(series, t, n)
+        edges = series.records.between(t, t + 1).pairs
+        links = edges[np.maximum(*unpack(edges)) < n]
+        links = rng.permutation(links[self._risk.contains(links)])
+        again = contains(self._seen, links)
         links = np.r_[links[~again][:_LINKS_KEPT], links[again][: _LINKS_KEPT // 2]]
-        others = rng.permutation(n)[:_OTHERS_KEPT]
-        nodes = np.unique(np.r_[*unpack(links), others])
+        self.link_seen: Mask = contains(self._seen, links)
 
-        self.link_seen: Mask = contains(seen, links)
-        self._inputs = model.inputs(past, t - 1)[nodes]
-        self._activity = past.activity(t - 1)[nodes]
-        self._links = np.searchsorted(nodes, unpack(links))
-        self._others = np.searchsorted(nodes, others)
-        self._seen = adjacency(seen, np.ones(len(seen)), n)[nodes][:, nodes]
-        unlinked = random_unseen(seen, others, 20_000, rng)
-        self._unlinked = np.searchsorted(nodes, unpack(unlinked[~contains(edges, unlinked)]))
+        sources = targets = rng.permutation(np.flatnonzero(self._risk.nodes))
+        if series.sides is not None:
+            sources, targets = (sources[series.sides[sources] == side] for side in (0, 1))
+        self._others = sources[:_OTHERS_KEPT], targets[-_OTHERS_KEPT:]
+        self._rows = np.unique(np.r_[*past.ends(links), *past.rows(*self._others)])
+        self._inputs = model.inputs(past, t - 1)[self._rows]
+        self._activity = past.activity(t - 1)[self._rows]
+        self._links = np.searchsorted(self._rows, past.ends(links))
+
+        source, target = (rng.choice(nodes, _UNLINKED_DRAWN) for nodes in self._others)
+        pairs = series.pair(source, target)
+        unlinked = self._at_risk(pairs) & ~contains(self._seen, pairs) & ~contains(edges, pairs)
+        self._unlinked = np.searchsorted(self._rows, past.rows(source[unlinked], target[unlinked]))
 
     def batch(self, rng: np.random.Generator) -> _Batch:
         """Draw links, mostly new ones since those are what the vectors are needed for."""
         kind = self.link_seen.astype(int)
         chance = np.array([_NEW_SHARE, 1 - _NEW_SHARE])[kind] / np.bincount(kind)[kind]
         chosen = rng.choice(len(kind), _BATCH, p=chance / chance.sum())
-        others = rng.choice(self._others, _BATCH)
-        rows = np.r_[*self._links[:, chosen], others]
+        source, target = (np.sort(rng.choice(nodes, _BATCH // 2)) for nodes in self._others)
+        others = np.searchsorted(self._rows, self._past.rows(source, target))
+        rows = np.r_[*self._links[:, chosen], *others]
+        pairs = self._past.series.pair(source[:, None], target)
         return _Batch(
             inputs=self._inputs[rows],
             activity=self._activity[rows],
             link_seen=self.link_seen[chosen],
-            others_seen=self._seen[others][:, others].toarray() > 0,
-            others_differ=others[:, None] != others,
+            others_seen=contains(self._seen, pairs),
+            others_at_risk=self._at_risk(pairs),
         )
 
     def scores(self, encode: Encode, params: Params) -> tuple[Floats, Floats]:
@@ -134,6 +142,9 @@ class _Sample:
         head = Head.of(params, encode(params, self._inputs), self._activity)
         links = self._links if self.link_seen.all() else self._links[:, ~self.link_seen]
         return head.scores(*links), head.scores(*self._unlinked)
+
+    def _at_risk(self, pairs: Pairs) -> Mask:
+        return self._risk.contains(pairs) & np.not_equal(*unpack(pairs))
 
 
 @cache
@@ -143,9 +154,10 @@ def _loss_of(encode: Encode) -> Loss:
 
 def _loss(encode: Encode, params: Params, batch: _Batch) -> Array:
     head = Head.of(params, encode(params, batch.inputs), batch.activity)
-    source, target, others = (slice(k * _BATCH, (k + 1) * _BATCH) for k in range(3))
+    cuts = 0, _BATCH, 2 * _BATCH, 2 * _BATCH + _BATCH // 2, 3 * _BATCH
+    source, target, *others = (slice(*ends) for ends in pairwise(cuts))
     return link_loss(
         head.along(source, target) + params["seen"] * batch.link_seen,
-        head.across(others, others) + params["seen"] * batch.others_seen,
-        batch.others_differ,
+        head.across(*others) + params["seen"] * batch.others_seen,
+        batch.others_at_risk,
     )

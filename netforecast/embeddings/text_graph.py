@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Floats, Ints, Pairs
+from netforecast.data.citations.history import CitationHistory
 from netforecast.data.io.archive import saveable
 from netforecast.data.keys import pack_edges
 from netforecast.data.labels import label_index, label_order
@@ -38,11 +39,27 @@ def check_graph(graph: Any) -> None:
 
     if not isinstance(graph, nx.Graph):
         raise DataError(
-            f"DetGP takes a NetworkX graph, not a {type(graph).__name__}. Give a snapshot such as "
-            "series[-1], or networkx.from_pandas_edgelist(table)."
+            f"DetGP takes a CitationHistory or a NetworkX graph, not a {type(graph).__name__}. "
+            "Give a snapshot such as series[-1], or networkx.from_pandas_edgelist(table)."
         )
     if graph.is_directed():
         raise DataError("DetGP cannot use directions. Give it graph.to_undirected().")
+
+
+def citation_network(history: CitationHistory, text: Any, known: int = 0) -> tuple[Any, Any]:
+    """Return a history's undirected graph, and `text` or else its words past `known` papers."""
+    import networkx as nx
+
+    graph = nx.empty_graph(history.labels.tolist())
+    ends = (history.labels[codes].tolist() for codes in (history.citing, history.cited))
+    graph.add_edges_from(zip(*ends, strict=True))
+    if text is None and not history.has_text:
+        raise DataError(
+            "DetGP needs texts, and the papers of this history have none. Give them a column "
+            '"title" or "text", or pass texts or vectors by paper as text=.'
+        )
+    own = zip(history.labels[known:].tolist(), history.text[known:], strict=True)
+    return graph, dict(own) if text is None else text
 
 
 def read_graph(graph: Any, with_text: Iterable[Hashable]) -> WeightedEdges:

@@ -11,7 +11,8 @@ from scipy.special import iv
 from netforecast.arrays import Floats
 from netforecast.embeddings.diffusion import diffuse
 from netforecast.embeddings.numerics import Array, Params, by_blocks, dense_layer, relu, unit_rows
-from netforecast.embeddings.past import Past, normalised
+from netforecast.embeddings.past import Past
+from netforecast.embeddings.positions import normalised
 from netforecast.embeddings.temporal import HIDDEN, TemporalModel
 from netforecast.embeddings.walks import mean_visited
 from netforecast.errors import check_between, check_whole
@@ -38,16 +39,17 @@ class TTGWNN(TemporalModel):
     walks : the number of five-step walks from each node; 0 for none.
     second_order : eta, the weight of paths of two steps.
     scale : the reach of the wavelets; 0 turns them off.
-    dimensions : the length of a vector.
+    dimensions : the length of a vector; in a directed series, of each of its two parts.
     decay : what a snapshot keeps of its weight from one period to the next.
+    positions : "whitened", or "smoothed", which is quicker but tells communities apart less well.
     epochs : the most epochs of ten steps. Training stops once validation links stop gaining.
 
     Examples
     --------
     >>> import netforecast as nf
-    >>> fit = nf.TTGWNN(epochs=1).fit(nf.simulate_linear(snapshots=4))
+    >>> fit = nf.TTGWNN(dimensions=32, epochs=1).fit(nf.simulate_linear(snapshots=4))
     >>> fit.at().shape
-    (45, 128)
+    (45, 32)
     >>> fit.forecast(h=1).links.columns.tolist()
     ['source', 'target', 'probability', 'new', 'first']
     """
@@ -67,7 +69,7 @@ class TTGWNN(TemporalModel):
     def inputs(self, past: Past, t: int) -> Floats:
         damped = past.graph(t)
         merged = merge_orders(damped, self.second_order)
-        features = past.positions(t, self.dimensions, self.seed)
+        features = self.positions_at(past, t)
         if self.walks:
             features = mean_visited([(merged, _STEPS)], features, self.walks, self.seed)[0]
         features, graph = by_blocks(unit_rows, features, features), normalised(merged)

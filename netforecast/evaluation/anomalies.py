@@ -70,7 +70,7 @@ def anomalies(
     warmup: int = 5,
     window: int | None = None,
     patience: int = 3,
-    top: int = 100,
+    k: int = 100,
 ) -> Anomalies:
     """Rank the snapshots, nodes and edges that their one-step forecasts least expected.
 
@@ -85,7 +85,7 @@ def anomalies(
     warmup : how many snapshots come before the first that is forecast.
     window : the most snapshots that a forecast is made from; by default, all before it.
     patience : the longest run of anomalies that is hidden. A longer one is a lasting change.
-    top : the nodes, the edges and the absent edges to keep of each snapshot.
+    k : the nodes, the edges and the absent edges to keep of each snapshot.
 
     Examples
     --------
@@ -101,11 +101,11 @@ def anomalies(
     check_is_series(series, "anomalies")
     check_whole("warmup", warmup)
     check_whole("patience", patience, least=0)
-    check_whole("top", top)
+    check_whole("k", k)
     if window is not None:
         check_whole("window", window)
     with collect_warnings() as messages:
-        found = _Scan(model, series, window, top).run(warmup, patience)
+        found = _Scan(model, series, window, k).run(warmup, patience)
     if messages:
         warn(digest(messages))
     return Anomalies(model, series, *_tables(found, series))
@@ -114,8 +114,8 @@ def anomalies(
 class _Scan:
     """A walk through a series that hides each anomaly from the forecasts after it."""
 
-    def __init__(self, model: Model, series: GraphSeries, window: int | None, top: int) -> None:
-        self._model, self._series, self._window, self._top = model, series, window, top
+    def __init__(self, model: Model, series: GraphSeries, window: int | None, k: int) -> None:
+        self._model, self._series, self._window, self._k = model, series, window, k
         self._hidden = np.zeros(len(series), bool)
         self._found: dict[int, Surprise] = {}
         self._residuals: dict[int, list[float]] = {}
@@ -161,7 +161,7 @@ class _Scan:
             )
         actual, before = Snapshot.observed(series, t), Snapshot.observed(series, last)
         outcome = Outcome(actual, before, past.n_nodes, RiskSet(series, t, past.n_nodes))
-        self._found[t] = measure_surprise(forecast, outcome, self._top)
+        self._found[t] = measure_surprise(forecast, outcome, self._k)
         self._residuals[t] = _residuals(self._found[t])
         earlier = [value for position, value in self._residuals.items() if position < t]
         return bool(_standardise([self._found[t]], earlier)[0] > THRESHOLD)

@@ -1,4 +1,4 @@
-"""Plots of an embedding fit: the nodes in two dimensions, the training, and TAOA's outliers."""
+"""Plots of an embedding fit: the nodes in two dimensions, who moved, training and outliers."""
 
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
@@ -9,7 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from netforecast.embeddings.numerics import unit_rows
-from netforecast.embeddings.result import Embedding, positions
+from netforecast.embeddings.result import Embedding, Trained, positions
+from netforecast.embeddings.series_embedding import SeriesEmbedding
 from netforecast.embeddings.taoa_fit import TAOAFit
 from netforecast.embeddings.training import WARM_UP
 from netforecast.errors import DataError, check_whole
@@ -59,7 +60,28 @@ def plot_embedding(
     return ax
 
 
-def plot_training(fit: Embedding, *, ax: Axes | None = None) -> Axes:
+def plot_clusters(
+    fit: Embedding, *, n_clusters: int | None = None, time: Any = None, ax: Axes | None = None
+) -> Axes:
+    """Draw the vectors as `plot_embedding` does, with a marker for each of `fit.clusters()`."""
+    clusters = fit.clusters(n_clusters, time).map("cluster {}".format)
+    return plot_embedding(fit, groups=clusters, time=time, ax=ax)
+
+
+def plot_moved(
+    fit: SeriesEmbedding, *, start: Any = None, end: Any = None, k: int = 15, ax: Axes | None = None
+) -> Axes:
+    """Draw the distances of the k nodes that moved most between two times; see `fit.moved`."""
+    moved = fit.moved(start, end, k)
+    ax = style.axes(ax)
+    ax.barh(np.arange(len(moved)), moved["distance"], color=COLOURS[0])
+    style.rows(ax, [style.short(node, 20) for node in moved["node"]])
+    ax.set_xlabel("distance (0: near the same nodes; 1: near unrelated ones)")
+    style.title(ax, "Who moved most")
+    return ax
+
+
+def plot_training(fit: Trained, *, ax: Axes | None = None) -> Axes:
     """Draw the AUC on validation links by epoch, and mark the epoch that was kept."""
     scores = fit.training["validation"]
     ax = style.axes(ax)

@@ -12,7 +12,8 @@ from netforecast.core.tables import CoefficientTable
 from netforecast.data.citations.history import CitationHistory
 from netforecast.data.series import GraphSeries
 from netforecast.egocentric.fit import EgocentricFit
-from netforecast.embeddings.result import Embedding
+from netforecast.embeddings.result import Embedding, Trained
+from netforecast.embeddings.series_embedding import SeriesEmbedding
 from netforecast.embeddings.taoa_fit import TAOAFit
 from netforecast.errors import OptionError, check_choice
 from netforecast.evaluation.anomalies import Anomalies
@@ -100,8 +101,10 @@ KINDS: dict[type, Plots] = {
     },
     Embedding: {
         "embedding": embedding_plots.plot_embedding,
-        "training": embedding_plots.plot_training,
+        "clusters": embedding_plots.plot_clusters,
     },
+    Trained: {"training": embedding_plots.plot_training},
+    SeriesEmbedding: {"moved": embedding_plots.plot_moved},
     TAOAFit: {"outliers": embedding_plots.plot_outliers},
     LinkFit: {"horizons": network_plots.plot_horizons},
     NetseerFit: {"horizons": network_plots.plot_horizons},

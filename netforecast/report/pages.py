@@ -13,9 +13,9 @@ from netforecast.data.citations.history import CitationHistory
 from netforecast.data.io.files import FilePath
 from netforecast.data.series import GraphSeries
 from netforecast.egocentric.fit import EgocentricFit
-from netforecast.embeddings.result import Embedding
+from netforecast.embeddings.result import Embedding, Trained
+from netforecast.embeddings.series_embedding import SeriesEmbedding
 from netforecast.embeddings.taoa_fit import TAOAFit
-from netforecast.embeddings.temporal_fit import TemporalFit
 from netforecast.errors import NetforecastWarning
 from netforecast.evaluation.anomalies import Anomalies
 from netforecast.evaluation.goodness import GoodnessOfFit
@@ -116,7 +116,7 @@ def _fit(fit: Any) -> list[Section]:
     return [*forecast, summarised(fit, "The fitted model", pictures), data]
 
 
-_sections.register(TemporalFit, _fit)
+_sections.register(SeriesEmbedding, _fit)
 
 
 @_sections.register(CoefficientTable)
@@ -138,8 +138,9 @@ def _embedding(fit: Embedding) -> list[Section]:
 def _embedding_pictures(fit: Embedding) -> list[Picture]:
     captions = {
         "embedding": "Each node's vector, along the two directions in which the vectors vary most.",
-        "training": "How well links that training did not see were told from other pairs.",
     }
+    if isinstance(fit, Trained):
+        captions["training"] = "How well links unseen in training were told from other pairs."
     if isinstance(fit, TAOAFit):
         captions["outliers"] = "The nodes of the last snapshot that fit worst, and why."
     return [picture(fit, kind, caption, size=TALL) for kind, caption in captions.items()]

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -8,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 import netforecast as nf
 from netforecast.errors import DataError, NetforecastWarning, OptionError
 
-MODEL = nf.DetGP(epochs=3)
+MODEL = nf.DetGP(dimensions=32, inducing_points=32, epochs=3)
 
 
 def topical_network(n=90):
@@ -31,7 +33,7 @@ def fit():
 def test_training_ranks_unseen_edges_better_than_the_start():
     def auc(epochs, fold):
         hidden, others = list(GRAPH.edges)[fold::4], list(nx.non_edges(GRAPH))
-        fit = nf.DetGP(epochs=epochs).fit(nx.restricted_view(GRAPH, [], hidden), TEXT)
+        fit = replace(MODEL, epochs=epochs).fit(nx.restricted_view(GRAPH, [], hidden), TEXT)
         truth = [1] * len(hidden) + [0] * len(others)
         return roc_auc_score(truth, fit.link_scores(hidden + others))
 
@@ -45,7 +47,7 @@ def test_vectors_and_variances_match_the_dense_equations(encoder):
     graph = GRAPH.copy()
     nx.set_edge_attributes(graph, {(u, v): 1 + (u + v) % 3 for u, v in graph.edges}, "weight")
     graph.add_nodes_from(TEXT)
-    fit = nf.DetGP(encoder=encoder, similar_texts=0, epochs=1).fit(graph, TEXT)
+    fit = replace(MODEL, encoder=encoder, similar_texts=0, epochs=1).fit(graph, TEXT)
     learned = fit.saved_arguments()["learned"]
     p = {name: value.astype(float) for name, value in learned.params.items()}
 
@@ -61,7 +63,7 @@ def test_vectors_and_variances_match_the_dense_equations(encoder):
     x = unit(texts + step @ texts) if encoder == "dwavg" else texts
     spread = sum(a * np.linalg.matrix_power(step, j) for j, a in fit.hop_weights.items())
     k_xz = x @ p["points"].T + 1
-    inverse = np.linalg.inv(p["points"] @ p["points"].T + 1 + 0.01 * np.eye(128))
+    inverse = np.linalg.inv(p["points"] @ p["points"].T + 1 + 0.01 * np.eye(32))
     mean = spread @ k_xz @ inverse @ p["values"]
     covariance = spread @ (x @ x.T + 1 - k_xz @ inverse @ k_xz.T) @ spread.T
     length = ((1 + (edges > 0).sum(axis=1, keepdims=True)) / 3) ** p["growth"]
@@ -77,9 +79,9 @@ def test_an_update_equals_a_recomputation(fit):
     graph.add_edges_from([("new", 1), (2, 80)])
     changes = {"new": TEXT[1], 3: "t2w1 t2w2 never-seen", 4: ""}
     text = {node: document for node, document in TEXT.items() if node != 7} | changes
-    # This fit shares no node with the graph, so it has nothing to reuse.
-    stranger = fit.update(nx.Graph(), {"stranger": "w1"})
-    recomputed = stranger.update(graph, text)
+    # This fit has forgotten every text and neighbour, so it has nothing to reuse.
+    blank = fit.update(nx.empty_graph([0]), {0: "w1"})
+    recomputed = blank.update(graph, text)
     assert_frame_equal(fit.update(graph, text).embeddings, recomputed.embeddings, check_exact=True)
     graph.add_nodes_from(text)
     assert_frame_equal(fit.update(graph, changes).at(), recomputed.at(), check_exact=True)
@@ -119,14 +121,49 @@ def test_ready_made_vectors_stand_in_for_texts():
     assert (fit.nearest(40, k=5)["node"] // 30 == 1).all()
     assert_frame_equal(MODEL.fit(GRAPH, dict(enumerate(vectors))).at(), fit.at())
     assert_frame_equal(fit.update(GRAPH, table[["c", "a", "b"]]).at(), fit.at())
+    assert (fit.nearest(text=[0, 0, 1], k=5)["node"] // 30 == 2).all()
     for wrong in (TEXT, table[["a", "b"]]):
         with pytest.raises(DataError, match="vectors of 3 columns"):
             fit.update(GRAPH, wrong)
 
 
 def test_the_whole_loss_learns_from_a_random_start():
-    fit = nf.DetGP(loss="whole", start="random", inducing_points=20, epochs=3).fit(GRAPH, TEXT)
+    fit = replace(MODEL, loss="whole", start="random", inducing_points=20).fit(GRAPH, TEXT)
     assert fit.training["loss"].iloc[-1] < 0.9 * fit.training["loss"].iloc[1]
+
+
+def test_a_text_finds_the_nodes_that_a_new_node_with_that_text_would(fit):
+    text = "t1w3 t1w7 t1w12"
+    expected = fit.update(GRAPH, {"query": text}).nearest("query", k=5)
+    assert_frame_equal(fit.nearest(text=text, k=5), expected, check_dtype=False)
+    assert (expected["node"] // 30 == 1).all()
+    with pytest.raises(DataError, match="no word that the fit knows"):
+        fit.nearest(text="unheard of")
+    with pytest.raises(OptionError, match="not both"):
+        fit.nearest(0, text=text)
+
+
+def test_a_citation_history_is_its_graph_and_its_texts(fit, tmp_path):
+    papers = pd.DataFrame({"node": list(TEXT), "time": range(90), "title": TEXT.values()})
+    citations = pd.DataFrame([(max(e), min(e)) for e in GRAPH.edges], columns=["source", "target"])
+    history = nf.CitationHistory.from_frames(citations, papers)
+    whole = MODEL.fit(history)
+    assert_frame_equal(whole.embeddings, fit.embeddings)
+    found = whole.nearest(text="t2w1 t2w2", k=3)
+    assert found["title"].tolist() == [TEXT[node] for node in found["node"]]
+
+    early = nf.load(MODEL.fit(history.until(70)).save(tmp_path / "fit.nf"))
+    assert (early.update(history).nearest(85, k=3)["node"] // 30 == 2).all()
+    for before, data, message in [
+        (whole, history.until(70), "lacks 19 of the papers"),
+        (whole, GRAPH, "took a CitationHistory"),
+        (fit, history, "took a NetworkX graph"),
+        (fit, nx.path_graph("abc"), "another network"),
+    ]:
+        with pytest.raises(DataError, match=message):
+            before.update(data)
+    with pytest.raises(DataError, match="this history have none"):
+        MODEL.fit(nf.CitationHistory.from_frames(citations, papers.drop(columns="title")))
 
 
 def test_link_scores_are_symmetric_and_take_a_table(fit):

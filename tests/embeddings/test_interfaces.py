@@ -42,9 +42,9 @@ def written(path):
 
 
 def test_the_command_writes_what_python_gives_and_updates_a_saved_fit(folder):
-    assert embed("edges.csv --nodes nodes.csv --weight n --epochs 1 -o a.csv --save fit.nf") == 0
+    assert embed("edges.csv --nodes nodes.csv --weight n --epochs 0 -o a.csv --save fit.nf") == 0
     graph = nx.Graph([(u, v, {"weight": w}) for u, v, w in EDGES])
-    fit = nf.DetGP(epochs=1).fit(graph, TEXT)
+    fit = nf.DetGP(epochs=0).fit(graph, TEXT)
     assert written("a.csv").index.tolist() == fit.embeddings.index.tolist()
     np.testing.assert_allclose(written("a.csv"), fit.embeddings, atol=1e-7)
 
@@ -55,11 +55,30 @@ def test_the_command_writes_what_python_gives_and_updates_a_saved_fit(folder):
 
 
 def test_the_command_writes_vectors_and_outliers_by_snapshot(folder, capsys):
-    assert embed("series.nf --model taoa --epochs 1 --by-snapshot -o v.csv --outliers o.csv") == 0
-    fit = nf.TAOA(epochs=1).fit(nf.load("series.nf"))
+    assert embed("series.nf --model taoa --epochs 0 --by-snapshot -o v.csv --outliers o.csv") == 0
+    fit = nf.TAOA(epochs=0).fit(nf.load("series.nf"))
     for name, table in (("v.csv", fit.embeddings), ("o.csv", fit.outliers)):
         np.testing.assert_allclose(pd.read_csv(name), table.reset_index(), atol=1e-7)
     assert "Likeliest outliers" in capsys.readouterr().out
+
+
+def test_the_command_writes_clusters_and_says_who_moved(folder, capsys):
+    assert (
+        embed("series.nf --model spectral --clusters c.csv --n-clusters 3 --moved-since 1 --k 2")
+        == 0
+    )
+    fit = nf.Spectral().fit(nf.load("series.nf"))
+    assert pd.read_csv("c.csv", index_col="node")["cluster"].to_dict() == fit.clusters(3).to_dict()
+    listed = capsys.readouterr().out.partition("Who moved most since 1")[2]
+    assert all(f" {node} " in listed for node in fit.moved(1, k=2)["node"])
+
+
+def test_the_command_searches_a_citation_history(folder, capsys):
+    papers = pd.DataFrame({"node": list(TEXT), "time": range(5), "title": TEXT.values()})
+    citations = pd.DataFrame([(v, u) for u, v, _ in EDGES], columns=["source", "target"])
+    nf.CitationHistory.from_frames(citations, papers).save("history.nf")
+    assert embed("history.nf --model detgp --epochs 0 --query deep --k 1") == 0
+    assert "deep sea" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
@@ -74,6 +93,10 @@ def test_the_command_writes_vectors_and_outliers_by_snapshot(folder, capsys):
         ("edges.csv --nodes twice.csv", "two texts ('x') in line 3"),
         ("edges.csv --model detgp", "--nodes"),
         ("series.nf --outliers o.csv", "--model taoa"),
+        ("series.nf --query words", "--query is for DetGP"),
+        ("series.nf --n-clusters 2", "needs a file in --clusters"),
+        ("edges.csv --nodes nodes.csv --moved-since 1", "models of a series"),
+        ("series.nf --model spectral --epochs 1", "Unknown Spectral option 'epochs'"),
         ("series.nf --text title", "is for DetGP"),
         ("series.nf --update series.nf", "holds a GraphSeries"),
         ("series.nf --update series.nf --seed 1", "has its own"),
@@ -87,14 +110,16 @@ def test_the_command_refuses_what_it_would_otherwise_ignore(folder, capsys, argu
 def test_plots_show_the_fit_and_keep_labels_as_text():
     names = {0: r"$\broken{$", 1: "_hidden"}
     graphs = [nx.relabel_nodes(graph, names) for graph in nf.simulate_linear(snapshots=4)]
-    fit = nf.TAOA(epochs=1).fit(nf.GraphSeries.from_graphs(graphs))
+    fit = nf.TAOA(dimensions=32, epochs=2).fit(nf.GraphSeries.from_graphs(graphs))
     figure = Figure()
-    grouped, plain, training, outliers = figure.subplots(4)
+    grouped, plain, training, outliers, clusters, moved = figure.subplots(6)
     groups = {node: names[node % 2] for node in range(2, 20)}
     plot_embedding(fit, groups=groups, annotate=[names[0]], ax=grouped)
     plot_embedding(fit, time=1, ax=plain)
     plot_training(fit, ax=training)
     plot_outliers(fit, k=100, ax=outliers)
+    fit.plot("clusters", n_clusters=3, ax=clusters)
+    fit.plot("moved", start=0, k=100, ax=moved)
     figure.savefig(io.BytesIO(), dpi=20)
 
     assert [t.get_text() for t in grouped.get_legend().get_texts()] == [*names.values(), "others"]
@@ -103,6 +128,9 @@ def test_plots_show_the_fit_and_keep_labels_as_text():
     assert training.lines[0].get_ydata().tolist() == fit.training["validation"].tolist()
     ends = [bar.get_x() + bar.get_width() for bar in outliers.containers[-1]]
     assert ends == pytest.approx(fit.outliers_at()["score"].tolist())
+    sizes = [len(points.get_offsets()) for points in clusters.collections]
+    assert sizes == fit.clusters(3).value_counts().tolist()
+    assert [bar.get_width() for bar in moved.patches] == fit.moved(0, k=100)["distance"].tolist()
     with pytest.raises(DataError, match="names none of the nodes"):
         plot_embedding(fit, groups={"stranger": 1}, ax=plain)
 
@@ -123,14 +151,16 @@ def test_fitting_without_the_extra_says_what_to_install(package, monkeypatch):
         nf.STHN().fit(nf.simulate_linear(snapshots=4))
 
 
-def test_models_are_made_and_saved_fits_updated_without_jax():
+def test_the_baseline_is_fitted_and_saved_fits_are_updated_without_jax():
     code = f"""
 import sys
 sys.modules["jax"] = sys.modules["optax"] = None
 import networkx as nx, netforecast as nf
 nf.DetGP(), nf.TTGWNN(), nf.STHN(), nf.TAOA()
 fit = nf.load({str(SAVED / "detgp-1.nf")!r})
-print(fit.update(nx.Graph([("p", "q")]), {{"p": "red", "q": "sea"}}).embeddings.shape)
+graph = nx.Graph([(fit.embeddings.index[0], "q")])
+print(fit.update(graph, dict.fromkeys(graph, "red sea")).embeddings.shape)
+print(nf.Spectral(dimensions=4).fit(nf.GraphSeries.from_graphs([graph])).at().shape)
 """
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert result.stdout.strip() == "(2, 8)", result.stderr
+    assert result.stdout.splitlines() == ["(2, 8)", "(2, 4)"], result.stderr

@@ -18,14 +18,16 @@ from netforecast.embeddings import similar
 from netforecast.embeddings.attributes import attribute_vectors
 from netforecast.embeddings.autoencoder import shares
 from netforecast.embeddings.diffusion import diffuse
+from netforecast.embeddings.movement import movement
 from netforecast.embeddings.numerics import by_blocks, unit_rows
-from netforecast.embeddings.past import Past, normalised
+from netforecast.embeddings.past import Past
+from netforecast.embeddings.positions import normalised, whitened
 from netforecast.embeddings.similar import SimilarTexts
 from netforecast.embeddings.sparse_operator import Operator, padded
+from netforecast.embeddings.tfidf import count_common_words, word_counter
 from netforecast.embeddings.training import train
 from netforecast.embeddings.ttgwnn import degree_bands, heat, merge_orders
 from netforecast.embeddings.walks import Walker, mean_visited
-from netforecast.embeddings.words import common_words, count_words, split_words
 from netforecast.errors import SolverError
 
 
@@ -119,6 +121,24 @@ def test_damping_counts_a_missing_snapshot_as_a_period():
     np.testing.assert_allclose([upper(g) for g in past.lags(3, 2)], [[1, 0, 0], [0.25, 0.5, 0.25]])
 
 
+def test_whitened_positions_keep_many_small_communities_apart():
+    graph = nx.connected_caveman_graph(30, 6)
+    start = np.random.default_rng(0).normal(size=(180, 32)).astype(np.float32)
+    vectors = whitened(nx.to_scipy_sparse_array(graph, range(180), dtype=float), start)
+    cosines, same = vectors @ vectors.T, np.equal.outer(*[np.arange(180) // 6] * 2)
+    assert cosines[same].min() > cosines[~same].max()
+
+
+def test_movement_is_one_minus_the_correlation_of_a_node_s_cosines():
+    rng = np.random.default_rng(0)
+    before, after = unit_rows(rng.normal(0.5, size=(2, 20, 4)))
+    rows = zip(before @ before.T, after @ after.T, strict=True)
+    expected = [1 - np.corrcoef(old, new)[0, 1] for old, new in rows]
+    np.testing.assert_allclose(movement(before, after), expected, atol=1e-7)
+    turned = before @ np.linalg.qr(rng.normal(size=(4, 4)))[0]
+    np.testing.assert_allclose(movement(before, turned), 0, atol=1e-7)
+
+
 def test_the_sparse_operator_and_its_gradient_match_scipy():
     rng = np.random.default_rng(0)
     matrix = random_array((30, 50), density=0.3, format="csr", rng=rng)
@@ -162,8 +182,8 @@ def test_similar_texts_are_kept_up_to_date_exactly(cell, monkeypatch):
 
 
 def test_words_are_counted_whatever_their_case_or_composition():
-    vocabulary = common_words(split_words(["Café, CAFE\u0301!", "tea"]))
-    counts = count_words(split_words(["café café unknown", "", "Tea"]), vocabulary)
+    vocabulary = count_common_words(["Café, CAFE\u0301!", "tea"])[0]
+    counts = word_counter(vocabulary).fit_transform(["café café unknown", "", "Tea"])
     assert vocabulary.tolist() == ["café", "tea"]
     np.testing.assert_allclose(counts.toarray(), [[1 + np.log(2), 0], [0, 0], [0, 1]], rtol=1e-6)
 

@@ -6,23 +6,25 @@ import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import adjusted_rand_score, roc_auc_score
 
 import netforecast as nf
 from netforecast.embeddings.past import Past
-from netforecast.embeddings.temporal_training import split_targets
+from netforecast.embeddings.temporal_training import _Sample, split_targets
 from netforecast.errors import DataError, LimitError, OptionError
 
-MODELS = [nf.TTGWNN(epochs=2), nf.STHN(epochs=2), nf.TAOA(epochs=2)]
+# Fits of one size share their compiled code, which costs more than their training.
+MODELS = [model(dimensions=32, epochs=2) for model in (nf.TTGWNN, nf.STHN, nf.TAOA)]
+MODELS.append(nf.Spectral(dimensions=8))
 N, INSIDE, BETWEEN = 120, 0.08, 0.002
 
 
-def block_events(snapshots=8):
+def block_events(snapshots=8, inside=INSIDE):
     """Four communities, whose links are drawn afresh each month."""
     rows = [
         (u, v, pd.Timestamp(2020, month, 1))
         for month in range(1, snapshots + 1)
-        for u, v in nx.planted_partition_graph(4, N // 4, INSIDE, BETWEEN, seed=month).edges
+        for u, v in nx.planted_partition_graph(4, N // 4, inside, BETWEEN, seed=month).edges
     ]
     return pd.DataFrame(rows, columns=["source", "target", "time"])
 
@@ -56,15 +58,84 @@ def test_vectors_are_labelled_by_time_and_node(fit):
         fit.at("2020")
 
 
-def test_later_snapshots_do_not_move_earlier_vectors(fit):
-    assert_frame_equal(fit.update(SERIES[:4]).at(), fit.at("2020-04"), check_exact=True)
+def same_parameters(fit, series):
+    return type(fit)(**fit.saved_arguments() | {"series": series})
+
+
+def test_an_update_goes_on_and_moves_no_earlier_vector(fit):
+    early = same_parameters(fit, SERIES[:4])
+    assert_frame_equal(early.at(), fit.at("2020-04"), check_exact=True)
+    assert_frame_equal(early.update(SERIES).at(), fit.at(), check_exact=True)
 
 
 def test_later_weights_do_not_move_earlier_vectors(fit):
     rising = EVENTS.assign(amount=3.0 ** EVENTS["time"].dt.month)
     series = nf.GraphSeries.from_events(rising, period="M", weight="amount")
-    early, late = fit.update(series[:4]), fit.update(series)
-    assert_frame_equal(early.at(), late.at("2020-04"), check_exact=True)
+    early = same_parameters(fit, series[:4])
+    assert_frame_equal(early.at(), early.update(series).at("2020-04"), check_exact=True)
+
+
+def test_clusters_and_movers_follow_the_nodes_that_change_their_block(fit):
+    swap, events = {3: 40, 40: 3, 70: 100, 100: 70}, block_events(inside=0.3)
+    late = events["time"].dt.month > 3
+    events.loc[late, ["source", "target"]] = events.loc[late, ["source", "target"]].replace(swap)
+    fit = same_parameters(fit, nf.GraphSeries.from_events(events, period="M"))
+    for time, blocks in (("2020-03", {}), ("2020-08", swap)):
+        clusters = fit.clusters(time=time)
+        assert adjusted_rand_score([blocks.get(i, i) // 30 for i in clusters.index], clusters) == 1
+    moved = fit.moved("2020-03", k=4)
+    assert set(moved["node"]) == set(swap)
+    assert (moved["partner_before"] // 30).equals(moved["node"] // 30)
+    assert (moved["partner_after"] // 30).equals(moved["node"].map(swap) // 30)
+
+
+def flows(**kind):
+    """Each of four blocks sends to the next, and to no other."""
+    rng = np.random.default_rng(0)
+    source = rng.integers(N, size=1600)
+    target = (source // 30 + 1) % 4 * 30 + rng.integers(30, size=1600)
+    events = pd.DataFrame({"source": source, "target": target, "time": np.arange(1600) // 320})
+    return nf.GraphSeries.from_events(events, period=1, **kind)
+
+
+@pytest.mark.parametrize("kind", ["directed", "bipartite"])
+def test_vectors_and_probabilities_tell_who_sends_to_whom(fit, kind):
+    fit = fit.model.fit(flows(**{kind: True}))
+    pairs = np.r_[PAIRS, PAIRS[:, ::-1]]
+    onward = (pairs[:, 0] // 30 + 1) % 4 == pairs[:, 1] // 30
+    table, named = fit.at(), pairs
+    if kind == "directed":
+        sending, receiving = (table.filter(like=part).sort_index() for part in ("out", "in"))
+    else:
+        sending, receiving = table.loc[sorted(table.index)[:N]], table.loc[sorted(table.index)[N:]]
+        named = [(("source", u), ("target", v)) for u, v in pairs.tolist()]
+    cosines = sending.to_numpy() @ receiving.to_numpy().T
+    assert roc_auc_score(onward, cosines[tuple(pairs.T)]) > 0.99
+    probability = fit.forecast().probability(named)
+    assert roc_auc_score(onward, probability) > 0.99
+    assert probability[onward].mean() == pytest.approx(1 - np.exp(-320 / 3600), rel=0.2)
+    if isinstance(fit.model, nf.TAOA):
+        assert set(fit.outliers_at().index) == set(table.index)
+
+
+@pytest.mark.parametrize("code", [np.nan, 10])
+def test_ties_that_were_not_observed_are_not_trained_on(code):
+    rng = np.random.default_rng(0)
+    waves = [1.0 * (rng.random((30, 30)) < 0.2) for _ in range(3)]
+    hidden = rng.random((30, 30)) < 0.5
+    waves[2][hidden] = code
+    past = Past(nf.GraphSeries.from_matrices(waves, impossible=10), 0.8)
+
+    class Codes(nf.STHN):
+        def inputs(self, past, t):
+            return np.arange(past.size(t)) // 2
+
+    batch = _Sample(Codes(), past, 2, rng).batch(rng)
+    source, target, *others = np.split(batch.inputs, [256, 512, 640])
+    assert (waves[2][source, target] == 1).all()
+    np.testing.assert_array_equal(
+        batch.others_at_risk, ~(hidden | np.eye(30, dtype=bool))[np.ix_(*others)]
+    )
 
 
 def test_the_order_of_rows_changes_nothing(fit):
@@ -88,11 +159,11 @@ def test_a_table_of_all_snapshots_past_the_limit_is_refused():
     events = pd.DataFrame({"source": range(3000), "target": -1, "time": 0})
     long = nf.GraphSeries.from_events(pd.concat([events, events.assign(time=3000)]), period=1)
     with pytest.raises(LimitError, match="one snapshot at a time"):
-        _ = MODELS[0].fit(SERIES[:3]).update(long).embeddings
+        _ = nf.Spectral().fit(long).embeddings
 
 
 def test_a_table_of_all_outlier_scores_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr("netforecast.embeddings.temporal_fit.MAX_EMBEDDED_VALUES", 1000)
+    monkeypatch.setattr("netforecast.embeddings.series_embedding.MAX_EMBEDDED_VALUES", 1000)
     with pytest.raises(LimitError, match="with outliers_at"):
         _ = MODELS[2].fit(SERIES[:3]).outliers
 
@@ -105,7 +176,8 @@ def test_empty_and_missing_snapshots_and_isolated_nodes_give_finite_vectors(mode
     assert np.isfinite(fit.embeddings).all(axis=None)
     assert fit.embeddings.loc[4].index.tolist() == ["a", "alone"]
     assert fit.forecast(9).links["probability"].between(0, 1).all()
-    assert "Training kept" in str(fit)
+    assert "Each node has a vector" in str(fit)
+    assert len(fit.moved(1, 5)) == len(fit.clusters(time=5)) == 3
 
 
 def test_the_validation_snapshots_follow_those_trained_on():
@@ -139,6 +211,7 @@ def test_weights_steer_the_vectors():
         (MODELS[0], {"scale": 0}),
         (MODELS[1], {"walks": 0}),
         (MODELS[1], {"seed": 1}),
+        (MODELS[1], {"positions": "smoothed"}),
         (MODELS[2], {"hops": 0}),
         (MODELS[2], {"outlier_weights": False}),
     ],
@@ -176,8 +249,6 @@ def test_taoa_finds_rewired_nodes_and_nodes_with_another_group_s_attribute():
     ("series", "message"),
     [
         (SERIES[:2], "at least 3 snapshots"),
-        (replace(SERIES, directed=True), "directed"),
-        (nf.GraphSeries.from_events(EVENTS, period="M", bipartite=True), "bipartite"),
         (nf.GraphSeries.from_graphs([nx.Graph([(t, -t)]) for t in (1, 2, 3)]), "nodes seen before"),
     ],
 )
@@ -186,7 +257,9 @@ def test_series_that_cannot_be_embedded_are_refused(series, message):
         MODELS[0].fit(series)
 
 
-@pytest.mark.parametrize("options", [{"scale": -1}, {"decay": 1}, {"dimensions": 1}, {"seed": -1}])
+@pytest.mark.parametrize(
+    "options", [{"scale": -1}, {"decay": 1}, {"dimensions": 1}, {"seed": -1}, {"positions": 1}]
+)
 def test_bad_options_are_refused(options):
     with pytest.raises(OptionError, match=next(iter(options))):
         nf.TTGWNN(**options)

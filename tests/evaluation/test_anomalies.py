@@ -69,7 +69,7 @@ def test_odd_nodes_and_edges_come_first():
     graphs[25].add_edges_from(("a", other) for other in range(20))
     graphs[25].add_edge("b", "c")
     graphs[25].remove_edge("c", "d")
-    found = scan(graphs, warmup=25, top=30)
+    found = scan(graphs, warmup=25, k=30)
     assert found.nodes.loc[0, ["time", "node", "degree"]].tolist() == [25, "a", 21]
     edges = found.edges.query("time == 25").set_index(["source", "target"])
     assert edges.index[0] == ("b", "c")
@@ -79,7 +79,7 @@ def test_odd_nodes_and_edges_come_first():
 
 
 def test_the_tables_follow_from_the_probabilities(series):
-    found = nf.anomalies(nf.DecayedCounts(), series, warmup=15, top=1000)
+    found = nf.anomalies(nf.DecayedCounts(), series, warmup=15, k=1000)
     forecast, last, actual = nf.DecayedCounts().fit(series[:15]).forecast(), series[14], series[15]
     pairs = [(u, v) for u in last for v in last if series.directed or u < v]
     p, y = forecast.probability(pairs), np.array([actual.has_edge(*pair) for pair in pairs])

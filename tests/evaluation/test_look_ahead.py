@@ -30,9 +30,10 @@ ONE_KIND = {
     "adamic-adar": nf.AdamicAdar,
     "sots": nf.SOTS,
     "earlier": nf.EarlierMethod,
-    "ttgwnn": lambda: nf.TTGWNN(dimensions=4, epochs=2, walks=4),
-    "sthn": lambda: nf.STHN(dimensions=4, epochs=2, walks=4),
-    "taoa": lambda: nf.TAOA(dimensions=4, epochs=2),
+    "spectral": lambda: nf.Spectral(dimensions=4),
+    "ttgwnn": lambda: nf.TTGWNN(dimensions=32, epochs=2, walks=4),
+    "sthn": lambda: nf.STHN(dimensions=32, epochs=2, walks=4),
+    "taoa": lambda: nf.TAOA(dimensions=32, epochs=2),
 }
 
 

@@ -155,7 +155,7 @@ def citations(series):
 
 def text_embedding(series):
     graph = series[-1]
-    return nf.DetGP(epochs=1).fit(graph, {node: f"w{node % 3} w{node % 5}" for node in graph})
+    return nf.DetGP(epochs=0).fit(graph, {node: f"w{node % 3} w{node % 5}" for node in graph})
 
 
 @pytest.mark.parametrize(
@@ -168,7 +168,7 @@ def text_embedding(series):
         (lambda s: nf.SOTS().fit(s[-4:]), "Impulse responses", "the likeliest new link joins"),
         (lambda s: nf.SOTS().fit(s).pair(0, 1), "0 and 1", "The probability of a link"),
         (citations, "Perceived topics", "similarity times popularity"),
-        (lambda s: nf.TAOA(epochs=1).fit(s[-3:]), "Likeliest outliers", "TAOA fit to data"),
+        (lambda s: nf.TAOA(epochs=0).fit(s[-3:]), "Likeliest outliers", "TAOA fit to data"),
         (text_embedding, "The vectors of", "DetGP fit"),
     ],
 )
