@@ -2,6 +2,7 @@
 
 python dev.py forecast example:flights --horizon 2   any command of netforecast
 python dev.py test [pytest's arguments]              the tests
+python dev.py lowest [pytest's arguments]            the same, at the lowest versions declared
 python dev.py lint                                   ruff, mypy and the import rules
 python dev.py docs                                   the manual and the vignettes, into site/
 """
@@ -15,11 +16,25 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
-PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
+SCRIPTS = "Scripts" if os.name == "nt" else "bin"
+PROGRAMS = ENVIRONMENT / SCRIPTS
+LOWEST = ROOT / ".venv-lowest"
 
-# Each task's extra, and the commands that it runs in the checkout.
+PYTEST = ["--numprocesses=auto", "--maxprocesses=4"]
+INSTALL_LOWEST = ["uv", "pip", "install", "--quiet", "--python", str(LOWEST)]
+
+# Each task's extra, and the commands that it runs in the checkout. The last gets any arguments.
 TASKS = {
-    "test": ("test", [["pytest", "--numprocesses=auto", "--maxprocesses=4"]]),
+    "test": ("test", [["pytest", *PYTEST]]),
+    "lowest": (
+        "lowest",
+        [
+            ["uv", "venv", "--quiet", "--clear", "--python", sys.executable, str(LOWEST)],
+            [*INSTALL_LOWEST, "--resolution=lowest-direct", "--editable", ".[embed,pmdarima]"],
+            [*INSTALL_LOWEST, "--editable", ".[test]"],  # Adds the tools, and upgrades nothing.
+            [str(LOWEST / SCRIPTS / "pytest"), *PYTEST],
+        ],
+    ),
     "lint": (
         "lint",
         [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]],
@@ -55,10 +70,10 @@ def main(arguments: list[str]) -> None:
     if not arguments:
         sys.exit(__doc__)
     if arguments[0] in TASKS:
-        extra, commands = TASKS[arguments[0]]
+        extra, (*steps, last) = TASKS[arguments[0]]
         install(extra)
-        for command in commands:
-            run(command + arguments[1:], ROOT)
+        for command in [*steps, last + arguments[1:]]:
+            run(command, ROOT)
     else:
         install({"embed": "embed", "crosscheck": "r"}.get(arguments[0], ""))
         run(["netforecast", *arguments])

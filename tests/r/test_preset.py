@@ -41,7 +41,7 @@ def test_a_newcomer_may_link_to_the_hubs(option, hubs):
 @pytest.mark.parametrize("option", range(1, 9))
 def test_a_steady_triangle_stays(option):
     graph = fit([nx.cycle_graph("abc")] * 20, weights_opt=option).forecast(2).graph
-    assert nx.utils.edges_equal(graph.edges, ["ab", "bc", "ac"])
+    assert nx.utils.edges_equal(graph.edges, [("a", "b"), ("b", "c"), ("a", "c")])
     assert len(graph) == 3
 
 
