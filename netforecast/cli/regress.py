@@ -1,5 +1,6 @@
 """The command `netforecast regress`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -67,6 +68,9 @@ def regress(
         table.write(output)
     if report is not None:
         fits[-1].report(report)
-    alone = len(fits) == 1 and not per_sd
-    summaries = [fits[0].summary()] if alone else [*map(brief, fits), table.summary()]
+    summaries = [fits[0].summary()]
+    if len(fits) > 1 or per_sd:
+        named = zip(table.facts, fits, strict=True)
+        summaries = [replace(brief(fit), title=f"Model {name}") for name, fit in named]
+        summaries.append(table.summary())
     show(brief(series), *summaries, wrote=[output, report])

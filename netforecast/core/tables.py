@@ -45,7 +45,8 @@ class CoefficientTable(Presentable):
     def summary(self) -> Summary:
         """Give the table as one of text."""
         rows = [row for part in self._rows() for row in part]
-        cells = pd.DataFrame([row[1:] for row in rows], [row[0] for row in rows], list(self.facts))
+        values = [[*map(_hanging, row[1:])] for row in rows]
+        cells = pd.DataFrame(values, [row[0] for row in rows], [*map(_hanging, self.facts)])
         return Summary("Coefficients", [self._note], {"By model": cells})
 
     def to_text(self) -> str:

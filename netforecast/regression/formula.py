@@ -10,7 +10,7 @@ from netforecast.errors import OptionError, check_choice
 from netforecast.regression.vocabulary import FUNCTIONS, OPERATORS, STATISTICS, arguments_of
 
 # Text stays as it is. Column names in backticks, and words such as `class`, are no Python names.
-_TOKEN = re.compile(r"""("[^"]*"|'[^']*')|`([^`]*)`|(?<![\w.])(?:np\.)?([^\W\d][\w.]*)""")
+_TOKEN = re.compile(r"""("[^"]*"|'[^']*')|`([^`]*)`|(?<![\w.])(?:np\.)?([^\W\d][\w.]*)|\^""")
 _PLACEHOLDER = re.compile(r"__column(\d+)__")
 _STRUCTURE = ast.Call, ast.Name, ast.Constant, ast.BinOp, ast.UnaryOp, ast.Compare, ast.Load
 _LONGEST = 10_000
@@ -44,6 +44,8 @@ class Formula:
 
         def hide(token: re.Match[str]) -> str:
             word = token[3]
+            if token[0] == "^":  # A power, as in R.
+                return "**"
             if token[1] or (word and not keyword.iskeyword(word) and "." not in word):
                 return token[1] or word
             if (spelling := word or token[0]) not in quoted:
@@ -105,10 +107,17 @@ def _parsed(text: str, hidden: str) -> list[dict[str, ast.expr]]:
     return terms
 
 
+def _is_logical(node: ast.AST) -> bool:
+    # These bind more tightly than a comparison, which no user of R expects.
+    return isinstance(getattr(node, "op", None), ast.BitAnd | ast.BitOr | ast.Invert)
+
+
 def _check(tree: ast.expr, text: str) -> None:
     for node in ast.walk(tree):
         chained = isinstance(node, ast.Compare) and len(node.ops) > 1
         odd = isinstance(node, ast.Constant) and not isinstance(node.value, str | int | float)
+        if isinstance(node, ast.Compare) and any(map(_is_logical, ast.iter_child_nodes(node))):
+            raise OptionError(f"In {text!r}, put comparisons in brackets, as in (a > 0) & (b > 0).")
         if chained or odd or not isinstance(node, (*_STRUCTURE, *OPERATORS)):
             raise OptionError(
                 f"Cannot use {text!r}. A term holds names, numbers, text in quotes, calls without "

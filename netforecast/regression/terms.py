@@ -113,6 +113,9 @@ class Evaluator:
         if column not in own.columns and column in other.columns:
             raise OptionError(_misplaced(column, self.nodes is None))
         usable = [each for each in _WORDS if (each in _NODE_WORDS) == (self.nodes is not None)]
+        if not own.columns and (self.nodes is not None or name != column):
+            option = "pairs" if self.nodes is None else "nodes"
+            raise OptionError(f"The series has no column {column!r}. Read it with {option}= too.")
         check_choice("term or column", column, [*usable * (name == column), *own.columns])
         ahead = self.current or own.columns[column] in sources.series.known
         times = self.cases.transitions[self.cases.steps, 0 if ahead else 1]

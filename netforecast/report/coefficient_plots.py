@@ -44,5 +44,5 @@ def _draw(table: CoefficientTable, most: int | None, ax: Axes | None) -> Axes:
     ax.set(xlabel=f"effect of one {'standard deviation' if table.per_sd else 'unit'}")
     style.title(ax, "Coefficients, with 95% intervals")
     if len(models) > 1:
-        style.legend(ax, drawn)
+        style.legend(ax, drawn, gap=4)
     return ax

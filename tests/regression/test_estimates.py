@@ -37,7 +37,7 @@ def assert_same_fit(series, formula, table, theirs, family=LOGIT):
             "itp + osp + I(isp > 0) + in_i + I(out_i + out_j)",
         ),
         (
-            "lag * same(team) + difference(age) + receiver(age ** 2) + sender(team)",
+            "lag * same(team) + difference(age) + receiver(-1 * -age^2) + sender(team)",
             "lag * I(team_i == team_j) + I(abs(age_i - age_j)) + I(age_j ** 2) + team_i",
         ),
         (

@@ -17,6 +17,7 @@ from netforecast.errors import LimitError, NetforecastWarning, OptionError
         ("I(lag[0])", "Cannot use"),
         ("log(lag, base=2)", "without keywords"),
         ("y ~ lag", "right side alone"),
+        ("I(activity > 3 & lag)", "brackets"),
         ("lag +", "Cannot read"),
         ("same(first name)", "backticks"),
         ("lag(0)", "how many snapshots"),
@@ -36,6 +37,7 @@ def test_a_bad_formula_is_refused_at_once(formula, cause):
     [
         ("reciprocty", "Did you mean 'reciprocity'"),
         ("same(tem)", "Did you mean 'team'"),
+        ("`km`", "Read it with pairs="),
         ("age", r"sender\(age\)"),
         ("indegree", r"sender\(indegree\)"),
         ("same(lag)", "describes pairs"),
