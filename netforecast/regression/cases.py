@@ -9,6 +9,8 @@ from netforecast.arrays import Floats, Ints, Mask, Pairs
 from netforecast.data.keys import contains, union, unpack
 from netforecast.data.risk import RiskSet
 from netforecast.data.series import GraphSeries
+from netforecast.errors import LimitError
+from netforecast.limits import MAX_REGRESSION_CASES
 from netforecast.pairs.history import ends, node_sums
 from netforecast.pairs.sampling import all_pairs
 from netforecast.pairs.sparse import adjacency, row_dots
@@ -77,6 +79,11 @@ def choose_cases(
     draws = np.full(len(sizes), np.inf)
     if most is not None and sum(sizes) > most:
         draws = ties * max(_SAMPLED_SHARE * most / ties.sum(), 1)
+    if (count := np.minimum(sizes, draws).sum()) > MAX_REGRESSION_CASES:
+        raise LimitError(
+            f"The regression would have {count:,.0f} cases, past the limit of "
+            f"{MAX_REGRESSION_CASES:,}. Give a lower max_cases=, or fewer snapshots."
+        )
     random, parts = np.random.default_rng(seed), []
     for step, (target, *earlier) in enumerate(transitions.tolist()):
         n = series.known_at(earlier[0])

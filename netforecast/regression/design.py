@@ -10,12 +10,11 @@ import pandas as pd
 from netforecast.arrays import Floats, Ints
 from netforecast.core.glm import varies_by_period
 from netforecast.errors import DataError, LimitError
+from netforecast.limits import MAX_REGRESSION_CELLS, MAX_REGRESSION_COLUMNS
 from netforecast.regression.cases import Cases
 from netforecast.regression.formula import Formula
 from netforecast.regression.terms import Evaluator, Sources, level_name, recoded
 from netforecast.regression.variables import Categories, Values
-
-MOST_COLUMNS, MOST_CELLS = 600, 150_000_000
 
 
 class Design:
@@ -81,11 +80,12 @@ class Design:
         for term in self.formula.terms:
             choices = [self._choices(text, frozenset(term) - {text}, spanned) for text in term]
             count = len(self._columns) + prod(map(len, choices))
-            if count > MOST_COLUMNS or count * len(steps) > MOST_CELLS:
+            if count > MAX_REGRESSION_COLUMNS or count * len(steps) > MAX_REGRESSION_CELLS:
                 raise LimitError(
                     f"With {':'.join(term)}, the formula has {count:,} columns for {len(steps):,} "
-                    f"cases, past the limit of {MOST_COLUMNS} columns or {MOST_CELLS:,} cells. Use "
-                    "fewer categories, same(...) for a category, or a lower max_cases=."
+                    f"cases, past the limit of {MAX_REGRESSION_COLUMNS} columns or "
+                    f"{MAX_REGRESSION_CELLS:,} cells. Use fewer categories, same(...) for a "
+                    "category, or a lower max_cases=."
                 )
             for levels in product(*choices):
                 self._columns.append(list(zip(term, levels, strict=True)))

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -99,6 +100,9 @@ def test_an_indicator_of_pairs_is_zero_where_not_listed(panel, matrices):
     assert fit.params.sum() == pytest.approx(np.log(share / (1 - share)))
 
 
-def test_too_many_columns_are_refused(panel):
+def test_too_many_columns_or_cases_are_refused(panel):
+    large = nf.GraphSeries.from_graphs([nx.path_graph(9_000)] * 2)
+    with pytest.raises(LimitError, match="40,495,500 cases"):
+        nf.NetworkRegression("lag", max_cases=None).fit(large)
     with pytest.raises(LimitError, match="901 columns"):
         nf.NetworkRegression("sender(node):receiver(node)").fit(panel)
