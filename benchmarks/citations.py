@@ -1,6 +1,6 @@
 """Held-out accuracy of the citation models.
 
-python -m benchmarks.citations --data DIR [published] [later] [vis] [export] [counts]
+python -m benchmarks.citations --data DIR [published] [vis] [export] [counts]
 """
 
 import time
@@ -15,7 +15,6 @@ from benchmarks.tasks import argument_parser
 
 EXPORT = "management/export.csv.gz"
 PUBLISHED_SPLIT = {"build": 8000, "train": 100, "test": 2400}
-LATER_SPLIT = {"build": 20_000, "train": 100, "test": 500}
 VIS_SPLIT = {"train": (2005, 2007), "test": (2008, 2015)}
 PUBLISHED = {"statistics": "published"}
 MODELS = {
@@ -120,13 +119,12 @@ def all_count_scores(data: Path) -> pd.DataFrame:
 def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument(
-        "parts", nargs="*", default=["published", "later", "vis", "export", "counts"]
+        "parts", nargs="*", default=["published", "vis", "export", "counts"]
     )
     arguments = parser.parse_args()
     hepth = load_history(arguments.data, "hepth-citations")
     parts = {
         "published": lambda: scores(hepth, PUBLISHED_SPLIT, MODELS),
-        "later": lambda: scores(hepth, LATER_SPLIT),
         "vis": lambda: scores(load_history(arguments.data, "vis-citations"), VIS_SPLIT),
         "export": lambda: export_scores(arguments.data),
         "counts": lambda: all_count_scores(arguments.data),

@@ -204,6 +204,20 @@ def test_a_file_of_version_1_loads_and_goes_on():
     assert "new" in later.recommend("lasso", k=100).node.tolist()
 
 
+@pytest.mark.parametrize(
+    ("name", "recommended", "expected"),
+    [
+        ("fit", ("paper-34", 0.131205809), ("paper-55", 1.209537651)),
+        ("rich", ("paper-129", 0.098096181), ("paper-126", 0.766221944)),
+    ],
+)
+def test_files_of_version_1_predict_as_that_version_did(name, recommended, expected):
+    fit = nf.load(Path(__file__).with_name(f"{name}-version-1.nf"))
+    shares = fit.recommend("lasso ridge", k=1).set_index("node").probability
+    assert shares.to_dict() == pytest.approx(dict([recommended]))
+    assert fit.expected_citations(10).head(1).to_dict() == pytest.approx(dict([expected]))
+
+
 @st.composite
 def small_histories(draw):
     n = draw(st.integers(2, 12))
