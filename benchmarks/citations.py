@@ -118,9 +118,7 @@ def all_count_scores(data: Path) -> pd.DataFrame:
 
 def main() -> None:
     parser = argument_parser(__doc__)
-    parser.add_argument(
-        "parts", nargs="*", default=["published", "vis", "export", "counts"]
-    )
+    parser.add_argument("parts", nargs="*", default=["published", "vis", "export", "counts"])
     arguments = parser.parse_args()
     hepth = load_history(arguments.data, "hepth-citations")
     parts = {

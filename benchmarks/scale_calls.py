@@ -63,7 +63,9 @@ def update_embedding(model, given: Events) -> Callable:
 
 def update_citations(given: Citations) -> Callable:
     history = given.history
-    fit = nf.Egocentric(online="coefficients").fit(history.until(history.times[-500]))
+    fit = nf.Egocentric(statistics="links", online="coefficients").fit(
+        history.until(history.times[-500])
+    )
     return partial(fit.update, history)
 
 
@@ -137,20 +139,27 @@ ON_CITATIONS: dict[str, Callable[[Citations], Callable]] = {
     "read citations": lambda x: partial(nf.CitationHistory.from_frames, x.path, x.papers),
     "save citations": lambda x: partial(x.history.save, x.folder / "saved.nf"),
     "load citations": lambda x: load(x.history, x),
-    "Egocentric": lambda x: partial(nf.Egocentric().fit, x.history),
+    "Egocentric": lambda x: partial(nf.Egocentric(statistics="links").fit, x.history),
     "Egocentric on all events": lambda x: partial(
-        nf.Egocentric().fit, x.history, build=100, train=x.history.n_events - 100
+        nf.Egocentric(statistics="links").fit, x.history, build=100, train=x.history.n_events - 100
     ),
     "Egocentric, online": lambda x: partial(
-        nf.Egocentric(online="coefficients").fit, x.history, build=100, train=500
+        nf.Egocentric(statistics="links", online="coefficients").fit,
+        x.history,
+        build=100,
+        train=500,
     ),
     "Egocentric update": update_citations,
-    "Egocentric evaluate": lambda x: partial(nf.Egocentric().evaluate, x.history),
+    "Egocentric evaluate": lambda x: partial(nf.Egocentric(statistics="links").evaluate, x.history),
     "recommend": lambda x: partial(
-        nf.Egocentric().fit(x.history).recommend, paper=x.history.labels[-1]
+        nf.Egocentric(statistics="links").fit(x.history).recommend, paper=x.history.labels[-1]
     ),
-    "expected_citations": lambda x: nf.Egocentric().fit(x.history).expected_citations,
-    "report of a citation fit": lambda x: report(nf.Egocentric().fit(x.history), x),
+    "expected_citations": lambda x: (
+        nf.Egocentric(statistics="links").fit(x.history).expected_citations
+    ),
+    "report of a citation fit": lambda x: report(
+        nf.Egocentric(statistics="links").fit(x.history), x
+    ),
     "netforecast citations": lambda x: Command(x.folder, "citations", x.path, "--papers", x.papers),
 }
 ON_TEXTS: dict[str, Callable[[Texts], Callable]] = {

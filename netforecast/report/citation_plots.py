@@ -25,21 +25,6 @@ def plot_history(history: CitationHistory, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def plot_coefficients(
-    fit: EgocentricFit, *, terms: Sequence[str] | None = None, ax: Axes | None = None
-) -> Axes:
-    """Draw each term's effect for one standard deviation, with its 95% interval."""
-    names = _chosen(fit, terms, 20)
-    effects = fit.conf_int().assign(effect=fit.params).mul(_spread(fit), axis=0).loc[names]
-    ax = _rows(names, ax)
-    ax.hlines(range(len(names)), effects["lower"], effects["upper"], color=BLUE)
-    ax.plot(effects["effect"], range(len(names)), "o", color=BLUE)
-    ax.axvline(0, color="grey", linewidth=0.8)
-    ax.set(xlabel="log rate ratio for one SD")
-    style.title(ax, "What drives citation")
-    return ax
-
-
 def plot_paths(
     fit: EgocentricFit, *, terms: Sequence[str] | None = None, ax: Axes | None = None
 ) -> Axes:
@@ -88,7 +73,8 @@ def plot_expected(
     """Draw the k papers expected to be cited most: in a span, with 90% intervals, or by events."""
     check_whole("k", k)
     table = pd.DataFrame(fit.expected_citations(events, span=span)).head(k)
-    ax = _rows(fit.history.show_papers(list(table.index)), ax, 40)
+    ax = style.axes(ax)
+    style.rows(ax, [style.short(name, 40) for name in fit.history.show_papers(list(table.index))])
     ax.barh(range(len(table)), table["expected"], color=BLUE)
     if span is None:
         ax.set(xlabel=f"citations by the next {events or 100:,} citing papers")
@@ -123,12 +109,6 @@ def _chosen(fit: EgocentricFit, terms: Sequence[str] | None, most: int) -> list[
     sizes, topics = (fit.params * _spread(fit)).abs(), fit.terms.topic_rows
     parts = sizes.iloc[: topics.start], sizes.iloc[topics]
     return [name for part in parts for name in part.nlargest(most).index][:most]
-
-
-def _rows(names: Sequence[Hashable], ax: Axes | None, width: int = 24) -> Axes:
-    ax = style.axes(ax)
-    style.rows(ax, [style.short(name, width) for name in names])
-    return ax
 
 
 def _lines(lines: Mapping[Any, pd.Series], ax: Axes | None) -> Axes:

@@ -93,7 +93,7 @@ KINDS: dict[type, Plots] = {
     PairFit: {"pair": sots_plots.plot_pair},
     CitationHistory: {"growth": citation_plots.plot_history},
     EgocentricFit: {
-        "coefficients": citation_plots.plot_coefficients,
+        "coefficients": coefficient_plots.plot_fit,
         "expected": citation_plots.plot_expected,
         "baseline": citation_plots.plot_baseline,
         "paths": citation_plots.plot_paths,

@@ -14,7 +14,7 @@ def ax():
 
 def test_coefficients_and_paths_are_drawn_per_standard_deviation(online_fit, ax):
     effect = online_fit.params["citations"] * online_fit.trained.spread[0]
-    plots.plot_coefficients(online_fit, terms="citations", ax=ax)
+    online_fit.plot("coefficients", terms=["citations"], ax=ax)
     assert ax.lines[0].get_xdata() == pytest.approx([effect])
     plots.plot_paths(online_fit, terms=["citations"], ax=ax)
     assert ax.lines[2].get_ydata()[-1] == pytest.approx(effect)
@@ -36,7 +36,7 @@ def test_names_are_never_parsed_as_math(frames, kind, ax):
     topics = topics.rename(index=broken, columns=broken)
     history = nf.CitationHistory.from_frames(citations, papers, topics)
     fit = nf.Egocentric(statistics=["topics"], online="approximate", penalty=5).fit(history)
-    getattr(plots, f"plot_{kind}")(fit, ax=ax).figure.draw_without_rendering()
+    fit.plot(kind, ax=ax).figure.draw_without_rendering()
     texts = ax.get_legend().get_texts() if ax.get_legend() else ax.get_yticklabels()
     assert all(text.get_text().startswith(r"$\frac{}$") for text in texts)
 
