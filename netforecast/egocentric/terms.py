@@ -8,18 +8,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_numeric_dtype
 
 from netforecast.arrays import Floats, Ints
 from netforecast.data.citations.continuation import check_continues
 from netforecast.data.citations.history import DAY, CitationHistory
 from netforecast.data.io.archive import saveable
-from netforecast.data.io.columns import numbers_or_nan
 from netforecast.egocentric.bylines import Bylines, column_for
 from netforecast.egocentric.counts import LINK_STATISTICS
+from netforecast.egocentric.covariates import encode
 from netforecast.egocentric.text import TopicModel, WordVectors
 from netforecast.errors import DataError, OptionError, check_choice
-from netforecast.limits import MAX_CATEGORIES
 
 LOGGED = {f"log_{name}": name for name in ("citations", "recent_citations", "references")}
 BY_TOPICS = ("topic_similarity", "topic_coverage", "topic_votes", "topic_echo")
@@ -41,7 +39,7 @@ PRESETS = {
     "published": (*LINK_STATISTICS, "topics"),
     "rich": RICH,
 }
-_LEAST_IN_CATEGORY, _POOLED = 5, "(other)"
+_LEAST_IN_CATEGORY = 5
 
 
 @saveable
@@ -161,7 +159,7 @@ class Terms:
         columns: dict[str, Any] = {}
         for name in self.statistics:
             if name not in BUILT_IN:
-                columns |= _encode(self.history, name, self.known, self.least_in_category)
+                columns |= encode(self.history, name, self.known, self.least_in_category)
         return pd.DataFrame(columns, pd.RangeIndex(self.history.n_papers), dtype=float)
 
     @cached_property
@@ -235,42 +233,3 @@ def _recent_span(history: CitationHistory, known: int, recent: Any) -> float:
         wanted = 'dates: give a duration, "180D"' if history.dated else "numbers: give a number"
         raise OptionError(f"recent={recent!r} does not suit times that are {wanted}.")
     return float(pd.Timedelta(recent) / pd.Timedelta(1, "us") if history.dated else recent)
-
-
-def _encode(history: CitationHistory, name: str, known: int, least: int) -> dict[str, Any]:
-    column = history.covariates[name]
-    blank = column.isna().to_numpy()
-    if is_numeric_dtype(column):
-        blank = ~np.isfinite(column.to_numpy(float))
-    else:
-        is_number = np.isfinite(numbers_or_nan(column[~blank].astype(str), "."))
-        if is_number.mean() <= 0.5 or (is_number.all() and not blank.any()):
-            return _indicators(column, name, known, least)
-        if not is_number.all():
-            odd = np.flatnonzero(~blank)[is_number.argmin()]
-            raise DataError(
-                f"The covariate {name!r} holds numbers, but {column[odd]!r} for the paper "
-                f"{history.labels[odd]}. Write a plain number there."
-            )
-    if blank.any():
-        raise DataError(
-            f"The covariate {name!r} has no value for {blank.sum():,} papers, such as "
-            f"{history.labels[blank].tolist()[0]!r}. Fill it in, or leave it out of statistics=."
-        )
-    return {name: column}
-
-
-def _indicators(column: pd.Series, name: str, known: int, least: int) -> dict[str, Any]:
-    """Mark each common category but the first, and pool the rare ones with the blanks."""
-    values = column.astype(str).where(column.notna())
-    counts = values[:known].value_counts().sort_index()
-    levels = sorted(counts[counts >= least].nlargest(MAX_CATEGORIES).index)
-    marks = {level: values == level for level in levels[1:]}
-    if (pooled := ~values.isin(levels))[:known].any():
-        marks[_POOLED] = pooled
-    if not (levels and marks):
-        raise DataError(
-            f"The covariate {name!r} must hold numbers or, by the end of training, a category of "
-            f"at least {least} papers and some papers outside it."
-        )
-    return {f"{name}[{level}]": mark for level, mark in marks.items()}
