@@ -2,6 +2,7 @@ import subprocess
 import sys
 import zipfile
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -157,3 +158,19 @@ def test_a_forecast_is_scored_on_its_own_period():
     ]:
         with pytest.raises(DataError, match=message):
             nf.compare(forecast, actual)
+
+
+def test_files_of_format_2_open_whole():
+    folder = Path(__file__).with_name("saved")
+    fit, forecast, backtest = (
+        nf.load(folder / f"{n}-2.nf") for n in ("fit", "forecast", "backtest")
+    )
+    assert fit.forecast().time == forecast.time == pd.Timestamp("2021-03-29 12:00:00")
+    assert (len(forecast.edges), len(forecast.nodes)) == (9, 8)
+    assert forecast.links["probability"].sum() == pytest.approx(8.503997)
+    assert forecast.intervals().loc["edges", "upper"] == 10
+    assert nf.compare(forecast, backtest.series)["brier"] == pytest.approx(0.21968516)
+    assert backtest.means.loc["Union", "edge_recall"].item() == pytest.approx(0.9444444)
+    event = pd.DataFrame({"source": [9], "target": [0], "time": ["2021-03-30 11:30+02:00"]})
+    longer = backtest.series.extend(event)
+    assert (longer.records.counts.sum(), longer[-1].nodes[9]) == (101, {"team": "b"})
