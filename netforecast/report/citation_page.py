@@ -5,6 +5,7 @@ import numpy as np
 from netforecast.data.citations.history import DAY, CitationHistory
 from netforecast.egocentric.fit import EgocentricFit
 from netforecast.errors import DataError, NetforecastError
+from netforecast.presentation import format_number
 from netforecast.report.page import TALL, Section, picture, summarised
 from netforecast.report.record import TITLE
 from netforecast.report.wording import count
@@ -44,7 +45,8 @@ def _answer(fit: EgocentricFit) -> Section:
         )
     (name,), top = fit.history.show_papers([table.index[0]]), table.iloc[0]
     first = (
-        f'In the next {words}, "{name}" is expected to be cited most: {top["expected"]:.1f} times, '
+        f'In the next {words}, "{name}" is expected to be cited most: '
+        f"{format_number(top['expected'])} times, "
         f"with a 90% interval from {top['lower']} to {top['upper']}."
     )
     caption = "The papers expected to be cited most, with 90% intervals."

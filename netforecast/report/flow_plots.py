@@ -92,7 +92,10 @@ def _matrix(ax: Axes, series: GraphSeries, flows: pd.Series, title: str, signed:
         flows = flows[~flows.index.duplicated()]
     index, values = pd.MultiIndex.from_tuples(list(flows.index), names=[0, 1]), flows.to_numpy()
     sizes = [np.bincount(codes, np.abs(values)) for codes in index.codes]
-    shown = [np.argsort(-size, kind="stable")[:MOST_GROUPS] for size in sizes]
+    shown = [
+        np.argsort(-size, kind="stable")[: min(MOST_GROUPS, np.count_nonzero(size))]
+        for size in sizes
+    ]
     row, column = (pd.Index(s).get_indexer(c) for s, c in zip(shown, index.codes, strict=True))
     cells, kept = np.zeros([max(len(s), 1) for s in shown]), (row >= 0) & (column >= 0)
     cells[row[kept], column[kept]] = values[kept]

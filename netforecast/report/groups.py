@@ -44,7 +44,8 @@ class Groups:
         sizes = values.value_counts().sort_index().sort_values(ascending=False, kind="stable")
         named = sizes.index[: len(_COLOURS)]
         rest = "(others)" if len(sizes) > len(named) else "(unknown)"
-        return cls(by, named.get_indexer(values) % (len(named) + 1), [*named, rest])
+        names = [f"{by} {name}" if name.isdecimal() else name for name in named]
+        return cls(by, named.get_indexer(values) % (len(named) + 1), [*names, rest])
 
     @property
     def colours(self) -> list[str]:

@@ -50,7 +50,7 @@ class Picture:
 
 @dataclass
 class Section:
-    """A heading and what follows it, less any empty picture or table."""
+    """A heading and what follows it, less any empty picture, table or column."""
 
     title: str
     sentences: Sequence[str] = ()
@@ -60,7 +60,8 @@ class Section:
 
     def __post_init__(self) -> None:
         self.pictures = [each for each in self.pictures if each.panels]
-        self.tables = {caption: table for caption, table in self.tables.items() if table.size}
+        filled = ((name, table.dropna(axis=1, how="all")) for name, table in self.tables.items())
+        self.tables = {caption: table for caption, table in filled if table.size}
 
     def __bool__(self) -> bool:
         return bool(self.sentences or self.pictures or self.tables or self.facts)

@@ -121,7 +121,7 @@ _sections.register(SeriesEmbedding, _fit)
 
 @_sections.register(CoefficientTable)
 def _coefficients(result: Any) -> list[Section]:
-    plot = picture(result, "coefficients", "Estimates and their intervals.", size=(6.5, 4.2))
+    plot = picture(result, "coefficients", "Effects and their intervals.", size=TALL)
     return [summarised(result, "The estimates", [plot])]
 
 

@@ -120,7 +120,7 @@ def test_an_excerpt_keeps_every_group_and_their_mixing():
     ax = nf.GraphSeries.from_graphs([graph]).plot("network")
     colours, lines = dots(ax), segments(ax, "kept")
     assert "an excerpt of 100 nodes" in ax.get_title()
-    assert legend(ax) == list("012345")  # The attribute "block".
+    assert legend(ax) == [f"block {k}" for k in range(6)]
     assert min(Counter(colours.values()).values()) >= 10
     within = np.mean([colours[a] == colours[b] for a, b in lines])
     assert within == pytest.approx(
@@ -149,7 +149,7 @@ def test_nodes_are_coloured_by_the_attribute_asked_for():
     series = nf.GraphSeries.from_graphs([graph])
     assert sorted(Counter(dots(ax := series.plot("network")).values()).values()) == [4, 8]
     assert legend(ax) == ["$a$", "_b"]
-    assert legend(series.plot("network", by="desk"))[8:] == ["7", "(others)"]
+    assert legend(series.plot("network", by="desk"))[8:] == ["desk 7", "(others)"]
     assert len(set(dots(series.plot("network", by=False)).values())) == 1
     rows = series.plot("network", view="matrix").get_yticklabels()
     assert [int(row.get_text()) < 8 for row in rows] == [True] * 8 + [False] * 4
