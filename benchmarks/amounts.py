@@ -39,7 +39,7 @@ SETS = {
 HELD_OUT = {
     "trade, to 1985": ({"start": 1962, "end": 1985, **AMOUNTS}, 1),
     "bikeshare, autumn": ({"period": "D", "start": "2014-07-01", "end": "2014-11-15", **COUNTS}, 7),
-    "college": ({"period": "W", "end": "2004-08-29", **COUNTS}, 1),
+    "college": ({"period": "W", "cumulative": False, "end": "2004-08-29", **COUNTS}, 1),
     "fbwall": ({"period": "W", "end": "2007-07-01", **COUNTS}, 1),
     "icews": ({"period": "W", "end": "2014-06-29", **COUNTS}, 1),
 }

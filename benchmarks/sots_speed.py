@@ -1,5 +1,6 @@
 """The speed of the batched VAR, the memory of a large SOTS fit, and how its cost grows."""
 
+import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -12,7 +13,7 @@ import netforecast as nf
 from benchmarks.markdown import print_table
 from benchmarks.sots import read
 from benchmarks.tasks import argument_parser
-from benchmarks.timing import median_seconds, peak_gigabytes, seconds
+from benchmarks.timing import median_seconds, peak_gigabytes
 from netforecast.threads import one_thread
 from netforecast.timeseries.var import Panel, Var
 
@@ -47,8 +48,8 @@ def simulate(nodes: int, events: int, periods: int, hub: float) -> nf.GraphSerie
     source = rng.integers(nodes, size=events * periods)
     near = (source + rng.geometric(0.1, len(source))) % nodes
     target = np.where(rng.random(len(source)) < hub, 0, near)
-    time = np.repeat(np.arange(periods), events)
-    table = pd.DataFrame({"source": source, "target": target, "time": time})
+    times = np.repeat(np.arange(periods), events)
+    table = pd.DataFrame({"source": source, "target": target, "time": times})
     return nf.GraphSeries.from_events(table[source != target], period=1)
 
 
@@ -56,10 +57,13 @@ def measure(data: Path, name: str) -> list[str]:
     warnings.simplefilter("ignore", nf.NetforecastWarning)
     nf.SOTS().fit(nf.simulate_linear(seed=0)).forecast()
     series = simulate(*SIMULATED[name]) if name in SIMULATED else read(data, name)
-    links = []
-    elapsed = seconds(lambda: links.append(nf.SOTS().fit(series).forecast().links))
-    sizes = f"{series.records.counts.sum():,.0f}", f"{len(links[0]):,}"
-    return [name, *sizes, f"{elapsed:.2f}", f"{peak_gigabytes():.2f}"]
+    start = time.process_time()
+    fit = nf.SOTS().fit(series)
+    sizes = f"{series.records.counts.sum():,.0f}", f"{len(fit.forecast().links):,}"
+    middle, peak = time.process_time(), peak_gigabytes()
+    fit.tidy()
+    spent = middle - start, time.process_time() - middle, peak
+    return [name, *sizes, *map("{:.2f}".format, spent)]
 
 
 def main() -> None:
@@ -68,7 +72,7 @@ def main() -> None:
     # A process for each series, so that each has its own peak.
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh:
         rows = fresh.map(partial(measure, data), names)
-        print_table(["Series", "Events", "Candidates", "Seconds", "Peak GB"], rows)
+        print_table(["Series", "Events", "Candidates", "Seconds", "Tests", "Peak GB"], rows)
     print_table(["Lags", "Microseconds a pair", "statsmodels", "Ratio"], map(var_speed, (1, 2, 4)))
 
 

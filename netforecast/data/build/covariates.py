@@ -159,9 +159,10 @@ def _pair_attributes(
     pairs = np.where(usable, series.pair(source, target), -1)
     attributes, notes = rows_by_time(series, "pair", pairs, ids[0], times, values, options)
     if not usable.all():
+        example = tuple(end[~usable].tolist()[0] for end in ids)
         notes.append(
-            f"{(~usable).sum():,} rows of the pair table are loops or name a node that is in no "
-            "snapshot, and were left out."
+            f"{(~usable).sum():,} rows of the pair table, such as {example}, are loops or name a "
+            "node that is in no snapshot, and were left out."
         )
         warn(notes[-1])
     return attributes.rename_axis(["snapshot", "pair"]), notes
