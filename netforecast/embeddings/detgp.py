@@ -11,7 +11,8 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from netforecast.arrays import Floats
 from netforecast.core.model import Model
 from netforecast.data.citations.history import CitationHistory
-from netforecast.embeddings.detgp_fit import DetGPFit, DetGPParameters
+from netforecast.embeddings.detgp_fit import DetGPFit
+from netforecast.embeddings.detgp_parameters import DetGPParameters
 from netforecast.embeddings.numerics import check_common_options, require_jax
 from netforecast.embeddings.text_graph import (
     Texts,

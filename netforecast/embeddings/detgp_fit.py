@@ -1,13 +1,12 @@
 """A fitted DetGP: its vectors, and their update to another graph with no retraining."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
 from netforecast.arrays import Floats, Ints
 from netforecast.core.labels import pair_ends
@@ -16,7 +15,8 @@ from netforecast.data.citations.history import CitationHistory
 from netforecast.data.io.archive import saveable
 from netforecast.data.labels import label_index
 from netforecast.embeddings import detgp_equations as equations
-from netforecast.embeddings.numerics import Params, softmax
+from netforecast.embeddings.detgp_parameters import DetGPParameters
+from netforecast.embeddings.numerics import softmax
 from netforecast.embeddings.result import Trained, positions, vector_table
 from netforecast.embeddings.similar import SimilarTexts
 from netforecast.embeddings.text_graph import (
@@ -28,55 +28,12 @@ from netforecast.embeddings.text_graph import (
     read_graph,
     read_texts,
 )
-from netforecast.embeddings.tfidf import word_counter
 from netforecast.errors import DataError, OptionError, warn
 from netforecast.presentation import Summary
 from netforecast.threads import one_blas_thread
 
-if TYPE_CHECKING:
-    from netforecast.embeddings.detgp import DetGP
-
 _QUERY = object()
 """The label of a text that is no node's."""
-
-
-@saveable
-@dataclass(frozen=True, eq=False)
-class DetGPParameters:
-    """What training found. None of it belongs to a node, so every update shares it.
-
-    Attributes
-    ----------
-    vocabulary : the words or, if the texts were `ready_made` vectors, the names of their columns.
-    """
-
-    model: "DetGP"
-    params: Params
-    training: pd.DataFrame
-    vocabulary: pd.Index
-    ready_made: bool
-
-    def text_vectors(self, texts: Texts) -> Floats:
-        """Return T for these texts, in their order."""
-        if len(texts) == 0:
-            return np.zeros((0, self.model.dimensions), np.float32)
-        if isinstance(texts, pd.DataFrame):
-            if self.ready_made and set(texts.columns) == set(self.vocabulary):
-                vectors = csr_array(texts[self.vocabulary].to_numpy())
-                return equations.text_vectors(vectors, self._words)
-        elif not self.ready_made:
-            counts = csr_array(self._counter.transform(texts.values()))
-            return equations.text_vectors(counts, self._words)
-        kind = f"vectors of {len(self.vocabulary)} columns" if self.ready_made else "documents"
-        raise DataError(f"This model was fitted to {kind}. Give it the same kind of text.")
-
-    @cached_property
-    def _counter(self) -> Any:
-        return word_counter(self.vocabulary).fit([""])
-
-    @cached_property
-    def _words(self) -> Floats:
-        return equations.word_vectors(self.params)
 
 
 @saveable
@@ -156,10 +113,10 @@ class DetGPFit(Trained):
         text : all the texts, or just the new and changed ones, in which case the nodes that have
             only a text stay too. Unknown words are ignored.
         """
-        history = graph if isinstance(graph, CitationHistory) else None
         self._check_continued_by(graph)
-        if history is not None:
-            graph, text = citation_network(history, text, len(self._texts))
+        history = None
+        if self.history is not None:
+            history, (graph, text) = graph, citation_network(graph, text, self.history.n_papers)
         texts = read_texts({} if text is None else text)
         nodes = set(nodes_of(texts))
         if self._edges.text_only and self._relies_on_kept_texts(graph, nodes):

@@ -47,19 +47,23 @@ def check_graph(graph: Any) -> None:
 
 
 def citation_network(history: CitationHistory, text: Any, known: int = 0) -> tuple[Any, Any]:
-    """Return a history's undirected graph, and `text` or else its words past `known` papers."""
+    """Return the graph of a history's own papers, and `text` or else the words past `known` codes.
+
+    Outside works are left out: they have no text, and would outnumber the papers many times.
+    """
     import networkx as nx
 
-    graph = nx.empty_graph(history.labels.tolist())
-    ends = (history.labels[codes].tolist() for codes in (history.citing, history.cited))
+    papers, among = np.flatnonzero(~history.outside), ~history.outside[history.cited]
+    graph = nx.empty_graph(history.labels[papers].tolist())
+    ends = (history.labels[codes[among]].tolist() for codes in (history.citing, history.cited))
     graph.add_edges_from(zip(*ends, strict=True))
     if text is None and not history.has_text:
         raise DataError(
             "DetGP needs texts, and the papers of this history have none. Give them a column "
             '"title" or "text", or pass texts or vectors by paper as text=.'
         )
-    own = zip(history.labels[known:].tolist(), history.text[known:], strict=True)
-    return graph, dict(own) if text is None else text
+    own = {node: history.text[i] for node, i in zip(graph, papers, strict=True) if i >= known}
+    return graph, own if text is None else text
 
 
 def read_graph(graph: Any, with_text: Iterable[Hashable]) -> WeightedEdges:

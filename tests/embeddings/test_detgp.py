@@ -166,6 +166,20 @@ def test_a_citation_history_is_its_graph_and_its_texts(fit, tmp_path):
         MODEL.fit(nf.CitationHistory.from_frames(citations, papers.drop(columns="title")))
 
 
+def test_the_outside_works_of_an_export_get_no_vector():
+    references = [
+        f"Small H, 1973, SCIENCE, V1, P2; Ames J, 2000, X, DOI 10.1000/{i}" for i in range(4)
+    ]
+    export = {"UT": list("abcde"), "PY": range(2000, 2005), "TI": [TEXT[i] for i in range(5)]}
+    export |= {"DI": [f"10.1000/{i}" for i in range(5)], "CR": ["", *references]}
+    history = nf.CitationHistory.from_export(pd.DataFrame(export))
+    assert history.outside.sum() == 1
+    fit = replace(MODEL, epochs=0).fit(history.until(2003)).update(history)
+    assert set(fit.embeddings.index) == set(history.labels[~history.outside])
+    assert "5 nodes and 4 edges" in str(fit)
+    assert "no text" not in str(fit)
+
+
 def test_link_scores_are_symmetric_and_take_a_table(fit):
     table = pd.DataFrame({"source": [1, 50], "target": [50, 1]})
     assert fit.link_scores(table).tolist() == 2 * fit.link_scores([(1, 50)]).tolist()
