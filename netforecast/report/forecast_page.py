@@ -34,8 +34,8 @@ def forecast_sections(forecast: Forecast) -> list[Section]:
     # The first sentence gives the graph's size, which the page words in its own way.
     details = [sentence for sentence in forecast.summary().sentences[1:] if sentence not in said]
     return [
-        *_scenario(forecast),
         *_flows(forecast),
+        *_scenario(forecast),
         answer_section(forecast, said),
         _network(forecast),
         track_record(forecast),

@@ -96,10 +96,9 @@ def test_what_has_nothing_to_show_is_left_out(page_of):
     assert not [title for title in page.titles if re.search("residuals|Ljung|of nodes", title)]
 
 
-def test_a_weighted_scenario_leads_with_its_changes(page_of):
+def test_a_scenario_has_one_total_in_both_sections(page_of):
     series = nf.example("flights", end="2013-01-03")
     page = page_of(nf.FluxBalance().fit(series).forecast(1, nf.Scenario(remove=[("source", "UA")])))
-    assert page.headings[:2] == ["The scenario beside its baseline", "The largest flows"]
     total = re.search(r"The expected total is (\d+)", page.text)[1]
     assert f"The total weight is {total} (" in page.text
 
