@@ -90,7 +90,7 @@ def _inputs(value: Any, seen: set[FunctionType]) -> Iterator[Any]:
             yield value.co_code, value.co_names, value.co_varnames, value.co_argcount
             parts = value.co_consts
         case numba.types.BaseTuple():
-            parts = getattr(value, "fields", ()), list(value)
+            parts = getattr(value, "fields", ()), list(value)  # type: ignore[call-overload]
         case dict():
             parts = value.items()
         case list() | tuple():

@@ -105,8 +105,8 @@ def _links(ax: Axes, shown: Selection, panel: Panel, points: Floats) -> None:
     fills, rims = np.where(linked, colours, "white"), np.where(linked, INK, colours)
     for side, marker in enumerate("os"):
         rows = known & (shown.sides == side)
-        widths = np.where(linked[rows], 0.3, 0.7)
-        ax.scatter(*points[rows].T, size**2, fills[rows], marker=marker, ec=rims[rows], lw=widths)
+        (x, y), widths = points[rows].T, np.where(linked[rows], 0.3, 0.7)
+        ax.scatter(x, y, size**2, fills[rows], marker=marker, ec=rims[rows], lw=widths)
     if count := len(panel.newcomers):
         arrived = points[np.isin(shown.nodes, panel.newcomers)]
         (key[f"{count:,} new node{'s' * (count > 1)}"],) = ax.plot(*arrived.T, ms=size, **_NEW_NODE)
