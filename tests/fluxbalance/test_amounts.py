@@ -1,5 +1,7 @@
 """Amounts, their covariates and what-ifs, on flows whose true model is known."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -208,8 +210,8 @@ def test_bad_scales_and_baselines_are_refused(plain, fit):
 def test_a_weighted_report_leads_with_flows_and_the_scenario(plain, tmp_path):
     forecast = plain.forecast(scenario=nf.Scenario(scale={0: 0.5}))
     page = forecast.report(tmp_path / "flows.html").read_text()
-    titles = "The largest flows", "The scenario beside its baseline", "The answer"
-    assert page.rindex(titles[0]) < page.rindex(titles[1]) < page.rindex(titles[2])
+    titles = re.findall(r"<h2[^>]*>(.*?)</h2>", page)
+    assert titles[:3] == ["The largest flows", "The scenario beside its baseline", "The answer"]
     assert "<b>west" not in page
     cells = forecast.plot("matrix", by="bloc").images[0].get_array()
     assert cells.sum() == pytest.approx(forecast.links["expected_weight"].sum())
