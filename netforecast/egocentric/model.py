@@ -68,6 +68,11 @@ class Egocentric(Model):
     seed: int = 0
     cov_type: str = "cluster"
 
+    @classmethod
+    def from_saved(cls, cov_type: str = "nonrobust", **options: Any) -> "Egocentric":
+        """Let a file of format 1 keep the classical errors that it reported."""
+        return cls(cov_type=cov_type, **options)
+
     def __post_init__(self) -> None:
         check_choice("online", self.online, (None, "coefficients", "approximate", "full"))
         check_choice("cov_type", self.cov_type, ("cluster", "CR0", "nonrobust"))

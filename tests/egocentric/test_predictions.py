@@ -194,7 +194,7 @@ def test_the_summary_says_what_was_learnt_from(online_fit):
 def test_a_file_of_version_1_loads_and_goes_on():
     fit = nf.load(Path(__file__).with_name("fit-version-1.nf"))
     assert fit.model == nf.Egocentric(
-        statistics="published", online="full", batch=10, penalty=3, n_topics=3
+        statistics="published", online="full", batch=10, penalty=3, n_topics=3, cov_type="nonrobust"
     )
     assert fit.params["citations"] == pytest.approx(-0.032081, abs=1e-6)
     papers = pd.DataFrame({"node": ["new"], "time": ["2030-01-01"], "review": 0})
