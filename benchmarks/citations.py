@@ -113,6 +113,8 @@ def all_count_scores(data: Path) -> pd.DataFrame:
             rows |= {
                 (name, year, papers): row for papers, row in count_scores(history, year).items()
             }
+    own = nf.CitationHistory.from_export(data / EXPORT, outside=False)
+    rows["management", 2020, "outside=False"] = count_scores(own, 2020)["all"]
     return pd.DataFrame(rows).T
 
 

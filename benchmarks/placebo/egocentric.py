@@ -46,6 +46,16 @@ def trials(data: Path | None, runs: int) -> Iterator[Trial]:
         known = ["log_citations", "log_recent_citations", "log_age"]
         for seed in range(runs):
             yield from _tests(name, with_placebos(history, seed), known, events)
+    if data:
+        yield from planted_alone(15 * runs)
+
+
+def planted_alone(runs: int) -> Iterator[Trial]:
+    """Estimate the planted effect without placebos, which is cheap enough to measure coverage."""
+    for seed in range(runs):
+        row = nf.Egocentric(statistics=["planted"]).fit(simulate(seed), train=150).tidy().iloc[0]
+        covered = row["lower"] <= EFFECT <= row["upper"]
+        yield Trial("simulated, alone", "planted", "cluster", row["p"], covered)
 
 
 def _tests(
