@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import netforecast as nf
+from netforecast.errors import DataError
 
 GRAPHS = [nx.path_graph(3), nx.path_graph(4), nx.cycle_graph(4)]
 WAVES = [nx.to_numpy_array(nx.cycle_graph(4))] * 3
@@ -71,3 +72,11 @@ def test_every_reader_takes_pairs_as_a_table_or_a_file(tmp_path):
                 table.index.tolist() == series.pair(*PAIRS.to_numpy()[:, :2].T.astype(int)).tolist()
             )
             assert table.to_numpy().tolist() == [[1.5, "a"], [20.0, "b"]]
+
+
+@pytest.mark.parametrize("ids", [("1", "", "3"), ("a", " ", "c")])
+def test_a_blank_id_in_the_node_table_of_matrices_is_named(tmp_path, ids):
+    path = tmp_path / "pupils.csv"
+    path.write_text("node,age\n" + "".join(f"{each},12\n" for each in ids))
+    with pytest.raises(DataError, match=r"(?s)pupils\.csv.*blank id"):
+        nf.GraphSeries.from_matrices(np.ones((2, 3, 3)), nodes=path)

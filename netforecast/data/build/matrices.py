@@ -13,7 +13,7 @@ from netforecast.data.build.attributes import NodeTable, with_node_table
 from netforecast.data.build.covariates import with_pair_table
 from netforecast.data.build.snapshots import Snapshot, series_from_snapshots
 from netforecast.data.build.waves import evenly_spaced
-from netforecast.data.io.columns import match_ids
+from netforecast.data.io.columns import encode_ids, match_ids
 from netforecast.data.keys import contains, pack, union
 from netforecast.data.labels import SIDES, label_index
 from netforecast.data.periods import as_number
@@ -97,6 +97,7 @@ def _ids_and_times(table: NodeTable | None) -> tuple[list[Hashable] | None, list
         return None, []
     with table.named():
         column, times = table.ids_and_times()
+        encode_ids(column)  # Refuses a blank id, before it could label a row.
     ids = column.drop_duplicates()
     if ids.dtype.kind in "iu" and ids.max() - ids.min() + 1 == len(ids):
         ids = ids.sort_values()
