@@ -62,6 +62,11 @@ class GoodnessOfFit(Presentable):
             f"A good model has about {self.level:.0%} of the observed shares inside its bands. "
             "The share misplaced is the total variation distance from the simulations' mean."
         )
+        if not isinstance(self.model, FluxBalance | NetseerPreset):
+            sentence += (
+                " The model gave only the weights of the pairs. The totals and the degrees come "
+                "from FluxBalance, so their fit says little about the model."
+            )
         summary = scores.agg({"inside the band": "mean", "share misplaced": "sum"})
         return Summary("Goodness of fit, out of sample", [sentence], {"By statistic": summary})
 
@@ -101,6 +106,11 @@ def goodness_of_fit(
     check_horizon(h)
     check_share("level", level)
     check_whole("n", n, least=2)
+    if len(series) < h + 2:
+        raise DataError(
+            f"goodness_of_fit needs {h + 2} snapshots at horizon {h}, since it fits to two and "
+            f"compares with a later one. The series has {len(series)}."
+        )
     whole = model if isinstance(model, FluxBalance | NetseerPreset) else FluxBalance(weights=model)
     tables, starts = [], scorable_origins(origins, series, [h])
     starts = [origin for origin in starts if len(series.edges_at(origin + h - 1).pairs)]

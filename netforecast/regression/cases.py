@@ -36,8 +36,8 @@ class Cases:
     pairs: Pairs
     weights: Floats
 
-    def select(self, rows: Mask) -> "Cases":
-        """Keep some cases."""
+    def select(self, rows: Mask | Ints) -> "Cases":
+        """Keep some cases, in their order."""
         own = {name: getattr(self, name)[rows] for name in ("steps", "pairs", "weights")}
         return replace(self, **own)
 

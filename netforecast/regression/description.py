@@ -20,6 +20,12 @@ _ERRORS = {
     "HC0": "Standard errors take all cases to be independent, and are likely to be too small.",
     "nonrobust": "Standard errors take the model to be true, and are likely to be too small.",
 }
+_BY_PERIOD = "Terms that vary only between periods are clustered by period too."
+_FEW_PERIODS = (
+    "Terms that vary only between periods compare these few periods. Their tests cannot tell a "
+    "trend from a passing shock."
+)
+_ENOUGH_TRANSITIONS = 4
 _NAMED = 5
 _MANY_INCOMPLETE = 0.05
 
@@ -28,16 +34,16 @@ def describe(fit: RegressionFit) -> Summary:
     """Summarise a fit."""
     series, regression, facts = fit.series, fit.regression, fit.facts
     what = "Poisson pseudo-likelihood of the amounts on" if fit.amounts else "logit of the ties of"
-    count = facts["Transitions"]
+    count, about = facts["Transitions"], "about " * regression.sampled
     sentences = [
         f"The model is {fit.model!r}.",
-        f"A {what} {facts['Observations']:,} pairs at risk, {facts['Ties']:,} of them linked, over "
+        f"A {what} {about}{fit.nobs:,} pairs at risk, {facts['Ties']:,} of them linked, over "
         f"{count:,} transition{'s' * (count != 1)} among {facts['Nodes']:,} nodes, from "
         f"{series.times[0]} through {series.times[-1]}.",
     ]
     if series.cumulative:
         sentences.append("The series is cumulative, so only pairs not yet linked are at risk.")
-    if (regression.sample.weights != 1).any():
+    if regression.sampled:
         sentences.append(
             f"All the ties and a weighted sample of the other pairs were used, "
             f"{len(regression.sample.weights):,} cases in all. The errors allow for it."
@@ -48,6 +54,9 @@ def describe(fit: RegressionFit) -> Summary:
             "partners count an unobserved tie by its chance."
         )
     sentences.append(_ERRORS[fit.model.cov_type])
+    by_period = any(any(design.by_period) for design in regression.designs.values())
+    if by_period and fit.model.cov_type == "cluster":
+        sentences.append(_BY_PERIOD if int(count) >= _ENOUGH_TRANSITIONS else _FEW_PERIODS)
     notes = [*_incomplete(fit), *cautions(fit), *collapse_warning(series)]
     table = fit.tidy()
     if (table["estimate"].notna() & table["std_err"].isna()).any():

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Floats, Ints
-from netforecast.core.glm import varies_by_period
+from netforecast.core.glm import moments, varies_by_period
 from netforecast.errors import DataError, LimitError
 from netforecast.limits import MAX_REGRESSION_CELLS, MAX_REGRESSION_COLUMNS
 from netforecast.regression.cases import Cases
 from netforecast.regression.formula import Formula
-from netforecast.regression.terms import Evaluator, Sources, level_name, recoded
+from netforecast.regression.terms import Evaluator, Sources, level_name
 from netforecast.regression.variables import Categories, Values
 
 
@@ -35,20 +35,37 @@ class Design:
         self.by_period: list[bool] = []
         self._columns: list[list[tuple[str, int | None]]] = []
         self._levels: dict[str, pd.Index] = {}
+        self._means: dict[str, Floats] = {}
         self._learnt: dict[Any, Any] = {}
 
     def matrix(self, cases: Cases, draw: int, forecasting: bool = False) -> Floats:
-        """Return the design, shaped (columns, cases), with NaN where a value is missing."""
+        """Return the design, shaped (columns, cases).
+
+        A missing value is NaN; in a forecast, it is its factor's mean in training.
+        """
         evaluate = Evaluator(self.sources, cases, self._learnt, draw, forecasting)
         factors = {text: evaluate(tree) for text, tree in self.formula.factors.items()}
         if not self._columns:
             self._lay_out(factors, cases.steps)
         coded = {text: self._coded(text, values, forecasting) for text, values in factors.items()}
+        if not self._means:
+            self._means = {text: self._mean(text, coded[text], cases.weights) for text in coded}
         design = np.ones((len(self._columns), len(cases.pairs)))
         for row, column in zip(design, self._columns, strict=True):
             for text, level in column:
-                row *= coded[text] if level is None else _count(coded[text], level)
+                values = coded[text] if level is None else _count(coded[text], level)
+                if forecasting:
+                    values = np.where(np.isfinite(values), values, self._means[text][level or 0])
+                row *= values
         return design
+
+    def _mean(self, text: str, values: np.ndarray, weights: Floats) -> Floats:
+        """Average a factor where it is known: its one column, or that of each level."""
+        if text not in self._levels:
+            return np.array(moments(values, weights)[:1])
+        weights, count = weights * (values >= 0).all(axis=0), len(self._levels[text])
+        sums = sum(np.bincount(codes.clip(0), weights, count) for codes in values)
+        return np.asarray(sums / max(weights.sum(), 1))
 
     def _coded(self, text: str, values: Values, forecasting: bool) -> np.ndarray:
         if isinstance(values, Categories):
@@ -57,14 +74,14 @@ class Design:
                 # A number that training did not see, such as the next time, counts as the nearest.
                 apart = np.abs(values.levels.to_numpy()[:, None] - levels.to_numpy())
                 values = Categories(values.codes, levels[apart.argmin(axis=1)])
-            return recoded(values, levels)
+            return np.r_[levels.get_indexer(values.levels), -1][values.codes]
         infinite = np.isinf(values)
         if infinite.any() and not forecasting:
             raise DataError(
                 f"{text} has no finite value for {infinite.sum():,} cases, as from the log of 0 or "
                 "of a negative number, or a division by 0. For counts, use log1p."
             )
-        return np.where(infinite, np.nan, values) if forecasting else values
+        return values
 
     def _lay_out(self, factors: dict[str, Values], steps: Ints) -> None:
         for text, values in factors.items():

@@ -38,7 +38,6 @@ class Regression:
         self.incomplete: dict[str, float] = {}
         self.left_out = 0.0
         parts = [self._complete_cases(name, cases) for name in formulas]
-        self._means = [design @ own.weights / own.weights.sum() for own, design in parts]
         self._rows = np.cumsum([0, *(len(own.pairs) for own, _ in parts)])
         self._columns = np.cumsum([0, *(len(design) for _, design in parts)])
         design = parts[0][1]
@@ -62,6 +61,11 @@ class Regression:
         names = [(key, name) for key, design in self.designs.items() for name in design.names]
         return pd.MultiIndex.from_tuples(names, names=["process", "term"])
 
+    @property
+    def sampled(self) -> bool:
+        """Whether some cases stand for others."""
+        return bool((self.sample.weights != 1).any())
+
     def estimates(self, cov_type: str) -> Estimates:
         """Add the errors to the coefficients."""
         sample = self.sample
@@ -77,8 +81,10 @@ class Regression:
         by_period |= by_period.any() & (spread == 0)
         with one_blas_thread():
             covariance = self.glm.covariance(cov_type, by_period)
+        nobs = round(sample.weights.sum())
+        if_sampled = {"Observations, estimated": nobs, "Sampled": len(sample.pairs)}
         facts: dict[str, float | str] = {
-            "Observations": round(sample.weights.sum()),
+            **(if_sampled if self.sampled else {"Observations": nobs}),
             "Ties": int(np.count_nonzero(sample.outcome)),
             "Nodes": int(np.count_nonzero(np.bincount(np.concatenate(unpack(sample.pairs))))),
             "Transitions": int(np.count_nonzero(np.bincount(sample.periods))),
@@ -88,10 +94,7 @@ class Regression:
         return Estimates(self.terms, self.glm.params, covariance, spread, facts)
 
     def predict(self, cases: Cases) -> Floats:
-        """Return each pair's probability or expected amount, averaged over the completions.
-
-        A missing value counts as its column's mean.
-        """
+        """Return each pair's probability or expected amount, averaged over the completions."""
         snapshots = self.sources.snapshots
         total = np.zeros(len(cases.pairs))
         for draw in range(snapshots.draws):
@@ -100,8 +103,7 @@ class Regression:
                 rows = _in_process(name, tied)
                 own = design.matrix(cases.select(rows), draw, forecasting=True)
                 whole = np.zeros((self._columns[-1], own.shape[1]))
-                means = self._means[equation][:, None]
-                whole[self._block(equation)[0]] = np.where(np.isnan(own), means, own)
+                whole[self._block(equation)[0]] = own
                 total[rows] += self.glm.predict(whole)
         return total / snapshots.draws
 

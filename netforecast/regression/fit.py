@@ -42,7 +42,8 @@ class RegressionFit(Coefficients, ProbabilityFit):
     """What `NetworkRegression.fit` estimated.
 
     The coefficients are those from one snapshot to the next. For a forecast further ahead, the
-    same formula is fitted anew to snapshots that lay as far apart, unless it has the term `gap`.
+    same formula is fitted anew to snapshots that lay as far apart, unless the term `gap` tells
+    the series' unequal gaps apart.
     """
 
     model: NetworkRegression
@@ -58,7 +59,9 @@ class RegressionFit(Coefficients, ProbabilityFit):
         self.formulas, self.amounts, self._sources = formulas, amounts, Sources(series)
         self.depth = max(formula.depth for formula in formulas.values())
         self._names = {name.lstrip("`") for each in formulas.values() for name in each.names}
-        self._any_gap = any("gap" in formula.names for formula in formulas.values())
+        # Where all gaps are alike, the term says nothing of a longer one.
+        unequal = bool(np.ptp(np.diff(np.flatnonzero(~series.missing))))
+        self._any_gap = unequal and any("gap" in formula.names for formula in formulas.values())
         if len(self._transitions(usual_gap(series))) == 0:
             raise DataError(
                 f"The formula looks {self.depth} snapshots back, and no {self.depth + 1} recorded "
@@ -71,7 +74,7 @@ class RegressionFit(Coefficients, ProbabilityFit):
 
     @property
     def nobs(self) -> int:
-        """The number of pairs at risk, over all periods, that the cases stand for."""
+        """The number of pairs at risk, over all periods; an estimate, if they were sampled."""
         return round(self.regression.sample.weights.sum())
 
     def forecast(self, h: int = 1, *, nodes: Any = None, pairs: Any = None) -> ScoredForecast:

@@ -5,6 +5,7 @@ import keyword
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from netforecast.errors import OptionError, check_choice
 from netforecast.regression.vocabulary import FUNCTIONS, OPERATORS, STATISTICS, arguments_of
@@ -92,12 +93,13 @@ def _parsed(text: str, hidden: str) -> list[dict[str, ast.expr]]:
                 f"The formula {text!r} has several parts. Give the right side alone, since the "
                 "outcome is the tie or its amount, and write | inside I(...)."
             )
+        _check_powers(text, hidden)
         terms = [
             {f.expr: ast.parse(f.expr, mode="eval").body for f in term.factors if f.expr != "1"}
             for term in parsed
         ]
     except (formulaic.errors.FormulaicError, SyntaxError, RecursionError) as error:
-        reason = str(error).splitlines()[0].split(" (<unknown>")[0]
+        reason = str(error).splitlines()[0].split(" (<unknown>")[0].split(". ")[0]
         raise OptionError(
             f"Cannot read the formula {text!r}: {reason.rstrip('.')}. "
             "A column with spaces or signs in its name goes in `backticks`."
@@ -105,6 +107,15 @@ def _parsed(text: str, hidden: str) -> list[dict[str, ast.expr]]:
     if not terms:
         raise OptionError(f"The formula {text!r} has no term.")
     return terms
+
+
+def _check_powers(text: str, hidden: str) -> None:
+    """Refuse `x^2`, which R and Formulaic read as x crossed with itself, and so as x."""
+    from formulaic.parser.algos.tokenize import tokenize
+
+    for base, operator in pairwise(token.token for token in tokenize(hidden)):
+        if operator == "**" and base != ")":
+            raise OptionError(f"In {text!r}, put the power of a term inside I(...), as in I(x^2).")
 
 
 def _is_logical(node: ast.AST) -> bool:

@@ -68,7 +68,10 @@ class Evaluator:
                 return self._applied(words.OPERATORS[type(operator)], operand)
             case ast.Constant(int(number) | float(number)):
                 return np.full(len(self.cases.pairs), number, float)
-        raise OptionError(f"The text {_text(tree)} can only follow == or !=, as in sex == 'F'.")
+        raise OptionError(
+            f"The text {_text(tree)} can only follow == or !=, as in sex == 'F'. "
+            "A column's name takes no quotes."
+        )
 
     def _numbers(self, tree: ast.expr) -> Floats:
         values = self(tree)
@@ -92,8 +95,9 @@ class Evaluator:
     def _is_level(self, tree: ast.expr, text: str, equal: bool) -> Floats:
         values = self._categories(tree)
         levels = [*map(level_name, values.levels)]
-        check_choice(f"value of {_text(tree)}", text, levels)
-        count = ((values.codes == levels.index(text)) == equal).sum(axis=0)
+        if not self.forecasting:  # The few pairs asked for may lack the level.
+            check_choice(f"value of {_text(tree)}", text, levels)
+        count = ((values.codes == [*levels, text].index(text)) == equal).sum(axis=0)
         return np.where((values.codes < 0).any(axis=0), np.nan, count)
 
     def _categories(self, tree: ast.expr) -> Categories:
@@ -162,25 +166,29 @@ class Evaluator:
         return (values - mean) / (deviation if scaled and deviation else 1)
 
     def _of_ends(self, name: str, tree: ast.expr) -> Values:
-        source, target = (replace(self, nodes=end) for end in self._ends)
         if name in ("sender", "receiver"):
-            return (source if name == "sender" else target)(tree)
-        if name == "difference":
-            with np.errstate(invalid="ignore"):
-                return np.abs(source._numbers(tree) - target._numbers(tree))
-        first, second = source(tree), target(tree)
-        if not isinstance(first, Categories):
-            total = first + second
-            return total if name == "both" else np.where(np.isnan(total), np.nan, first == second)
-        assert isinstance(second, Categories)
-        levels = first.levels.append(second.levels).unique()
-        codes = np.vstack([recoded(each, levels) for each in (first, second)])
-        if name == "both":
-            return Categories(codes, levels)
-        return np.where((codes < 0).any(axis=0), np.nan, codes[0] == codes[1])
+            return replace(self, nodes=self._ends[name == "receiver"])(tree)
+        # The two ends are read as one variable, so that they share its levels and its scale.
+        twice = self.cases.select(np.arange(len(self.cases.pairs)).repeat(2))
+        pooled = replace(self, cases=twice, nodes=np.column_stack(self._ends).ravel())
+        values = pooled._numbers(tree) if name == "difference" else pooled(tree)
+        if isinstance(values, Categories):
+            codes = values.codes.reshape(-1, 2).T
+            if name == "both":
+                return Categories(codes, values.levels)
+            return np.where((codes < 0).any(axis=0), np.nan, codes[0] == codes[1])
+        first, second = values[::2], values[1::2]
+        with np.errstate(invalid="ignore"):
+            if name == "same":
+                return np.where(np.isnan(first + second), np.nan, first == second)
+            return first + second if name == "both" else np.abs(first - second)
 
     def _statistic(self, name: str, back: int) -> Floats:
         series = self.sources.series
+        if self.current:
+            raise OptionError(
+                f"current(...) is for covariates. {name} is always read off an earlier snapshot."
+            )
         if name in ("activity", "popularity"):
             sent, received = (
                 replace(self, nodes=end)._statistic(role if series.directed else "degree", back)
@@ -203,11 +211,6 @@ class Evaluator:
     @property
     def _ends(self) -> tuple[Ints, Ints]:
         return ends(self.sources.series, self.cases.pairs)
-
-
-def recoded(values: Categories, levels: pd.Index) -> Ints:
-    """Return the codes among other levels; -1 for those that are not there."""
-    return np.r_[levels.get_indexer(values.levels), -1][values.codes]
 
 
 def level_name(level: Any) -> str:

@@ -154,6 +154,8 @@ def test_a_sample_stands_for_all_pairs(kind):
     fits = [replace(whole.model, max_cases=4_000, seed=seed).fit(series) for seed in range(20)]
     assert len(fits[0].regression.sample.pairs) < whole.nobs / 5
     assert np.mean([fit.nobs for fit in fits]) == pytest.approx(whole.nobs, rel=0.03)
+    assert "Observations" in whole.facts.keys() - fits[0].facts.keys()
+    assert fits[0].facts["Observations, estimated"] == fits[0].nobs
     estimates = pd.DataFrame([fit.params for fit in fits]).dropna(axis=1)
     assert ((estimates.mean() - whole.params).abs() / whole.bse).max() < 0.5
     # The errors grow by what sampling adds.
@@ -189,6 +191,13 @@ def test_unequal_gaps_are_left_out_or_modelled(panel, matrices, written_out):
     np.testing.assert_allclose(links.query("~new")["probability"], kept)
 
 
+def test_equal_gaps_say_nothing_of_a_longer_one(panel):
+    with pytest.warns(NetforecastWarning, match="no estimate for gap"):
+        fit = nf.NetworkRegression("lag * gap").fit(panel)
+    expected = nf.NetworkRegression("lag").fit(panel).forecast(2).expected_links
+    assert fit.forecast(2).expected_links == pytest.approx(expected)
+
+
 def test_shocks_to_whole_periods_are_no_trend():
     random, rejected = np.random.default_rng(0), []
     for _ in range(40):
@@ -198,12 +207,19 @@ def test_shocks_to_whole_periods_are_no_trend():
         rejected.append([model.fit(series).pvalues["time"] < 0.05 for model in fits])
     default, by_nodes_alone = np.mean(rejected, axis=0)
     assert default <= 0.15 and by_nodes_alone > 0.4
+    for waves, said in (4, "cannot tell a trend"), (5, "clustered by period too"):
+        assert said in " ".join(
+            nf.NetworkRegression("time").fit(series[:waves]).summary().sentences
+        )
 
 
 @pytest.mark.parametrize(("kind", "runs"), [(regression, 25), (effects, 12)])
 def test_placebos_are_rejected_as_often_as_they_should_be(kind, runs):
-    table = tabulate(kind.trials(None, runs)).xs("cluster", level="cov_type")
+    tables = tabulate(kind.trials(None, runs))
+    table = tables.xs("cluster", level="cov_type")
     placebo, planted = (table.loc[effect] for effect in ("placebo", "planted"))
+    if kind is regression:  # The simulated traits do mislead the classical errors.
+        assert tables.xs("nonrobust", level="cov_type")["rejected"].mean() > 15
     assert 2 <= np.average(placebo["rejected"], weights=placebo["tests"]) <= 8
     assert np.average(planted["covered"], weights=planted["tests"]) >= 90
     assert np.average(planted["rejected"], weights=planted["tests"]) > 50

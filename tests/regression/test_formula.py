@@ -4,6 +4,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 
 import netforecast as nf
 from netforecast.errors import LimitError, NetforecastWarning, OptionError
@@ -20,6 +21,8 @@ from netforecast.errors import LimitError, NetforecastWarning, OptionError
         ("y ~ lag", "right side alone"),
         ("I(activity > 3 & lag)", "brackets"),
         ("lag +", "Cannot read"),
+        ("activity + activity^2", r"I\(x\^2\)"),
+        ("log(activity) ** 2", r"I\(x\^2\)"),
         ("same(first name)", "backticks"),
         ("lag(0)", "how many snapshots"),
         ("same(a, b)", "takes 1 argument"),
@@ -42,6 +45,8 @@ def test_a_bad_formula_is_refused_at_once(formula, cause):
         ("age", r"sender\(age\)"),
         ("indegree", r"sender\(indegree\)"),
         ("same(lag)", "describes pairs"),
+        ("current(reciprocity)", "earlier snapshot"),
+        ("sender(current(indegree))", "earlier snapshot"),
         ("sender(team == 'x')", "choose from 'u', 'v', 'w'"),
     ],
 )
@@ -89,6 +94,38 @@ def test_missing_covariates_leave_cases_out_and_pairs_in_the_forecast(panel):
     at_the_mean = 1 / (1 + np.exp(-fit.params @ [1, ages.mean()]))
     assert fit.forecast().probability([(0, 5)]) == pytest.approx(at_the_mean)
     assert nf.NetworkRegression("sender(fill(age, 0))").fit(series).nobs == 3 * 30 * 29
+
+
+def test_a_missing_covariate_takes_its_mean_inside_an_interaction(panel):
+    nodes = panel.attributes.assign(age=panel.attributes["age"] + 12)[3:]
+    with pytest.warns(NetforecastWarning, match="lack a term"):
+        model = nf.NetworkRegression("lag * sender(age) + lag:sender(team == 'u') + sender(team)")
+        fit = model.fit(replace(panel, attributes=nodes))
+    links = fit.forecast().links.query("source < 3")
+    age, (u, v, w) = nodes["age"].mean(), ((nodes["team"] == each).mean() for each in "uvw")
+    assert set(links["new"]) == {False, True}
+    expected = [
+        expit(fit.params @ [1, lag, age, v, w, lag * age, lag * u]) for lag in ~links["new"]
+    ]
+    np.testing.assert_allclose(links["probability"], expected)
+
+
+def test_both_ends_share_one_scale_and_one_reference(panel, matrices):
+    waves, ages = matrices(panel), np.sort(panel.attributes["age"])
+    nodes = pd.DataFrame({"node": range(30), "age": ages, "form": [3, 2] * 14 + [2, 1]})
+    series = nf.GraphSeries.from_matrices(waves, directed=False, nodes=nodes)
+    raw, scaled, forms = (
+        nf.NetworkRegression(f"both({x})").fit(series).params
+        for x in ("age", "scale(age)", "C(form)")
+    )
+    assert scaled.iloc[1] == pytest.approx(raw.iloc[1] * ages.std())
+    assert forms.index[1:].tolist() == ["both(C(form))[2]", "both(C(form))[3]"]
+
+
+def test_a_pair_is_scored_without_every_level_among_those_asked_for(panel):
+    fit = nf.NetworkRegression("I(lag == '1')").fit(panel)
+    untied = fit.forecast().pairs[fit.forecast().probabilities.argmin()][None]
+    assert fit.score(untied, 1) == pytest.approx(expit(fit.params["Intercept"]))
 
 
 def test_an_indicator_of_pairs_is_zero_where_not_listed(panel, matrices):

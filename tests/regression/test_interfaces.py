@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 import netforecast as nf
 from netforecast.cli import main
 from netforecast.core.coefficients import COLUMNS
-from netforecast.errors import OptionError
+from netforecast.errors import DataError, OptionError
 
 MODEL = nf.NetworkRegression("lag + reciprocity + same(team)")
 
@@ -76,7 +76,10 @@ def test_a_regression_is_a_link_model(panel):
     fit = whole.fit(panel)
     pd.testing.assert_frame_equal(fit.tidy(), MODEL.fit(panel).tidy())
     assert all(graph.number_of_edges() for graph in fit.simulate(h=2, n=2)[0])
-    assert len(nf.goodness_of_fit(MODEL, panel, origins=1, n=5).table)
+    checked = nf.goodness_of_fit(MODEL, panel, origins=1, n=5)
+    assert len(checked.table) and "come from FluxBalance" in checked.summary().sentences[0]
+    with pytest.raises(DataError, match=r"needs 3 snapshots .* has 2"):
+        nf.goodness_of_fit(MODEL, panel[:2])
 
 
 def test_a_longer_horizon_learns_from_snapshots_as_far_apart(panel, matrices):
