@@ -21,12 +21,18 @@ from numba.core.caching import FunctionCache
 from numba.core.dispatcher import Dispatcher
 from numba.core.serialize import dumps
 
+from netforecast.garbage import collection_paused
+
+LEAN: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+"""Options for a kernel that makes no arrays. Without reference counts, it compiles faster."""
+
 
 def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """Return a decorator like `numba.njit`, with its options."""
 
     def compile_lazily(function: Callable[..., Any]) -> Any:
         compiled: Any = numba.njit(nogil=True, **options)(function)
+        compiled.compile = collection_paused()(compiled.compile)
         # In a read-only install with no home folder, each process compiles anew.
         with suppress(RuntimeError):
             compiled._cache = _CheckedCache(compiled)

@@ -1,11 +1,11 @@
 """The command `netforecast anomalies`."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 import netforecast as nf
 from netforecast.cli.console import brief, show
 from netforecast.cli.models import LINK_MODELS, LinkModel, model_named
-from netforecast.cli.options import DEFAULTS, Input, Output, ReadOptions
+from netforecast.cli.options import DEFAULTS, LENGTH, Input, Output, ReadOptions
 from netforecast.cli.outputs import check_outputs, write_table
 from netforecast.errors import check_whole
 
@@ -18,7 +18,7 @@ def anomalies(
     warmup: int = 5,
     window: int | None = None,
     patience: int = 3,
-    top: int = 100,
+    k: Annotated[int, LENGTH] = 100,
     output: Output = None,
     table: Literal["snapshots", "nodes", "edges"] = "snapshots",
     read: ReadOptions = DEFAULTS,
@@ -33,19 +33,19 @@ def anomalies(
         The most snapshots that a forecast is made from; by default, all before it.
     patience
         The longest run of anomalous snapshots that is not taken for a lasting change.
-    top
+    k
         The nodes, the edges and the absent edges to keep of each snapshot.
     output
         Where to write a ranking, as .csv or .tsv.
     table
         Which ranking to write.
     """
-    check_whole("top", top)
+    check_whole("k", k)
     specification = model_named(model, LINK_MODELS)
     check_outputs(read.inputs(input), output)
     series = read.series(input)
     found = nf.anomalies(
-        specification, series, warmup=warmup, window=window, patience=patience, k=top
+        specification, series, warmup=warmup, window=window, patience=patience, k=k
     )
     write_table(getattr(found, table), output)
     show(brief(series), found.summary(), wrote=[output])

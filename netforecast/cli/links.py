@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 from netforecast.cli.console import brief, show
 from netforecast.cli.models import LINK_MODELS, LinkModel, model_named
 from netforecast.cli.options import (
     DEFAULTS,
+    LENGTH,
     Flag,
     Horizon,
     Input,
@@ -38,7 +39,7 @@ def links(
     node: str | None = None,
     new: Flag = None,
     first: Flag = None,
-    top: int | None = None,
+    k: Annotated[int | None, LENGTH] = None,
     top_per_node: int | None = None,
     output: Output = None,
     read: ReadOptions = DEFAULTS,
@@ -53,7 +54,7 @@ def links(
         List only the links that the last snapshot does not have.
     first
         List only the links between nodes that have never been linked.
-    top
+    k
         How many links to list; by default 10 are printed and all are written.
     top_per_node
         List this many partners of every node, with their ranks.
@@ -61,8 +62,8 @@ def links(
         Where to write the links, as .csv or .tsv.
     """
     check_horizon(horizon)
-    if top is not None:
-        check_whole("top", top)
+    if k is not None:
+        check_whole("k", k)
     if top_per_node is not None:
         check_whole("top-per-node", top_per_node)
     check_outputs(read.inputs(input), output)
@@ -79,9 +80,9 @@ def links(
     if node is not None:
         ends = table.filter(["source", "target", "node"])
         table = table[ends.isin([label]).any(axis=1)]
-    table = table.iloc[:top].reset_index(drop=True)
+    table = table.iloc[:k].reset_index(drop=True)
     write_table(table, output)
-    printed = _PRINTED if output or top is None else top
+    printed = _PRINTED if output or k is None else k
     show(brief(series), _listing(forecast, table, printed), wrote=[output])
 
 

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 EXAMPLE = "example:"
 SPELLING = Parameter(group="Spelling")
 Flag = Annotated[bool | None, Parameter(negative="")]
+LENGTH = Parameter(name=["--k", "--top"])
+"""The length of a list, under the name that it has in Python and under a plainer one."""
 Output = Annotated[Path | None, Parameter(alias="-o")]
 Input = Annotated[
     str,

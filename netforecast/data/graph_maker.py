@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from netforecast.arrays import Ints, Pairs
-from netforecast.data.garbage import collection_paused
 from netforecast.data.keys import unpack
+from netforecast.garbage import collection_paused
 
 if TYPE_CHECKING:
     import networkx as nx

@@ -8,7 +8,7 @@ import numpy as np
 from netforecast.arrays import Floats, Ints, Mask, Pairs
 from netforecast.data.series import GraphSeries
 from netforecast.fluxbalance.ends import by_end, by_slot, orders
-from netforecast.kernels import kernel
+from netforecast.kernels import LEAN, kernel
 from netforecast.pairs.history import slots
 
 
@@ -70,7 +70,7 @@ class Links:
         return self.unlisted / pairs if pairs else 0.0
 
 
-@kernel()
+@kernel(**LEAN)
 def _sum_by_slot(
     source: Ints, target: Ints, probabilities: Floats, propensity: Floats, sums: Floats
 ) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.data.keys import contains, pack, union, unpack
 from netforecast.data.series import GraphSeries
-from netforecast.kernels import kernel
+from netforecast.kernels import LEAN, kernel
 from netforecast.pairs.history import History, slots
 from netforecast.pairs.proximity import Proximity
 
@@ -215,7 +215,7 @@ class _Walk:
         _add_records(ids, snapshot, lateness, amounts, self._added, self._powers, *state)
 
 
-@kernel()
+@kernel(**LEAN)
 def _add_records(
     ids: Ints,
     snapshot: Ints,
@@ -235,7 +235,7 @@ def _add_records(
             sums[pair, k] = sums[pair, k] * powers[gap, k] + amounts[added[k], record]
 
 
-@kernel()
+@kernel(**LEAN)
 def _read_sums(
     seen: Ints,
     source: Ints,

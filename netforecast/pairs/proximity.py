@@ -6,7 +6,7 @@ import numpy as np
 
 from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.data.keys import stable_order, unpack
-from netforecast.kernels import kernel
+from netforecast.kernels import LEAN, kernel
 from netforecast.pairs.history import node_sums
 from netforecast.pairs.ranking import rising_order
 
@@ -93,7 +93,7 @@ def evenly(cumulative: Floats, count: int, random: np.random.Generator) -> Ints:
     return cumulative[:-1].searchsorted(points, "right")
 
 
-@kernel()
+@kernel(**LEAN)
 def _fill_rows(
     pairs: Pairs,
     weights: Floats,
@@ -114,7 +114,7 @@ def _fill_rows(
             node, other = other, node
 
 
-@kernel()
+@kernel(**LEAN)
 def _sum_paths(
     start: Ints,
     neighbour: Ints,

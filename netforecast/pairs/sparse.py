@@ -5,7 +5,7 @@ from scipy.sparse import csr_array
 
 from netforecast.arrays import Floats, Ints, Pairs
 from netforecast.data.keys import pack, unpack
-from netforecast.kernels import kernel
+from netforecast.kernels import LEAN, kernel
 from netforecast.threads import run_chunks
 
 _ROWS_A_CHUNK = 20_000
@@ -104,7 +104,7 @@ def _arrays(matrix: csr_array) -> tuple[Ints, Ints, Floats]:
     )
 
 
-@kernel()
+@kernel(**LEAN)
 def _product(
     first_row: int,
     stop: int,
@@ -150,7 +150,7 @@ def _product(
             column[slot], value[slot] = end, total
 
 
-@kernel()
+@kernel(**LEAN)
 def _row_dots(
     left_start: Ints,
     left_column: Ints,

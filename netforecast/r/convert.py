@@ -9,11 +9,11 @@ from pandas.api.types import infer_dtype
 from scipy import sparse
 
 from netforecast.core.labels import labels_with_newcomers
-from netforecast.data.garbage import collection_paused
 from netforecast.data.io.reading import read_series
 from netforecast.data.keys import unpack
 from netforecast.data.labels import SIDES, label_index
 from netforecast.data.series import GraphSeries
+from netforecast.garbage import collection_paused
 from netforecast.r.rds import to_networkx
 
 Described = Mapping[str, Any]

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from netforecast.data.garbage import collection_paused
 from netforecast.data.series import GraphSeries
 from netforecast.errors import DataError
+from netforecast.garbage import collection_paused
 from netforecast.r.bridge import TIME_LIMIT, call
 
 if TYPE_CHECKING:

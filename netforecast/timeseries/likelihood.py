@@ -11,6 +11,7 @@ import numpy as np
 from numba import njit
 
 from netforecast.arrays import Floats
+from netforecast.kernels import LEAN
 
 MAX_ORDER = 5
 
@@ -57,10 +58,8 @@ Flag: TypeAlias = bool | np.bool_
 Record: TypeAlias = Any
 Vector: TypeAlias = tuple[float, float, float, float, float]
 
-# These functions allocate nothing and only compiled code calls them. Without reference counts
-# and Python wrappers they compile in half the time.
-OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-internal = njit(no_cpython_wrapper=True, fastmath={"contract"}, **OPTIONS)  # type: ignore[call-overload]
+# Only compiled code calls these functions. Without Python wrappers they compile in half the time.
+internal = njit(no_cpython_wrapper=True, fastmath={"contract"}, **LEAN)  # type: ignore[call-overload]
 
 
 @internal

@@ -5,14 +5,13 @@ import math
 import numpy as np
 
 from netforecast.arrays import Floats, Ints
-from netforecast.kernels import kernel
+from netforecast.kernels import LEAN, kernel
 from netforecast.timeseries.likelihood import (
     AR,
     CONDITIONAL,
     EXACT,
     MA,
     MAX_ORDER,
-    OPTIONS,
     Flag,
     Record,
     evaluate,
@@ -215,7 +214,7 @@ def _difference(values: Floats, d: int, buffer: Floats) -> int:
     return len(values) - d
 
 
-@kernel(**OPTIONS)
+@kernel(**LEAN)
 def fit_rows(
     values: Floats,
     starts: Ints,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from netforecast.arrays import Floats, Ints
-from netforecast.kernels import kernel
+from netforecast.kernels import LEAN, kernel
 from netforecast.timeseries.seasons import Season
 
 # The rates at which the level and the slope learn.
@@ -82,14 +82,14 @@ def decayed_sums(values: Floats, decay: float, lag: int = 1) -> Floats:
     return sums
 
 
-@kernel()
+@kernel(**LEAN)
 def _accumulate(sums: Floats, decay: float, lag: int) -> None:
     for row in range(sums.shape[0]):
         for t in range(lag, sums.shape[1]):
             sums[row, t] += decay * sums[row, t - lag]
 
 
-@kernel()
+@kernel(**LEAN)
 def _smooth(counts: Floats, factors: Floats, rates: Floats, levels: Floats, slopes: Floats) -> None:
     for rule in range(len(rates)):
         rate, slope_rate = rates[rule, 0], rates[rule, 1]

@@ -56,7 +56,7 @@ def test_an_empty_list_is_said_in_words(events, capsys):
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        (["--top", 0], "top must be"),
+        (["--k", 0], "k must be"),
         (["--top-per-node", 0], "top-per-node must be"),
         (["--node", "nobody"], "Unknown node"),
         (["--model", "sot"], "Did you mean 'sots'"),

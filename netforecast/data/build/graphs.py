@@ -13,11 +13,11 @@ from netforecast.arrays import Floats, Ints
 from netforecast.data.build.attributes import attribute_table
 from netforecast.data.build.snapshots import Snapshot, series_from_snapshots
 from netforecast.data.build.waves import evenly_spaced
-from netforecast.data.garbage import collection_paused
 from netforecast.data.io.columns import parse_numbers
 from netforecast.data.labels import SIDES, is_sided
 from netforecast.data.series import GraphSeries
 from netforecast.errors import DataError, check_choice
+from netforecast.garbage import collection_paused
 from netforecast.progress import track
 
 

@@ -12,7 +12,6 @@ from netforecast.data.build.attributes import NodeTable
 from netforecast.data.build.covariates import PairTable
 from netforecast.data.build.waves import evenly_spaced
 from netforecast.data.description import doubtful_ids
-from netforecast.data.garbage import collection_paused
 from netforecast.data.io.cells import TEXT, as_integers
 from netforecast.data.io.columns import (
     encode_ids,
@@ -38,6 +37,7 @@ from netforecast.data.labels import SIDES, is_sided
 from netforecast.data.periods import regular_times
 from netforecast.data.series import GRAPH_OPTIONS, GraphSeries
 from netforecast.errors import DataError, OptionError, check_choice, warn
+from netforecast.garbage import collection_paused
 from netforecast.progress import track
 
 EDGE_LISTS = (*BARE_LISTS, ".csv", ".tsv", *WORKBOOKS, *PARQUET)

@@ -19,11 +19,11 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from netforecast.data.garbage import collection_paused
 from netforecast.data.io.cells import GUARDED
 from netforecast.data.io.files import COMPRESSIONS, FilePath, as_path, kind_of
 from netforecast.data.labels import SIDES, is_sided
 from netforecast.errors import DataError, OptionError
+from netforecast.garbage import collection_paused
 
 if TYPE_CHECKING:
     import networkx as nx

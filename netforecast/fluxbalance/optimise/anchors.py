@@ -11,7 +11,7 @@ import numpy as np
 from netforecast.arrays import Floats, Ints, Mask
 from netforecast.data.keys import unpack
 from netforecast.fluxbalance.optimise.constraints import Constraints
-from netforecast.kernels import kernel
+from netforecast.kernels import LEAN, kernel
 from netforecast.pairs.history import slots
 from netforecast.pairs.ranking import largest, rising_order
 
@@ -76,7 +76,7 @@ def _by_cost_a_node(c: Constraints, best: Ints) -> Ints:
     return np.r_[2 * known, 2 * known + 1][order]
 
 
-@kernel()
+@kernel(**LEAN)
 def _take(
     order: Ints,
     ends: Ints,

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csc_array
 
 from netforecast.arrays import Floats, Ints, Mask
-from netforecast.kernels import kernel
+from netforecast.kernels import LEAN, kernel
 
 _SWEEPS = 20
 
@@ -72,7 +72,7 @@ class Packing:
         return prices
 
 
-@kernel()
+@kernel(**LEAN)
 def _reprice(
     start: Ints,
     column: Ints,
@@ -110,7 +110,7 @@ def _reprice(
     return fall
 
 
-@kernel()
+@kernel(**LEAN)
 def _select(values: Floats, count: int, rank: int) -> float:
     """Move the `rank` largest of the first `count` values to the front, and return the next."""
     low, high = 0, count - 1
@@ -132,7 +132,7 @@ def _select(values: Floats, count: int, rank: int) -> float:
     return values[rank]
 
 
-@kernel()
+@kernel(**LEAN)
 def _fill(start: Ints, row: Ints, order: Ints, room: Ints, chosen: Mask) -> None:
     for column in order:
         fits = True

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from netforecast.arrays import Floats, Ints, Pairs
-from netforecast.kernels import kernel
+from netforecast.kernels import LEAN, kernel
 
 # The statistics. SQUARES and CUBES sum powers of the degrees, and PRODUCTS, over the edges, the
 # product of the two. CLUSTERING sums the local coefficients. WITHIN is first of one for each
@@ -20,9 +20,6 @@ ACTIVE, ACTIVE_NEW, LEAVES, SQUARES, CUBES, PRODUCTS, TRIANGLES, CLUSTERING, MUT
 
 # The columns of the table of nodes. The groupings follow these.
 START, DEGREE, CAPACITY, CORNERS, AROUND, IS_NEW, GROUP = range(7)
-
-# These kernels make no arrays, so they need not count references to them.
-UNCOUNTED = {"_nrt": False, "error_model": "numpy"}
 
 _EMPTY = -1
 _MIXER = 0x1E3779B97F4A7C15
@@ -62,7 +59,7 @@ class Graph(NamedTuple):
         return self.statistics.copy()
 
 
-@kernel(**UNCOUNTED)
+@kernel(**LEAN)
 def find(table: Ints, u: int, v: int) -> int:
     """Return the row of the table that holds (u, v), or else the empty one where it would go."""
     key, mask = u << 32 | v, len(table) - 1
@@ -72,14 +69,14 @@ def find(table: Ints, u: int, v: int) -> int:
     return row
 
 
-@kernel(**UNCOUNTED)
+@kernel(**LEAN)
 def has_edge(table: Ints, u: int, v: int) -> bool:
     """Tell whether the edge u -> v was added."""
     row = find(table, u, v)
     return table[row, 0] != _EMPTY and table[row, 1] & 1 == 1
 
 
-@kernel(**UNCOUNTED)
+@kernel(**LEAN)
 def measure(
     nodes: Ints,
     neighbours: Ints,
@@ -128,7 +125,7 @@ def measure(
     return allocation
 
 
-@kernel(**UNCOUNTED)
+@kernel(**LEAN)
 def toggle(
     nodes: Ints, neighbours: Ints, table: Ints, statistics: Floats, u: int, v: int, sign: int
 ) -> None:
@@ -159,7 +156,7 @@ def toggle(
         table[row, 0], table[row, 1] = node << 32 | other, degree << 1 | (node == u)
 
 
-@kernel(**UNCOUNTED)
+@kernel(**LEAN)
 def refresh(nodes: Ints, neighbours: Ints, statistics: Floats) -> None:
     """Make PRODUCTS exact again. Keeping it so at each change would cost the larger degree."""
     statistics[PRODUCTS] = 0.0
@@ -171,7 +168,7 @@ def refresh(nodes: Ints, neighbours: Ints, statistics: Floats) -> None:
         statistics[PRODUCTS] += around * nodes[node, DEGREE] / 2
 
 
-@kernel(**UNCOUNTED)
+@kernel(**LEAN)
 def _vacate(table: Ints, row: int) -> None:
     """Empty a row of the table, and move up the later keys that had probed past it."""
     mask = len(table) - 1
@@ -184,7 +181,7 @@ def _vacate(table: Ints, row: int) -> None:
     table[row, 0] = _EMPTY
 
 
-@kernel(**UNCOUNTED)
+@kernel(**LEAN)
 def _add_all(nodes: Ints, neighbours: Ints, table: Ints, statistics: Floats, edges: Pairs) -> None:
     for edge in edges:
         toggle(nodes, neighbours, table, statistics, edge >> 32, edge & 0xFFFFFFFF, np.int64(1))

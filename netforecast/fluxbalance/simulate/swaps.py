@@ -16,13 +16,12 @@ from netforecast.fluxbalance.simulate.graph import (
     DEGREE,
     IS_NEW,
     START,
-    UNCOUNTED,
     Graph,
     has_edge,
     measure,
     toggle,
 )
-from netforecast.kernels import kernel
+from netforecast.kernels import LEAN, kernel
 
 UNIFORMS = 7
 
@@ -62,7 +61,7 @@ class Edges(NamedTuple):
     limits: Ints
 
 
-@kernel(**UNCOUNTED)
+@kernel(**LEAN)
 def sweep(
     graph: Graph,
     proposals: Proposals,
@@ -157,14 +156,14 @@ def sweep(
             edges[place], edge_rates[place], edge_weights[place] = pair, rate, weight
 
 
-@kernel(**UNCOUNTED)
+@kernel(**LEAN)
 def _mass(sums: Floats, bounds: Ints, running: Floats, stratum: int) -> float:
     """Sum the weights with which a stratum's pairs are proposed."""
     listed = sums[bounds[stratum + 1]] - sums[bounds[stratum]]
     return listed + (running[stratum, 0, -1] * running[stratum, 1, -1] if stratum < 4 else 0.0)
 
 
-@kernel(**UNCOUNTED)
+@kernel(**LEAN)
 def _bisect(values: np.ndarray, low: int, high: int, value: float) -> int:
     """Return the first position from low up to high whose value is greater, or else high."""
     while low < high:
