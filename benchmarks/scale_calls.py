@@ -106,6 +106,7 @@ ON_WHOLE_SETS: dict[str, Callable[[Events], Callable]] = {
     "simulate(3)": lambda x: lambda fc=fresh(x): [len(graph) for graph in fc.simulate(3)],  # noqa: B008
     "write CSV": lambda x: partial(write_table, fresh(x).edges, x.folder / "out.csv"),
     "write GraphML": lambda x: partial(write_graph, fresh(x).graph, x.folder / "out.graphml"),
+    "RuleOfThumb": partial(forecast_with, nf.RuleOfThumb()),
     "LastSnapshot": partial(forecast_with, nf.LastSnapshot()),
     "Union": partial(forecast_with, nf.Union()),
     "DecayedCounts": partial(forecast_with, nf.DecayedCounts()),
@@ -122,6 +123,10 @@ ON_SAMPLES: dict[str, Callable[[Events], Callable]] = {
     "backtest": lambda x: partial(backtest, x),
     "anomalies": lambda x: partial(anomalies, x),
     "report of a forecast": lambda x: report(fresh(x), x),
+    "fc.top": lambda x: partial(fresh(x).top, 10),
+    "fit.effects": lambda x: x.forecast.fit.effects,
+    "NetworkRegression": partial(forecast_with, nf.NetworkRegression("lag + shared_partners")),
+    "Spectral": partial(forecast_with, nf.Spectral()),
     "SOTS": partial(forecast_with, nf.SOTS()),
     "EarlierMethod": partial(forecast_with, nf.EarlierMethod()),
     "TTGWNN": partial(forecast_with, nf.TTGWNN(epochs=EPOCHS)),
@@ -139,7 +144,8 @@ ON_CITATIONS: dict[str, Callable[[Citations], Callable]] = {
     "read citations": lambda x: partial(nf.CitationHistory.from_frames, x.path, x.papers),
     "save citations": lambda x: partial(x.history.save, x.folder / "saved.nf"),
     "load citations": lambda x: load(x.history, x),
-    "Egocentric": lambda x: partial(nf.Egocentric(statistics="links").fit, x.history),
+    "Egocentric": lambda x: partial(nf.Egocentric().fit, x.history),
+    "Egocentric, links": lambda x: partial(nf.Egocentric(statistics="links").fit, x.history),
     "Egocentric on all events": lambda x: partial(
         nf.Egocentric(statistics="links").fit, x.history, build=100, train=x.history.n_events - 100
     ),

@@ -134,6 +134,11 @@ class LinkForecast(Forecast, ABC):
     def background(self) -> float:
         """The mean probability of all other pairs."""
 
+    @property
+    def chance_present(self) -> Floats:
+        """Each known node's probability of being there, which is a factor in those of its pairs."""
+        return np.ones(self.series.n_nodes)
+
     @cached_property
     def links(self) -> pd.DataFrame:
         """Every candidate pair of known nodes, likeliest first.

@@ -115,7 +115,7 @@ class ScoredForecast(LinkForecast):
 
     @cached_property
     def background(self) -> float:  # type: ignore[override]
-        return self._calibration.background * float(self._chance_present.mean()) ** 2
+        return self._calibration.background * float(self.chance_present.mean()) ** 2
 
     @property
     def expected_links(self) -> float:
@@ -150,11 +150,11 @@ class ScoredForecast(LinkForecast):
 
     def _probabilities_of(self, pairs: Pairs, scores: Floats) -> Floats:
         """Calibrated scores suppose that both nodes are present, which they may not be."""
-        source, target = (self._chance_present[end] for end in unpack(pairs))
+        source, target = (self.chance_present[end] for end in unpack(pairs))
         return self._calibration(scores) * source * target
 
     @cached_property
-    def _chance_present(self) -> Floats:
+    def chance_present(self) -> Floats:
         return chance_present(self.link_fit.calendar, self.h)
 
     @cached_property

@@ -43,6 +43,7 @@ class SavedLinks:
     pairs, columns : the sorted candidates, and the columns of `links` in their order.
     background, scores_any_pair : as in a `LinkForecast`.
     unlisted : other pairs, sorted, and their probabilities; None if each has the background.
+    chance_present : as in a `LinkForecast`; None if every node is sure to be there.
     """
 
     pairs: Pairs
@@ -50,6 +51,7 @@ class SavedLinks:
     background: float
     scores_any_pair: bool
     unlisted: tuple[Pairs, Floats] | None
+    chance_present: Floats | None = None
 
     @classmethod
     def of(cls, forecast: LinkForecast, wanted: Pairs) -> Self:
@@ -58,7 +60,8 @@ class SavedLinks:
         others = wanted[~contains(pairs, wanted)]
         chances = forecast.probability_by_code(others)
         unlisted = (others, chances) if any_pair or (chances != background).any() else None
-        return cls(pairs, forecast._link_columns(), background, any_pair, unlisted)
+        present = None if (forecast.chance_present == 1).all() else forecast.chance_present
+        return cls(pairs, forecast._link_columns(), background, any_pair, unlisted, present)
 
 
 @saveable
@@ -201,6 +204,11 @@ class SavedLinkForecast(SavedForecast, LinkForecast):
     @property
     def background(self) -> float:
         return self.saved_links.background
+
+    @property
+    def chance_present(self) -> Floats:
+        saved = self.saved_links.chance_present
+        return super().chance_present if saved is None else saved
 
     def unlisted_probability(self, pairs: Pairs) -> Floats:
         if (unlisted := self.saved_links.unlisted) is None:

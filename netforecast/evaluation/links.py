@@ -30,7 +30,7 @@ def link_scores(
     never linked.
     """
     most = most or MOST_PAIRS_SCORED
-    hits = forecast.probability_by_code(edges)
+    hits = _probability(forecast, edges)
     tallies = {name: Tally(hits[own]) for name, own in _groups(forecast, last, edges).items()}
     scored = len(edges)
     for pairs, probabilities, copies in _negatives(forecast, edges, last, risk, most):
@@ -46,6 +46,25 @@ def link_scores(
     scores["candidate_recall"] = mean(contains(forecast.pairs, edges))
     scores["scored_pairs"] = scored if forecast.scores_any_pair else len(forecast.pairs)
     return scores, tallies
+
+
+def _probability(forecast: LinkForecast, pairs: Pairs) -> Floats:
+    return _if_present(forecast, pairs, forecast.probability_by_code(pairs))
+
+
+def _if_present(forecast: LinkForecast, pairs: Pairs, probabilities: Floats) -> Floats:
+    """Condition on what makes a pair count, or a model that foresaw no departure would win."""
+    present = forecast.chance_present
+    if (present == 1).all():
+        return probabilities
+    source, target = (present[end] for end in unpack(pairs))
+    given = np.minimum(probabilities / np.maximum(source * target, 1e-300), 1)
+    has_own = forecast.scores_any_pair | contains(forecast.pairs, pairs)
+    return np.where(has_own, given, _background(forecast))
+
+
+def _background(forecast: LinkForecast) -> float:
+    return min(forecast.background / max(float(forecast.chance_present.mean()) ** 2, 1e-300), 1.0)
 
 
 def _groups(forecast: LinkForecast, last: Pairs, pairs: Pairs) -> dict[str, Mask]:
@@ -64,7 +83,7 @@ def _negatives(
 
     def unlinked(pairs: Pairs) -> tuple[Pairs, Floats, Floats]:
         pairs = pairs[risk.contains(pairs) & ~contains(edges, pairs)]
-        return pairs, forecast.probability_by_code(pairs), np.ones(len(pairs))
+        return pairs, _probability(forecast, pairs), np.ones(len(pairs))
 
     if forecast.scores_any_pair and series.count_pairs(series.n_nodes) <= most:
         yield from map(unlinked, all_pairs(series, series.n_nodes))
@@ -75,12 +94,12 @@ def _negatives(
     others = float(risk.size - np.count_nonzero(risk.contains(listed)))
     if not forecast.scores_any_pair:
         # They tie, so one pair that no series holds stands for them all.
-        yield np.array([-1]), np.array([forecast.background]), np.array([others])
+        yield np.array([-1]), np.array([_background(forecast)]), np.array([others])
         return
     origin = next(origins(History(series), [len(series) - 1]))
     sample = sample_strangers(origin, max(most // 4, 1), np.random.default_rng(0))
     pairs, weights = sample.select(risk.contains(sample.pairs) & ~contains(listed, sample.pairs))
-    yield pairs, forecast.probability_by_code(pairs), weights * others / (weights.sum() or 1)
+    yield pairs, _probability(forecast, pairs), weights * others / (weights.sum() or 1)
 
 
 def _ranking_scores(
@@ -94,7 +113,7 @@ def _ranking_scores(
         sources = thin(sources, max(most // _PAIRS_A_RANKING, 1), np.random.default_rng(0)).pairs
     links = links[contains(sources, unpack(links)[0])]
     pairs = series.pair(*unpack(links))
-    ranks = _Ranks(unpack(links)[0], forecast.probability_by_code(pairs))
+    ranks = _Ranks(unpack(links)[0], _probability(forecast, pairs))
     wanted = _groups(forecast, last, pairs)
     del wanted["recurring_"]
     ahead = {name: np.zeros(len(links)) for name in wanted}
@@ -106,12 +125,12 @@ def _ranking_scores(
         at_risk = risk.contains(pairs)
         unscored -= np.bincount(node[at_risk], minlength=series.n_nodes)
         rivals = at_risk & ~contains(links, pack(node, partner))
-        keys = ranks.keys(node, probability)
+        keys = ranks.keys(node, _if_present(forecast, pairs, probability))
         groups = _groups(forecast, last, pairs)
         for name in wanted:
             ahead[name] += ranks.ahead(keys[rivals & groups[name]])
     # Partners outside a shortlist are taken to have the mean probability of the unlisted.
-    beaten = (1 + np.sign(forecast.background - ranks.probability)) / 2
+    beaten = (1 + np.sign(_background(forecast) - ranks.probability)) / 2
     scores = {}
     for name, own in wanted.items():
         rank = (1 + ahead[name] + beaten * unscored[ranks.node])[own]

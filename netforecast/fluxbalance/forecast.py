@@ -211,6 +211,10 @@ class FluxForecast(LinkForecast):
         """
         return Comparison(self, baseline)
 
+    @property
+    def chance_present(self) -> Floats:
+        return self.distribution.margins.present
+
     def probability_by_code(self, pairs: Pairs) -> Floats:
         chance = super().probability_by_code(pairs)
         return np.where(self._demands.bars(pairs), 0, chance)

@@ -113,7 +113,8 @@ def test_pairs_of_an_absent_node_are_not_scored(model):
     graphs[4].remove_nodes_from(range(5))
     series = nf.GraphSeries.from_graphs(graphs)
     forecast, pairs = model.fit(series[:4]).forecast(), every_pair(series[4:])
-    p, y = forecast.probability(pairs), linked(graphs[4], pairs)
+    both_stay = [forecast.chance_present[series.codes(pair)].prod() for pair in pairs]
+    p, y = forecast.probability(pairs) / both_stay, linked(graphs[4], pairs)
     for scores in (
         nf.compare(forecast, graphs[4]),
         nf.backtest(model, series, origins=1).table.loc[0],
@@ -262,3 +263,17 @@ def test_unlike_graphs_are_refused(plain):
         nf.compare(path, plain)
     with pytest.raises(OptionError, match="leave out last"):
         nf.compare(nf.Union().fit(plain).forecast(), path, last=path)
+
+
+@pytest.mark.parametrize("model", [nf.FluxBalance(), nf.NetworkRegression("1"), nf.DecayedCounts()])
+def test_probabilities_are_scored_given_that_their_nodes_stayed(model, tmp_path):
+    """A quarter of the nodes leave each period, and those present link with probability 0.2."""
+    graphs = [nx.gnp_random_graph(60, 0.2, seed=t) for t in range(8)]
+    turned = [nx.relabel_nodes(g, {i: i + 15 * t for i in g}) for t, g in enumerate(graphs)]
+    series = nf.GraphSeries.from_graphs(turned)
+    forecast = model.fit(series[:-1]).forecast()
+    density = nx.density(graphs[-1].subgraph(range(45)))
+    truth = -density * np.log(0.2) - (1 - density) * np.log(0.8)
+    loss = nf.compare(forecast, series)["log_loss"]
+    assert loss == pytest.approx(truth, abs=0.02)
+    assert nf.compare(nf.load(forecast.save(tmp_path / "next.nf")), series)["log_loss"] == loss
