@@ -4,13 +4,12 @@ The peer needs an environment of its own:
     python3.12 -m venv peer && peer/bin/pip install netseer==0.1.1 "pulp<4"
 """
 
-import multiprocessing
+import json
 import os
 import subprocess
 import sys
 import tempfile
 import warnings
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -41,14 +40,16 @@ def run_peer(python: Path, series: nf.GraphSeries, folder: Path) -> tuple[float,
     return float(printed[0].split()[-1]), whole, np.load(folder / "forecast.npy")
 
 
-def run_command(data: Path, series: nf.GraphSeries, folder: Path) -> float:
-    """Time the command on the college task, with its kernels cached in the folder."""
+def run_command(checkout: Path, data: Path, series: nf.GraphSeries, folder: Path) -> float:
+    """Time a checkout's command on the college task, with its kernels cached in the folder."""
     command = [sys.executable, "-m", "netforecast", "forecast", data / "college/events.csv.gz"]
     command += ["--period", "D", "--cumulative", "--end", str(series.times[-1])]
     command += ["--output", folder / "forecast.csv"]
     environment = os.environ | {"NUMBA_CACHE_DIR": str(folder / "kernels")}
     return seconds(
-        lambda: subprocess.run(command, env=environment, capture_output=True, check=True)
+        lambda: subprocess.run(
+            command, cwd=checkout, env=environment, capture_output=True, check=True
+        )
     )
 
 
@@ -74,11 +75,24 @@ def run_large(data: Path, name: str, model: nf.FluxBalance) -> dict:
     }
 
 
+def run_large_in(checkout: Path, data: Path, name: str, label: str) -> dict:
+    """Call a checkout's own `run_large`."""
+    script = (
+        "import json, sys; from benchmarks.speed import MODELS, Path, run_large; "
+        "print(json.dumps(run_large(Path(sys.argv[1]), sys.argv[2], MODELS[sys.argv[3]])))"
+    )
+    command = [sys.executable, "-c", script, data, name, label]
+    return json.loads(subprocess.check_output(command, cwd=checkout))
+
+
 def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("--peer", type=Path, required=True, help="the peer's Python")
+    parser.add_argument("--release", type=Path, help="a checkout of an earlier version, to compare")
     arguments = parser.parse_args()
-    data, rows = arguments.data, {}
+    data, rows = arguments.data.resolve(), {}
+    checkouts = {"now": Path(__file__).parents[1]}
+    checkouts |= {"release": arguments.release} if arguments.release else {}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for task, origin in ORIGINS.items():
@@ -88,26 +102,20 @@ def main() -> None:
             for label, model in MODELS.items():
                 ours = median_seconds(lambda m=model, s=series: m.fit(s).forecast())
                 rows[task] |= {f"{label}, ms": 1000 * ours, f"{label}, ratio": call / ours}
-            if task == "college":
-                first, *later = (run_command(data, series, folder) for _ in range(6))
-                print(f"Whole process on college: peer {whole:.1f} s; ours {first:.1f} s at first")
-                print(f"({whole / first:.1f}x), then {np.median(later):.2f} s", end=" ")
-                print(f"({whole / np.median(later):.1f}x)\n", flush=True)
+            for version, checkout in checkouts.items() if task == "college" else ():
+                first, *later = (run_command(checkout, data, series, folder) for _ in range(4))
+                print(f"Whole process on college, {version}: {first:.1f} s at first,", end=" ")
+                print(f"then {np.median(later):.2f} s; the peer's {whole:.1f} s", flush=True)
     table = pd.DataFrame(rows).T
     table.loc["geometric mean"] = table.apply(geometric_mean)
     print(table.round(1).to_string(), end="\n\n", flush=True)
 
-    large = {}
-    for name, label in (
-        ("fbfriends", "default"),
-        ("fbfriends", "harmonic"),
-        ("million", "default"),
-    ):
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            large[name, label] = process.submit(run_large, data, name, MODELS[label]).result()
-    table = pd.DataFrame(large).T
-    table["times the peer's college"] = table["seconds"] / rows["college"]["peer, s"]
-    print(table.to_string(float_format="{:.7g}".format))
+    large = {
+        (name, version): run_large_in(checkout, data, name, "default")
+        for name in ("fbfriends", "million")
+        for version, checkout in checkouts.items()
+    }
+    print(pd.DataFrame(large).T.to_string(float_format="{:.7g}".format))
 
 
 if __name__ == "__main__":
