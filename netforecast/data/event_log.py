@@ -56,3 +56,11 @@ class EventLog:
         """Keep some rows."""
         columns: Any = {name: getattr(self, name) for name in ROW_FIELDS}
         return replace(self, **{k: v[rows] for k, v in columns.items() if v is not None})
+
+    def without_unused_ids(self) -> Self:
+        """Keep only the ids that some row has."""
+        used = [np.zeros(len(ids), bool) for ids in self.ids]
+        used[0][self.source] = used[-1][self.target] = True
+        codes = [own.cumsum(dtype=np.int32) - 1 for own in used]
+        ids = tuple(ids[own] for ids, own in zip(self.ids, used, strict=True))
+        return replace(self, ids=ids, source=codes[0][self.source], target=codes[-1][self.target])

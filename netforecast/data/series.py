@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
@@ -12,7 +12,7 @@ import pandas as pd
 from netforecast.arrays import Ints, Mask, Pairs
 from netforecast.data.event_log import EventLog
 from netforecast.data.graph_maker import GraphMaker
-from netforecast.data.io.archive import Saveable, saveable
+from netforecast.data.io.archive import UNSHARED, Saveable, saveable
 from netforecast.data.keys import pack, pack_edges, unpack
 from netforecast.data.records import Records
 from netforecast.data.slicing import ByTime, by_position
@@ -51,7 +51,8 @@ class GraphSeries(Presentable, Saveable):
     pair_attributes : covariates of pairs, indexed by the snapshot from which they hold and by pair.
     known : the covariates that are known in advance. Only they have values past the last snapshot.
     zone : the local clock, if `times` follow one.
-    log : the events that were cut, for `extend`. A slice has none.
+    log : the events that were cut, for `extend`. Some may come after the last snapshot, so a slice
+        has none, and nor has the series in a saved fit, forecast or backtest.
     """
 
     times: pd.Index
@@ -71,7 +72,7 @@ class GraphSeries(Presentable, Saveable):
     pair_attributes: pd.DataFrame | None = None
     known: tuple[Hashable, ...] = ()
     zone: Zone | None = None
-    log: EventLog | None = None
+    log: EventLog | None = field(default=None, metadata=UNSHARED)
 
     @classmethod
     def from_events(cls, events: pd.DataFrame, **options: Any) -> GraphSeries:

@@ -46,7 +46,7 @@ def by_position(series: GraphSeries, positions: range) -> GraphSeries:
         attributes=_cut(series, series.attributes, positions),
         pair_attributes=_cut(series, series.pair_attributes, positions),
         unobserved=None if series.unobserved is None else series.unobserved.between(start, stop),
-        log=series.log if stop - start == len(series) else None,
+        log=None,
         partial_first=series.partial_first and start == 0,
         notes=series.notes if stop - start == len(series) else tuple(map(_of_whole, series.notes)),
     )
@@ -65,9 +65,16 @@ def _cut(series: GraphSeries, table: pd.DataFrame | None, positions: range) -> p
         since < positions.stop,
         table.columns.isin(series.known),
     )
-    if not known.any():
-        return table[seen & past]
-    return table.where(past[:, None] | known)[seen]
+    kept = table.where(past[:, None] | known)[seen] if known.any() else table[seen & past]
+    return without_unused_categories(kept)
+
+
+def without_unused_categories(table: pd.DataFrame) -> pd.DataFrame:
+    """Drop the categories that only rows left out had, since a column's type would keep them."""
+    table = table.copy(deep=False)
+    for name in table.select_dtypes("category"):
+        table[name] = table[name].cat.remove_unused_categories()
+    return table
 
 
 def _of_whole(note: str) -> str:

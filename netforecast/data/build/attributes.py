@@ -27,6 +27,7 @@ from netforecast.data.io.times import DATES
 from netforecast.data.labels import label_index
 from netforecast.data.periods import period_edges
 from netforecast.data.series import GraphSeries
+from netforecast.data.slicing import without_unused_categories
 from netforecast.data.zones import are_instants
 from netforecast.errors import DataError, warn
 
@@ -159,7 +160,7 @@ def rows_by_time(
 def attribute_table(since: Ints, codes: Ints, values: pd.DataFrame) -> pd.DataFrame:
     """Index rows as `GraphSeries.attributes` does, keeping a node's last in each snapshot."""
     table = values.set_axis(pd.MultiIndex.from_arrays([since, codes], names=["snapshot", "code"]))
-    return table[~table.index.duplicated(keep="last")]
+    return without_unused_categories(table[~table.index.duplicated(keep="last")])
 
 
 def _joined(own: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:

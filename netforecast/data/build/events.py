@@ -95,6 +95,7 @@ def cut(parsed: Parsed) -> GraphSeries:
         repeats = events.count_repeats(parsed.table)
 
     sides = (order >= sources).astype(np.int64) if options.bipartite else None
+    covered = _marked(rows, len(log))
     return GraphSeries(
         times=placement.times,
         step=clock.step,
@@ -115,7 +116,7 @@ def cut(parsed: Parsed) -> GraphSeries:
             *placement.notes,
         ),
         zone=clock.zone,
-        log=log if (covered := _marked(rows, len(log))).all() else log.select(covered),
+        log=log if covered.all() else log.select(covered).without_unused_ids(),
     )
 
 

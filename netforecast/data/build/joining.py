@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from netforecast.arrays import Ints, Mask
+from netforecast.arrays import Mask
 from netforecast.data.build.parsing import Parsed
 from netforecast.data.event_log import ROW_FIELDS, EventLog
 from netforecast.data.io.columns import encode_ids, refuse_rows
@@ -91,26 +91,15 @@ def _ends_in_utc(*logs: EventLog) -> bool:
 
 def _in_common_codes(held: EventLog, new: EventLog) -> tuple[EventLog, EventLog]:
     """Code both logs by one sorted list of ids, typed as if they had come in one table."""
-    logs, ids = (held, new), []
-    ends: list[dict[str, Any]] = [{}, {}]
-    groups = [["source"], ["target"]] if len(held.ids) == 2 else [["source", "target"]]
-    for side, names in enumerate(groups):
-        used = [_used(log, side, names) for log in logs]
-        columns = (pd.Series(log.ids[side][own]) for log, own in zip(logs, used, strict=True))
-        codes, common = encode_ids(*columns)
-        ids.append(common)
-        for log, own, code, recoded in zip(logs, used, codes, ends, strict=True):
-            renamed = np.zeros(len(log.ids[side]), np.int32)
-            renamed[own] = code
-            recoded |= {name: renamed[getattr(log, name)] for name in names}
-    return replace(held, ids=tuple(ids), **ends[0]), replace(new, ids=tuple(ids), **ends[1])
-
-
-def _used(log: EventLog, side: int, names: list[str]) -> Ints:
-    used = np.zeros(len(log.ids[side]), bool)
-    for name in names:
-        used[getattr(log, name)] = True
-    return np.flatnonzero(used)
+    logs = held.without_unused_ids(), new.without_unused_ids()
+    sides = zip(*(log.ids for log in logs), strict=True)
+    codes, ids = zip(*(encode_ids(*map(pd.Series, side)) for side in sides), strict=True)
+    sources, targets = ([own.astype(np.int32) for own in codes[side]] for side in (0, -1))
+    held, new = (
+        replace(log, ids=ids, source=source[log.source], target=target[log.target])
+        for log, source, target in zip(logs, sources, targets, strict=True)
+    )
+    return held, new
 
 
 def _replaced(held: EventLog, new: EventLog, times: pd.Series, replacing: bool) -> Mask:

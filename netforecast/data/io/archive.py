@@ -26,6 +26,8 @@ from netforecast.errors import DataError, OptionError
 VERSION = 2
 CONTENTS = "netforecast.json"
 PACKAGE = "netforecast"
+UNSHARED = {"unshared": True}
+"""Marks a field that is saved in its object's own file, and in none that only includes that."""
 DATA_SUFFIXES = (
     ".txt",
     ".dat",
@@ -67,7 +69,7 @@ class Saveable:
         path = as_path(path)
         if kind_of(path) in DATA_SUFFIXES and path.exists():
             raise OptionError(f"Saving would overwrite the data in {path}. End the name in .nf.")
-        encoder = _Encoder()
+        encoder = _Encoder(self)
         contents = json.dumps({"version": VERSION, "value": encoder.encode(self)})
         with (
             atomic_path(path) as temporary,
@@ -116,7 +118,7 @@ def is_saveable(value: Any) -> bool:
 
 def is_portable(value: Any) -> bool:
     """Tell whether a value can be saved, and then loaded without any code of the user's."""
-    encoder = _Encoder()
+    encoder = _Encoder(value)
     try:
         encoder.encode(value)
     except DataError:
@@ -136,7 +138,8 @@ def _name(kind: type) -> str:
 class _Encoder:
     """Turns a value into JSON, where whatever is not a scalar is a list [tag, part, ...]."""
 
-    def __init__(self) -> None:
+    def __init__(self, whole: Any) -> None:
+        self.whole = whole
         self.arrays: dict[int, tuple[int, np.ndarray]] = {}
         self.kinds: set[type] = set()
 
@@ -150,17 +153,18 @@ class _Encoder:
             return ["array", number]
         if is_saveable(value):
             self.kinds.add(type(value))
-            return ["kind", _name(type(value)), self.encode(_arguments(value))]
+            return ["kind", _name(type(value)), self.encode(_arguments(value, value is self.whole))]
         if isinstance(value, Saveable):
             return self.encode(value.saved_form())
         tag, parts = take_apart(value)
         return [tag, *map(self.encode, parts)]
 
 
-def _arguments(value: Any) -> dict[str, Any]:
+def _arguments(value: Any, is_whole: bool) -> dict[str, Any]:
     if hasattr(type(value), "saved_arguments"):
         return value.saved_arguments()
-    return {f.name: getattr(value, f.name) for f in dataclasses.fields(value) if f.init}
+    fields = (f for f in dataclasses.fields(value) if is_whole or f.metadata != UNSHARED)
+    return {f.name: getattr(value, f.name) for f in fields if f.init}
 
 
 @dataclasses.dataclass
