@@ -57,6 +57,11 @@ def position_forecast(forecast: Forecast, actual: GraphSeries) -> int:
         )
     if actual.missing[t]:
         raise DataError(f"The period forecast, {time}, was not recorded.")
+    if t == 0 and actual.partial_first:
+        raise DataError(
+            f"The series of what happened starts within the period forecast, {time}. Score "
+            "against all the events so far or, if that period is whole, say so with start=."
+        )
     return t
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -12,14 +12,15 @@ import pandas as pd
 from netforecast.arrays import Floats, Mask, Pairs
 from netforecast.core.forecast import Forecast, LinkForecast
 from netforecast.core.metrics import Tally, interval_score, mean, ratio, relative_error
-from netforecast.data.keys import contains, lookup, pack, unpack
+from netforecast.data.keys import contains, lookup, unpack
 from netforecast.data.risk import RiskSet
 from netforecast.data.series import GraphSeries
-from netforecast.errors import OptionError, check_share
+from netforecast.errors import DataError, OptionError, check_share
 from netforecast.evaluation.abilities import HasIntervals, HasNodes, HasWeights
 from netforecast.evaluation.graphs import check_graph, has_weights, position_forecast, snapshot_of
 from netforecast.evaluation.links import link_scores
 from netforecast.evaluation.snapshots import Snapshot
+from netforecast.evaluation.truth import truth_of_graph, truth_of_series
 from netforecast.pairs.history import count_newcomers
 
 if TYPE_CHECKING:
@@ -118,26 +119,18 @@ def compare(
 
 
 def _outcome(forecast: Forecast, actual: nx.Graph | GraphSeries) -> Outcome:
-    series, n = forecast.series, forecast.series.n_nodes
+    series = forecast.series
     before = Snapshot.observed(series, series.last_recorded)
-    if isinstance(actual, GraphSeries):
-        t = position_forecast(forecast, actual)
-        if actual.known_at(t) >= n and actual.labels[:n].tolist() == series.labels.tolist():
-            return Outcome(Snapshot.observed(actual, t), before, n, RiskSet(actual, t, n))
-        actual = actual[t]
-    check_graph("actual", actual, series.directed)
-    known = series.labels.tolist()
-    truth = snapshot_of(actual, known, sides=series.sides, weighted=series.weighted)
-    return Outcome(truth, before, n, _risk_set(series, truth))
-
-
-def _risk_set(series: GraphSeries, truth: Snapshot) -> RiskSet:
-    """Take a node that the true graph lacks to be absent, if the series has ever dropped one."""
-    t, n = series.last_recorded, series.n_nodes
-    series = replace(series, unobserved=None)
-    if series.absences is not None and len(series.absences):
-        series = replace(series, absences=pack(t, np.setdiff1d(np.arange(n), truth.present)))
-    return RiskSet(series, t, n)
+    if not isinstance(actual, GraphSeries):
+        truth, risk = truth_of_graph(series, actual)
+        return Outcome(truth, before, series.n_nodes, risk)
+    truth, risk = truth_of_series(series, actual, position_forecast(forecast, actual))
+    if series.cumulative and risk.contains(np.setdiff1d(before.pairs, truth.pairs, True)).any():
+        raise DataError(
+            "The forecast is cumulative, and the series of what happened lacks edges that came "
+            "before it. Score against all the events so far."
+        )
+    return Outcome(truth, before, series.n_nodes, risk)
 
 
 def _compare_graphs(forecast: nx.Graph, actual: nx.Graph, last: nx.Graph | None) -> Scores:

@@ -2,6 +2,7 @@ import subprocess
 import sys
 import zipfile
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import networkx as nx
@@ -158,6 +159,47 @@ def test_a_forecast_is_scored_on_its_own_period():
     ]:
         with pytest.raises(DataError, match=message):
             nf.compare(forecast, actual)
+
+
+def test_only_a_series_own_file_holds_anything_after_its_last_snapshot(tmp_path):
+    times = pd.date_range("2020-01-06", periods=45)
+    table = pd.DataFrame({"source": "a", "target": ["b"] * 35 + ["partial"] * 2 + ["cut"] * 8})
+    teams = pd.Categorical(["north", "south", "renamed"])
+    nodes = pd.DataFrame({"node": [*"aba"], "time": times[[0, 0, 36]], "team": teams})
+    read = partial(nf.GraphSeries.from_events, table.assign(time=times), period="W", nodes=nodes)
+    with pytest.warns(NetforecastWarning):
+        series, longer = read(end=times[36]), read()
+
+    def secrets(value):
+        text = zipfile.ZipFile(value.save(tmp_path / "saved.nf")).read("netforecast.json").decode()
+        return [word for word in ("partial", "cut", "renamed") if f'"{word}"' in text]
+
+    fit, backtest = nf.LastSnapshot().fit(series), nf.backtest(nf.LastSnapshot(), series)
+    assert secrets(series) == ["partial", "renamed"]
+    for value in (series[:], longer[:5], fit, fit.forecast(), backtest):
+        assert secrets(value) == []
+
+
+def test_the_latest_events_alone_give_the_scores_of_all_or_are_refused():
+    forecast = nf.LastSnapshot().fit(PLAIN[:9]).forecast()
+    latest = events(start=9)
+    assert latest.n_nodes < forecast.series.n_nodes
+    assert_series_equal(nf.compare(forecast, latest), nf.compare(forecast, PLAIN))
+    with pytest.raises(DataError, match="starts within the period forecast"):
+        nf.compare(forecast, replace(latest, partial_first=True))
+    growing = nf.LastSnapshot().fit(events(cumulative=True)[:9]).forecast()
+    with pytest.raises(DataError, match="lacks edges that came before"):
+        nf.compare(growing, events(start=9, cumulative=True))
+
+
+def test_unobserved_ties_of_a_wave_read_alone_are_not_scored():
+    waves = np.random.default_rng(0).choice([0, 1, np.nan], (3, 8, 8))
+    first, second, last = (pd.DataFrame(wave, [*"abcdefgh"], [*"abcdefgh"]) for wave in waves)
+    earlier = [wave.iloc[1:, 1:] for wave in (first, second)]  # The newcomer sorts first.
+    whole = nf.GraphSeries.from_matrices([*earlier, last])
+    forecast = nf.LastSnapshot().fit(whole[:2]).forecast()
+    alone = nf.GraphSeries.from_matrices([last], times=[2])
+    assert_series_equal(nf.compare(forecast, alone), nf.compare(forecast, whole))
 
 
 def test_files_of_format_2_open_whole():
