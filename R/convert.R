@@ -29,7 +29,10 @@ describe_options <- function(options) {
   if (length(options) && (is.null(names(options)) || !all(nzchar(names(options))))) {
     fail("Give every option by name, as in period = \"W\".")
   }
-  describe <- function(x) if (is.data.frame(x)) describe_table(x) else describe_column(x)
+  describe <- function(x) {
+    if (inherits(x, "difftime")) x <- sprintf("%.15gs", as.numeric(x, units = "secs"))
+    if (is.data.frame(x)) describe_table(x) else describe_column(x)
+  }
   lapply(Filter(Negate(is.null), options), describe)
 }
 

@@ -47,7 +47,10 @@ predict.network_forecast <- function(object, newdata, ...) {
     fail("newdata must be a data frame or a matrix of pairs, with the columns source and target.")
   }
   newdata <- as.data.frame(newdata)
-  ends <- if (all(c("source", "target") %in% names(newdata))) c("source", "target") else 1:2
+  given <- lapply(attr(object, "state")$request$reading[c("source", "target")], `[[`, "levels")
+  spellings <- list(c("source", "target"), unlist(given), c("from", "to"))
+  is_there <- function(ends) length(ends) == 2 && all(ends %in% names(newdata))
+  ends <- Find(is_there, spellings, nomatch = 1:2)
   forecast <- python_forecast(attr(object, "state"))
   as.vector(call_python("probability", forecast, describe_table(newdata[ends])))
 }

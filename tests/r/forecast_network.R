@@ -19,6 +19,14 @@ stopifnot(
   identical(forecast$time, max(events$day) + 2), igraph::is_directed(forecast$graph),
   identical(vertices[ids, "team"], as.character(teams$team)), !any(vertices[ids, "new"]),
   identical(predict(forecast, forecast$links[1:5, ]), forecast$links$probability[1:5]),
+  identical(
+    predict(forecast, with(forecast$links[1:5, ], data.frame(to = target, from = source))),
+    forecast$links$probability[1:5]
+  ),
+  identical(
+    forecast_network(events, period = as.difftime(1, units = "days"), time = "day")$time,
+    forecast_network(events, period = "24h", time = "day")$time
+  ),
   grepl("from data through 2020-01-10", capture.output(forecast)[1])
 )
 keep(igraph::as_data_frame(simulate(forecast, 2, seed = 3)[[2]]), "draw")
