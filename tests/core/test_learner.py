@@ -169,3 +169,14 @@ def test_few_events_look_further_back_and_few_examples_pool_horizons():
     assert len(choose_examples(Calendar.of(busy), 1)) < len(choose_examples(Calendar.of(quiet), 1))
     pooled = choose_examples(Calendar.of(busy[:8]), 6)
     assert [example[:2] for example in pooled] == [(0, 5), (0, 6), (1, 5), (1, 6), (2, 5)]
+
+
+@pytest.mark.parametrize("model", [nf.FluxBalance(), nf.SOTS(), nf.Spectral(dimensions=4)])
+def test_blocks_scored_side_by_side_give_the_probabilities_of_one(model, monkeypatch):
+    series = drawn(np.full((30, 30), 0.03), 8, directed=True)
+    pairs = np.concatenate([*all_pairs(series, series.n_nodes)])
+    expected = model.fit(series).forecast(2).probability_by_code(pairs)
+    monkeypatch.setattr("netforecast.core.learner.BLOCK", 25)
+    monkeypatch.setattr("pyarrow.cpu_count", lambda: 4)
+    found = model.fit(series).forecast(2).probability_by_code(pairs)
+    np.testing.assert_allclose(found, expected, rtol=1e-4)
