@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -138,11 +137,16 @@ class LinkLearner(ProbabilityFit):
 
     def _predict(self, pairs: Pairs, h: int) -> Floats:
         lesson, probabilities = self.lesson(h), np.empty(len(pairs))
-        for kind, rows, features in self.described(pairs, h):
-            if kind in lesson.regressions:
-                probabilities[rows] = lesson.regressions[kind].predict(features)
-            else:
-                probabilities[rows] = self._without_cases(kind)
+
+        def fill(start: int) -> None:
+            for kind, rows, features in self.described(pairs[start : start + BLOCK], h):
+                if kind in lesson.regressions:
+                    probabilities[start + rows] = lesson.regressions[kind].predict(features)
+                else:
+                    probabilities[start + rows] = self._without_cases(kind)
+
+        fill(0)  # Alone, so that it leaves what the other blocks share in the model's caches.
+        list(threaded_map(fill, range(BLOCK, len(pairs), BLOCK)))
         if self._growing:
             # Links that last go on forming at the rate learnt, beyond the lead that was checked.
             return 1 - (1 - probabilities) ** (self.eventful.steps(h) / lesson.lead)
@@ -185,21 +189,15 @@ class LinkLearner(ProbabilityFit):
         """Yield, block by block, a kind, the rows of the pairs of that kind and their features."""
         lead, steps = learnable_lead(self.eventful, h), self.eventful.steps(h)
         period = expected_log_size(self.eventful, h, lead), np.log(lead)
-
-        def describe(start: int) -> list[tuple[int, Ints, Floats]]:
-            block, found = pairs[start : start + BLOCK], []
+        for start in range(0, len(pairs), BLOCK):
+            block = pairs[start : start + BLOCK]
             kinds = kinds_of(self.now, block, self._growing)
             rows = [np.flatnonzero(kinds == kind) for kind in range(len(KINDS))]
             if self._growing:
-                found.append((KEPT, start + rows[KEPT], np.zeros((0, 0))))
+                yield KEPT, start + rows[KEPT], np.zeros((0, 0))
                 rows[KEPT] = rows[KEPT][:0]
             for kind, features in self._design(self.now, [block[r] for r in rows], steps, period):
-                found.append((kind, start + rows[kind], features))
-            return found
-
-        # The first block runs alone, and leaves what the others share in the model's caches.
-        yield from describe(0)
-        yield from chain.from_iterable(threaded_map(describe, range(BLOCK, len(pairs), BLOCK)))
+                yield kind, start + rows[kind], features
 
     def _estimate_effects(self, lead: int, cov_type: str) -> Iterator[tuple[str, Effects]]:
         batches, none = self._batches(lead), np.zeros(0, np.int64)
