@@ -60,8 +60,8 @@ def embed(
         saved citation history. For the others, a table of events, a folder of graph files, a saved
         series, or example:college.
     model
-        By default detgp if there is --nodes and no --period, and otherwise ttgwnn. The baseline,
-        spectral, trains nothing and needs no extra.
+        By default detgp if there is --nodes or --query and no --period, and otherwise ttgwnn. The
+        baseline, spectral, trains nothing and needs no extra.
     text
         The column of texts in --nodes; by default text, abstract or document.
     dimensions
@@ -96,7 +96,8 @@ def embed(
     options = {"dimensions": dimensions, "epochs": epochs, "seed": seed}
     options = {name: value for name, value in options.items() if value is not None}
     if update is None:
-        model = model or ("detgp" if read.nodes is not None and read.period is None else "ttgwnn")
+        has_texts = read.period is None and (read.nodes is not None or query is not None)
+        model = model or ("detgp" if has_texts else "ttgwnn")
         name = _NAMES.get(model, model.upper())
         run = getattr(nf, name)(**options).fit
     else:

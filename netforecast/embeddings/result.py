@@ -38,6 +38,8 @@ class Embedding(Presentable, Saveable, ABC):
         table = self.at(time)
         (own,) = positions(table.index, [node])
         vectors = unit_rows(table.to_numpy(np.float64))
+        if not vectors[own].any():
+            raise DataError(f"The node {node!r} has nothing to place it, so none is near it.")
         similarity = np.einsum("nd,d->n", vectors, vectors[own])
         order = np.argsort(-similarity, kind="stable")
         best = order[order != own][:k]
@@ -45,6 +47,8 @@ class Embedding(Presentable, Saveable, ABC):
 
     def clusters(self, n_clusters: int | None = None, time: Any = None) -> pd.Series:
         """Group the nodes by k-means on their unit vectors. Cluster 0 is the largest.
+
+        A node whose vector is all zeros, as under `Spectral` if it has had no edge, gets -1.
 
         Parameters
         ----------
@@ -62,11 +66,13 @@ class Embedding(Presentable, Saveable, ABC):
         from netforecast.embeddings.clustering import cluster
 
         table = self.at(time)
-        if table.empty:
-            raise DataError("No node is present in that snapshot. Give another time to cluster.")
+        vectors = table.to_numpy()
+        placed, found = vectors.any(axis=1), np.full(len(table), -1)
+        if not placed.any():
+            raise DataError("No node is present and placed in that snapshot. Give another time.")
         if n_clusters is not None:
-            check_whole("n_clusters", n_clusters, limit=len(table))
-        found = cluster(table.to_numpy(), n_clusters, self.model.seed)
+            check_whole("n_clusters", n_clusters, limit=int(placed.sum()))
+        found[placed] = cluster(vectors[placed], n_clusters, self.model.seed)
         return pd.Series(found, table.index, name="cluster")
 
 

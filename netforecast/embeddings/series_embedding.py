@@ -18,7 +18,7 @@ from netforecast.embeddings.movement import movement
 from netforecast.embeddings.past import Past
 from netforecast.embeddings.result import Embedding, vector_table
 from netforecast.embeddings.temporal_links import EmbeddingLearner
-from netforecast.errors import LimitError, OptionError, check_whole
+from netforecast.errors import DataError, LimitError, OptionError, check_whole
 from netforecast.limits import MAX_EMBEDDED_VALUES
 from netforecast.pairs.sparse import entries, strongest
 from netforecast.presentation import Summary
@@ -139,6 +139,8 @@ class SeriesEmbedding(Embedding, LinkFit):
         last, times = self._position(end), self.series.times
         earlier = np.flatnonzero(~self.series.missing[:last])
         first = int(earlier.max(initial=0)) if start is None else self._position(start)
+        if start is None and not earlier.size:
+            raise DataError(f"Moving takes two snapshots, and none is before {times[last]}.")
         if first >= last:
             raise OptionError(
                 f"The start, {times[first]}, must come before the end, {times[last]}."

@@ -132,12 +132,43 @@ def test_works_that_share_an_author_year_and_venue_stay_apart():
     assert history.outside.sum() == 2 and history.labels[history.reference_matrix.indices] == second
 
 
+PART = "Dunn E., Mapping of risks by combined co-citation analysis. {}, J. Risk, 9, {}, (1999)"
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "works"),
+    [
+        (PART.format("I", "pp. 1-9"), PART.format("II", "pp. 10-19"), 2),
+        (PART.format("I", "pp. 1-9"), PART.format("I", "pp. 7-9"), 1),
+        (
+            "Cole A, 1926, J A, V16, P317, DOI 10.1000/x",
+            "Dunn E, 1977, J B, V2, P6, DOI 10.1000/x",
+            2,
+        ),
+        (
+            "Cole A, 1926, J A, V16, P317, DOI 10.1000/x",
+            "Cole A, 1926, J A, V16, P3, DOI 10.1000/x",
+            1,
+        ),
+        ("Cole A, 2005, J A, DOI 10.1002/(", "Dunn E, 2006, J B, DOI 10.1002/(", 2),
+        ("Cole A, 1991, J A, V2, P71", "Cole A, 1991, J A, V0002, P00071", 1),
+    ],
+    ids=["parts", "mistyped page", "wrong DOI", "right DOI", "broken DOI", "zeros"],
+)
+def test_a_shared_key_joins_only_references_to_one_work(first, second, works):
+    base, column = (SCOPUS, "References") if "pp." in first else (WOS, "CR")
+    export = base.assign(**{column: [first, f"{first}; {second}", second]})
+    history = nf.CitationHistory.from_export(export)
+    assert history.outside.sum() == works and len(history.pairs) == 2 + works
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         (WOS.drop(columns="CR").to_csv(), "no column of references"),
         (WOS.assign(PY=[2001, "soon", 2003]).to_csv(), "(?i)line 3.*soon|soon.*line 3"),
         (WOS.assign(PY=2001).to_csv(), "Export several years"),
+        (WOS.drop(columns=["UT", "TI"]).to_csv(), "no id, DOI or title in line 3"),
         (tagged(WOS)[:-10], "file is cut"),
         ("@article{a, title={A}}", "BibTeX"),
     ],
@@ -175,6 +206,11 @@ def test_later_records_change_nothing_earlier(export, fit):
     pd.testing.assert_frame_equal(later.paths, direct.paths, atol=1e-6)
     split = {"train": (2005, 2012), "test": (2013, 2015), "k": 5}
     pd.testing.assert_frame_equal(*(fit.model.evaluate(h, **split) for h in (fit.history, whole)))
+
+
+def test_an_update_must_keep_the_outside_works(export, fit):
+    with pytest.raises(DataError, match="same outside="):
+        fit.update(nf.CitationHistory.from_export(export, outside=False))
 
 
 def test_link_models_leave_first_citations_out_of_the_likelihood(fit):

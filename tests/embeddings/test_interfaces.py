@@ -77,7 +77,7 @@ def test_the_command_searches_a_citation_history(folder, capsys):
     papers = pd.DataFrame({"node": list(TEXT), "time": range(5), "title": TEXT.values()})
     citations = pd.DataFrame([(v, u) for u, v, _ in EDGES], columns=["source", "target"])
     nf.CitationHistory.from_frames(citations, papers).save("history.nf")
-    assert embed("history.nf --model detgp --epochs 0 --query deep --k 1") == 0
+    assert embed("history.nf --epochs 0 --query deep --k 1") == 0
     assert "deep sea" in capsys.readouterr().out
 
 
@@ -93,7 +93,7 @@ def test_the_command_searches_a_citation_history(folder, capsys):
         ("edges.csv --nodes twice.csv", "two texts ('x') in line 3"),
         ("edges.csv --model detgp", "--nodes"),
         ("series.nf --outliers o.csv", "--model taoa"),
-        ("series.nf --query words", "--query is for DetGP"),
+        ("series.nf --model sthn --query words", "--query is for DetGP"),
         ("series.nf --n-clusters 2", "needs a file in --clusters"),
         ("edges.csv --nodes nodes.csv --moved-since 1", "models of a series"),
         ("series.nf --model spectral --epochs 1", "Unknown Spectral option 'epochs'"),

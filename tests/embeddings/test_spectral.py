@@ -54,12 +54,24 @@ def test_the_number_of_clusters_is_found_and_the_largest_comes_first():
         fit.clusters(61)
 
 
+def test_nodes_without_edges_have_no_cluster_and_no_neighbours():
+    graph = nx.caveman_graph(3, 4)
+    graph.add_nodes_from(range(12, 20))
+    fit = nf.Spectral().fit(nf.GraphSeries.from_graphs([graph]))
+    clusters = fit.clusters(3).to_numpy().reshape(5, 4)
+    assert sorted(map(set, clusters), key=min) == [{-1}, {-1}, {0}, {1}, {2}]
+    with pytest.raises(DataError, match="12 has nothing to place it"):
+        fit.nearest(12)
+
+
 def test_nobody_moves_in_a_network_that_stays_the_same():
     fit = nf.Spectral().fit(nf.GraphSeries.from_graphs([nx.karate_club_graph()] * 3))
     assert fit.moved(0)["distance"].max() < 1e-4
     assert_frame_equal(fit.moved(), fit.moved(1, 2))
     with pytest.raises(OptionError, match="must come before"):
         fit.moved(2, 1)
+    with pytest.raises(DataError, match="takes two snapshots"):
+        fit.moved(end=0)
 
 
 @pytest.mark.parametrize(

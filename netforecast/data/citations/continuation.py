@@ -30,6 +30,8 @@ def _difference(longer: CitationHistory, earlier: CitationHistory, columns: list
     if len(added := added.difference(old)):
         (last,) = earlier.show_times([-1])
         return f"it has {len(added):,} more papers up to {last}, such as {added[0]!r}"
+    if longer.outside[:count].any() != earlier.outside.any():
+        return "only one of the two holds outside works, so read both with the same outside="
     if len(others := old.difference(new).union(new[:count].difference(old))):
         return f"only one of the two cites {others[0]!r}"
     if (moved := longer.clock[new.get_indexer(old)] != earlier.clock).any():

@@ -203,11 +203,13 @@ def _records(table: pd.DataFrame, database: Database) -> Iterator[Record]:
     years = cells["year"].str.extract(_YEAR, expand=False).fillna("")
     if (odd := (years == "") & (cells["year"] != "")).any():
         refuse_rows(cells["year"], odd.to_numpy(), "no year", "Write four digits, such as 2019.")
+    if (nameless := cells["id"] + cells["doi"] + cells["title"] == "").any():
+        remedy = "Keep one of these columns, which tell the records apart."
+        refuse_rows(cells["id"], nameless.to_numpy(), "no id, DOI or title", remedy)
     for row in pd.DataFrame(cells | {"year": years}).itertuples(index=False):
         cited, year, label, doi, names, title, abstract, venue, volume, page = row
         own = references.openalex_ids(label) if database.name == OPENALEX.name else ()
         ids, authors = own or references.dois(doi), database.authors(names)
         label = next(filter(None, (*own, label, *ids, f"{''.join(authors[:1])}, {year}, {title}")))
         work = Work(label, ids, authors, year, venue.upper(), volume, page, title)
-
         yield Record(work, abstract, tuple(database.references(cited)))

@@ -26,14 +26,14 @@ class Catalogue:
     """The works met so far, under everything by which they have been named."""
 
     def __init__(self) -> None:
-        self._by_key: dict[Any, str] = {}
+        self._by_key: dict[Any, Work] = {}
         self._by_short_key: dict[Any, list[Work]] = defaultdict(list)
         self.own: set[str] = set()
 
     def add_paper(self, work: Work) -> None:
         """Enter a paper of the export. It takes over from references made while it was in press."""
         self.own.add(work.label)
-        self._by_key |= dict.fromkeys(work.keys, work.label)
+        self._by_key |= dict.fromkeys(work.keys, work)
         self._by_short_key[work.short_key].append(work)
 
     def identify(self, reference: Work) -> str | None:
@@ -41,17 +41,19 @@ class Catalogue:
         keys, short_key = reference.keys, reference.short_key
         if not (keys or short_key):
             return None
-        named = [self._by_key[key] for key in keys if key in self._by_key]
+        keyed = [self._by_key[key] for key in keys if key in self._by_key]
+        named = [work.label for work in keyed if not work.is_another(reference)]
         alike = self._by_short_key[short_key] if short_key else []
         possible = [work.label for work in alike if not work.contradicts(reference)]
         own = [label for label in possible if label in self.own]
         only = [labels[0] for labels in (own, possible) if len(labels) == 1]
-        label = next(iter(named + only), self._by_key.get(reference.label))
-        if label is None:
-            label = self._by_key[reference.label] = reference.label
+        label = next(iter(named + only), reference.label)
+        if not (named or only or label in self._by_key):
+            self._by_key[label] = reference
             alike.append(reference)
         for key in keys:
-            self._by_key.setdefault(key, label)
+            if key not in self._by_key:
+                self._by_key[key] = reference._replace(label=label)
         return label
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-_DOI = re.compile(r"10\.\d{4,9}/[^\s,]+")
+_DOI = re.compile(r"10\.\d{4,9}/[^\s,\w]*\w[^\s,]*")
 _TITLE_LETTERS = 40
 # Wiley's DOIs end in ";2-X". Older versions of bibliometrix end a reference with ".   ".
 _WOS_BREAK = re.compile(r";(?!2-[\w#](?:[;,\].\s]|$))|\n|\.\s{3}")
@@ -43,7 +43,7 @@ class Work(NamedTuple):
         """Whatever identifies the work by itself."""
         keys: list[tuple[str, ...]] = [(each,) for each in self.ids]
         if self.authors and self.volume and self.page:
-            keys.append((self._surname, self.year, self.volume.upper(), self.page.upper()))
+            keys.append((self._surname, self.year, _number(self.volume), _number(self.page)))
         if title := letters(self.title)[:_TITLE_LETTERS]:
             keys.append((self._surname, self.year, title))
         return keys
@@ -58,9 +58,23 @@ class Work(NamedTuple):
         fields = zip(*((w.ids, w.volume, w.page, w.title) for w in (self, other)), strict=True)
         return any(ours and theirs and ours != theirs for ours, theirs in fields)
 
+    def is_another(self, other: "Work") -> bool:
+        """Tell whether two works differ although they share a key.
+
+        Databases attach wrong DOIs, and the parts of a series have titles that begin alike. A page
+        alone may be mistyped, so the author or the title must differ too.
+        """
+        fields = ((_number(w.page), w._surname, letters(w.title)) for w in (self, other))
+        page, *rest = (bool(a and b and a != b) for a, b in zip(*fields, strict=True))
+        return page and any(rest)
+
     @property
     def _surname(self) -> str:
         return self.authors[0].partition(" ")[0] if self.authors else ""
+
+
+def _number(written: str) -> str:
+    return written.upper().lstrip("0")
 
 
 @lru_cache(maxsize=2**16)
