@@ -111,7 +111,8 @@ def _to_fit(source: Any, model: ModelOptions) -> tuple[nf.Egocentric, nf.Citatio
     history = getattr(source, "history", source)
     if not isinstance(history, nf.CitationHistory):
         raise DataError(f"The input holds a {type(source).__name__}, and no citations.")
-    return model.model(None if source is history else source.model), history
+    saved = getattr(source, "model", None)
+    return model.model(saved if isinstance(saved, nf.Egocentric) else None), history
 
 
 def _fit(source: Any, model: ModelOptions) -> EgocentricFit:

@@ -26,6 +26,7 @@ _SMOOTHING = 0.3  # The same, for the level from which the total goes on growing
 _GROWTH_SD = 0.2  # In logs: what is assumed where one or two spans are all there is to go by.
 _PRECISION, _SHRINK = 4.0, 0.5  # Of the priors: the model's shares as they are, and no growth.
 _LEEWAY = 3  # In citations.
+_SLACK = 0.1  # Of the step between times, since months and years differ in length.
 _DAYS = {"Y": 365.25, "M": 365.25 / 12, "W": 7, "D": 1}
 
 
@@ -50,7 +51,20 @@ def span_on_clock(history: CitationHistory, span: Any) -> float:
             'dates: give "1Y", "6M" or "90D"' if history.dated else "numbers: give 1 for a year"
         )
         raise OptionError(f"span={span!r} does not suit times that are {wanted}.")
+    _check_whole_steps(history, span, length)
     return length
+
+
+def _check_whole_steps(history: CitationHistory, span: Any, length: float) -> None:
+    """Refuse a span that cuts evenly spaced times unevenly, as half a year does with years."""
+    gap = history.usual_gap(history.n_papers)
+    steps, gaps = length / gap, np.diff(np.unique(history.clock)) / gap
+    is_even = np.mean(abs(gaps - 1) < _SLACK) > 0.5
+    if is_even and abs(round(steps) / steps - 1) > _SLACK / 2:
+        raise DataError(
+            f"span={span!r} is {steps:.2g} of the steps between this history's times, and "
+            "citations are known only by whole steps. Give a whole number of them."
+        )
 
 
 def forecast_counts(terms: Terms, step: Step, span: float, level: float) -> pd.DataFrame:
@@ -60,7 +74,7 @@ def forecast_counts(terms: Terms, step: Step, span: float, level: float) -> pd.D
     for back in range(_ORIGINS, 0, -1):
         moment = end - back * span
         counts = _received(history, moment, moment + span)[: _known(history, moment)]
-        if counts.any() and moment >= history.clock[history.citers[0]]:
+        if counts.any() and len(counts) > history.citers[0]:
             predictors = _predictors(design, step, moment, span)
             origins.append(_Origin(predictors, counts, _DISCOUNT ** (back - 1)))
     if not origins or not _received(history, end - span, end).any():
@@ -81,7 +95,8 @@ def forecast_counts(terms: Terms, step: Step, span: float, level: float) -> pd.D
 
 
 def _known(history: CitationHistory, moment: float) -> int:
-    return int(history.clock.searchsorted(moment, "right"))
+    slack = _SLACK * history.usual_gap(history.n_papers)
+    return int(history.clock.searchsorted(moment + slack, "right"))
 
 
 def _received(history: CitationHistory, after: float, through: float) -> Ints:
@@ -94,12 +109,12 @@ def _predictors(design: Design, step: Step, moment: float, span: float) -> Float
     history = design.terms.history
     size = _known(history, moment)
     citers = history.citers[: history.citers.searchsorted(size)]
-    lately = citers[-max(int(np.sum(history.clock[citers] > moment - span)), _STAND_INS) :]
+    lately = citers[-max(int(np.sum(citers >= _known(history, moment - span))), _STAND_INS) :]
     stand_ins = lately[:: -(-len(lately) // _STAND_INS)]
     rates = np.zeros(size)
     for references, shares in stand_in_shares(design, step, stand_ins, size):
         rates += references * shares
-    ages = (moment - history.clock[:size]) / span
+    ages = np.maximum(moment - history.clock[:size], 0) / span
     counts = [_received(history, moment - n * span, moment)[:size] for n in (0.25, 1, 3, np.inf)]
     shares, newness = np.log(size * rates / np.sum(rates) + 1e-3), np.maximum(1 - ages, 0)
     columns = [

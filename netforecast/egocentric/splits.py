@@ -91,5 +91,6 @@ def _between(history: CitationHistory, name: str, times: Any) -> range:
 def _too_few(history: CitationHistory, detail: str) -> str:
     return (
         f"The history has {history.n_events:,} events (papers that cite), of which {detail}; "
-        "those of one time stay together. Lower build, train or test, or use more data."
+        "those of one time stay together. Lower build, train or test, or use more data. A single "
+        "number counts events; years are given as a range."
     )

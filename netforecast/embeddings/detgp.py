@@ -94,8 +94,8 @@ class DetGP(Model):
         history = graph if isinstance(graph, CitationHistory) else None
         if history is not None:
             graph, text = citation_network(history, text)
-        texts = read_texts(text)
         check_graph(graph)
+        texts = read_texts(text)
         nodes = nodes_of(texts)
         edges = read_graph(graph, nodes)
         if len(edges.pairs) < 2:

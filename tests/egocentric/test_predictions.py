@@ -257,3 +257,23 @@ def test_any_small_history_gives_a_valid_answer_or_a_clear_error(tables, statist
         assert np.isfinite(counts.expected).all() and counts.lower.between(0, counts.upper).all()
     except nf.NetforecastError:
         pass
+
+
+@pytest.mark.parametrize(("frequency", "span"), [("YS", "1Y"), ("YE", "1Y"), ("MS", "1M")])
+def test_counts_by_calendar_steps_are_those_by_numbered_steps(frames, frequency, span):
+    citations, papers, _ = frames(240, yearly=True)
+    steps = papers.time - papers.time.min()
+    dates = pd.date_range("2000-01-01", periods=steps.max() + 1, freq=frequency)[steps]
+    numbered, dated = (
+        nf.Egocentric(statistics=["citations"]).fit(
+            nf.CitationHistory.from_frames(citations, papers.assign(time=times))
+        )
+        for times in (steps, dates)
+    )
+    expected = numbered.expected_citations(span=1).expected
+    found = dated.expected_citations(span=span).expected[expected.index]
+    assert found.sum() == pytest.approx(expected.sum(), rel=0.01)
+    np.testing.assert_allclose(found, expected, rtol=0.1, atol=0.05)
+    for fit, uneven in (numbered, 0.5), (numbered, 1.5), (dated, f"1.5{span[-1]}"):
+        with pytest.raises(DataError, match="whole steps"):
+            fit.expected_citations(span=uneven)

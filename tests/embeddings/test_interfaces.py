@@ -77,8 +77,10 @@ def test_the_command_searches_a_citation_history(folder, capsys):
     papers = pd.DataFrame({"node": list(TEXT), "time": range(5), "title": TEXT.values()})
     citations = pd.DataFrame([(v, u) for u, v, _ in EDGES], columns=["source", "target"])
     nf.CitationHistory.from_frames(citations, papers).save("history.nf")
-    assert embed("history.nf --epochs 0 --query deep --k 1") == 0
+    assert embed("history.nf --epochs 0 --query deep --k 1 --save fit.nf") == 0
     assert "deep sea" in capsys.readouterr().out
+    assert main(["citations", "fit.nf", "--statistics", "citations"]) == 0
+    assert "Log partial likelihood" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

@@ -288,7 +288,7 @@ class CitationHistory(Presentable, Saveable):
         if (codes < 0).any():
             raise DataError(
                 f"There is no paper {papers[int(codes.argmin())]!r}; "
-                f"the labels are like {self.labels[-1:].tolist()[0]!r}."
+                f"the labels are like {self.labels[~self.outside].tolist()[-1]!r}."
             )
         return codes
 
