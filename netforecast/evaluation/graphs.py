@@ -11,7 +11,7 @@ import pandas as pd
 from netforecast.arrays import Ints
 from netforecast.core.forecast import Forecast
 from netforecast.data.keys import pack
-from netforecast.data.periods import position_of
+from netforecast.data.periods import period_edges, position_of
 from netforecast.data.series import GraphSeries
 from netforecast.errors import DataError
 from netforecast.evaluation.snapshots import Snapshot
@@ -49,6 +49,13 @@ def position_forecast(forecast: Forecast, actual: GraphSeries) -> int:
             f"The forecast has periods such as {time}, and the series of what happened such as "
             f"{actual.times[-1]}. Read both with the same period=."
         )
+    if series.zone is not None or actual.zone is not None:
+        origin = period_edges(series.times, series.step)[-1]
+        if len({each.zone.local(origin) if each.zone else origin for each in (series, actual)}) > 1:
+            raise DataError(
+                "The forecast's periods follow another clock than those of what happened. Read "
+                "both with the same zone=."
+            )
     t = position_of(time, actual.times, actual.step)
     if t is None:
         raise DataError(

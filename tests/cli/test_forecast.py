@@ -66,7 +66,7 @@ def test_a_scenario_takes_ids_as_they_are_typed(events):
     [
         ("--horizon 0", 1, "horizon must be"),
         ("--time when", 1, "Name one with --time."),
-        ("--end 1", 1, "snapshots"),
+        ("--end 0", 1, "snapshots"),
         ("--missing 0..3 --missing 4..7", 1, "every snapshot"),
         ("--weights harmonc", 1, "Did you mean 'harmonic'"),
         ("--forbid 0 999", 1, "Unknown node 999"),

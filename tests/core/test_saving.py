@@ -216,3 +216,15 @@ def test_files_of_format_2_open_whole():
     event = pd.DataFrame({"source": [9], "target": [0], "time": ["2021-03-30 11:30+02:00"]})
     longer = backtest.series.extend(event)
     assert (longer.records.counts.sum(), longer[-1].nodes[9]) == (101, {"team": "b"})
+
+
+def test_a_forecast_is_scored_only_against_periods_of_its_own_clock():
+    times = pd.date_range("2024-05-01", periods=240, freq="h", tz="UTC")
+    events = pd.DataFrame({"source": 0, "target": np.arange(240) % 7 + 1, "time": times})
+    utc, tokyo = (
+        nf.GraphSeries.from_events(events, period="D", zone=zone) for zone in (None, "Asia/Tokyo")
+    )
+    forecast = nf.LastSnapshot().fit(tokyo[:5]).forecast()
+    assert nf.compare(forecast, tokyo)["edge_f1"] == 1
+    with pytest.raises(DataError, match="same zone="):
+        nf.compare(forecast, utc)
