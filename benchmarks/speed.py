@@ -17,10 +17,11 @@ import pandas as pd
 
 import netforecast as nf
 from benchmarks.tasks import FBFRIENDS, TASKS, argument_parser, geometric_mean, load
-from benchmarks.timing import median_seconds, peak_gigabytes, seconds
+from benchmarks.timing import peak_gigabytes, seconds
 from netforecast.data.keys import unpack
 
 MODELS = {"default": nf.FluxBalance(), "harmonic": nf.FluxBalance(weights="harmonic")}
+REPEATS = 15
 # The peer crashes at fbwall's first two origins.
 ORIGINS = {name: task.origins[0] for name, task in TASKS.items()} | {"fbwall": 20}
 
@@ -38,6 +39,15 @@ def run_peer(python: Path, series: nf.GraphSeries, folder: Path) -> tuple[float,
         )
     )
     return float(printed[0].split()[-1]), whole, np.load(folder / "forecast.npy")
+
+
+def our_seconds(series: nf.GraphSeries) -> pd.DataFrame:
+    """Time each model's forecast several times, after one that loads its compiled kernels."""
+    runs = {
+        label: [seconds(lambda m=model: m.fit(series).forecast()) for _ in range(1 + REPEATS)]
+        for label, model in MODELS.items()
+    }
+    return pd.DataFrame(runs)[1:]
 
 
 def run_command(checkout: Path, data: Path, series: nf.GraphSeries, folder: Path) -> float:
@@ -97,10 +107,11 @@ def main() -> None:
         folder = Path(name)
         for task, origin in ORIGINS.items():
             series = load(data, task)[:origin]
+            # A shared machine's speed drifts, so ours is timed on both sides of the peer.
+            before = our_seconds(series)
             call, whole, _ = run_peer(arguments.peer, series, folder)
             rows[task] = {"peer, s": call}
-            for label, model in MODELS.items():
-                ours = median_seconds(lambda m=model, s=series: m.fit(s).forecast())
+            for label, ours in pd.concat([before, our_seconds(series)]).median().items():
                 rows[task] |= {f"{label}, ms": 1000 * ours, f"{label}, ratio": call / ours}
             for version, checkout in checkouts.items() if task == "college" else ():
                 first, *later = (run_command(checkout, data, series, folder) for _ in range(4))

@@ -196,10 +196,10 @@ def period_kinds(series: GraphSeries, count: int) -> Ints:
     if period is None or period > _DAY:
         return np.zeros(count, np.int64)
     first = series.times[0]
-    starts = getattr(first, "start_time", first) + pd.Index(np.arange(count) * period.to_numpy())
+    starts = getattr(first, "start_time", first).to_numpy() + np.arange(count) * period.to_numpy()
     # Periods shorter than an hour are alike within it; odd lengths drift through the day.
-    hours = starts.hour.to_numpy(np.int64) * (_DAY % period == pd.Timedelta(0))
-    return 2 * hours + (starts.day_of_week >= 5)
+    hours = starts.astype("M8[h]").view(np.int64) % 24 * (_DAY % period == pd.Timedelta(0))
+    return 2 * hours + ~np.is_busday(starts.astype("M8[D]"))
 
 
 def _masked(series: GraphSeries, values: Floats) -> Floats:

@@ -119,6 +119,7 @@ class LinkLearner(ProbabilityFit):
     def candidates(self, h: int) -> Pairs:
         periods = self.eventful.steps(h) if self._growing else 1
         if periods not in self._candidates:
+            self.lesson(h)  # Its walk through the history ends at `now`, which spares a second.
             strangers = likely_strangers(self.now, periods)
             self._candidates = {periods: union(self.now.acquainted, strangers, self._imputed)}
         return self._candidates[periods]
