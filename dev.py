@@ -20,7 +20,7 @@ SCRIPTS = "Scripts" if os.name == "nt" else "bin"
 PROGRAMS = ENVIRONMENT / SCRIPTS
 LOWEST = ROOT / ".venv-lowest"
 
-PYTEST = ["--numprocesses=auto", "--maxprocesses=4"]
+PYTEST = ["--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal"]
 INSTALL_LOWEST = ["uv", "pip", "install", "--quiet", "--python", str(LOWEST)]
 
 # Each task's extra, and the commands that it runs in the checkout. The last gets any arguments.
