@@ -124,7 +124,7 @@ ON_SAMPLES: dict[str, Callable[[Events], Callable]] = {
     "anomalies": lambda x: partial(anomalies, x),
     "report of a forecast": lambda x: report(fresh(x), x),
     "fc.top": lambda x: partial(fresh(x).top, 10),
-    "fit.effects": lambda x: x.forecast.fit.effects,
+    "fit.effects": lambda x: nf.FluxBalance().fit(x.series).effects,
     "NetworkRegression": partial(forecast_with, nf.NetworkRegression("lag + shared_partners")),
     "Spectral": partial(forecast_with, nf.Spectral()),
     "SOTS": partial(forecast_with, nf.SOTS()),
