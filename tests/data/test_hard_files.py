@@ -312,7 +312,7 @@ def test_zip_files(tmp_path):
         ("a.txt", "dl n = 3\ndata:\n1 2\n", "UCINET"),
         ("a.json", '[{"source": 1}]', "JSON"),
         ("a.xls", b"\xd0\xcf\x11\xe0", "Excel 97"),
-        ("a.rds", gzip.compress(b"X\n"), "R data"),
+        ("a.rds", gzip.compress(b"X\n", mtime=0), "R data"),
     ],
 )
 def test_a_format_that_is_not_read_is_called_by_its_name(file, name, content, words):
