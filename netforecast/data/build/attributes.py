@@ -22,7 +22,7 @@ from netforecast.data.io.columns import (
 )
 from netforecast.data.io.files import File, locate, reading
 from netforecast.data.io.roles import as_nodes
-from netforecast.data.io.tables import read_table
+from netforecast.data.io.tables import Table, read_table
 from netforecast.data.io.times import DATES
 from netforecast.data.labels import label_index
 from netforecast.data.periods import period_edges
@@ -32,6 +32,16 @@ from netforecast.data.zones import are_instants
 from netforecast.errors import DataError, warn
 
 PLAIN = EventOptions()
+
+
+def read_attribute_file(
+    option: str, path: Any, keys: tuple[str, ...], options: Mapping[str, Any]
+) -> Table:
+    """Read the file that `nodes=` or `pairs=` names, in the spelling of the events."""
+    if not isinstance(path, str | PathLike):
+        raise DataError(f"{option}= takes a table or its path, not a {type(path).__name__}.")
+    spelling = {name: options[name] for name in ("encoding", "decimal") if name in options}
+    return read_table(path, keys, header=True, **spelling)
 
 
 @dataclass(frozen=True)
@@ -49,10 +59,7 @@ class NodeTable:
             return nodes
         if isinstance(nodes, pd.DataFrame):
             return cls(nodes)
-        if not isinstance(nodes, str | PathLike):
-            raise DataError(f"nodes= takes a table or its path, not a {type(nodes).__name__}.")
-        spelling = {name: options[name] for name in ("encoding", "decimal") if name in options}
-        table = read_table(nodes, ("node",), header=True, **spelling)
+        table = read_attribute_file("nodes", nodes, ("node",), options)
         with reading(locate(nodes)):
             return cls(*as_nodes(table, {"time_format": options.get("time_format")}), locate(nodes))
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from netforecast.data.build.attributes import (
     blank_as_missing,
     node_codes,
     plain_times,
+    read_attribute_file,
     rows_by_time,
     with_node_table,
 )
@@ -21,7 +21,6 @@ from netforecast.data.io.cells import typed_attribute
 from netforecast.data.io.columns import find_column, matching_columns
 from netforecast.data.io.files import File, locate, reading
 from netforecast.data.io.roles import as_edges
-from netforecast.data.io.tables import read_table
 from netforecast.data.labels import SIDES
 from netforecast.data.series import GraphSeries
 from netforecast.errors import DataError, OptionError, check_choice, warn
@@ -41,10 +40,7 @@ class PairTable:
             return pairs
         if isinstance(pairs, pd.DataFrame):
             return cls(pairs.reset_index(drop=True))
-        if not isinstance(pairs, str | PathLike):
-            raise DataError(f"pairs= takes a table or its path, not a {type(pairs).__name__}.")
-        spelling = {name: options[name] for name in ("encoding", "decimal") if name in options}
-        table = read_table(pairs, header=True, **spelling)
+        table = read_attribute_file("pairs", pairs, SIDES, options)
         with reading(locate(pairs)):
             keys = _key_columns(table.frame, options)
             ends = dict(zip(SIDES, keys, strict=False))
